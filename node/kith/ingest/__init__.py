@@ -1,0 +1,1 @@
+"""From files, pages and notes to documents in a store."""

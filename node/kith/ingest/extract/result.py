@@ -1,0 +1,37 @@
+"""What every extractor returns."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SkipReason = Literal["locked", "no-text", "corrupt", "too-large", "unsupported", "unreadable", "timeout", "crashed"]
+
+
+class Section(Struct, frozen=True):
+    """A stretch of a document, from `start` to the next section's start, under one heading and on one page."""
+
+    start: int  # a byte offset into the text
+    headings: tuple[str, ...] = ()  # outermost first; for a sheet or CSV, the header row comes last
+    page: int | str | None = None  # a page or slide from 1, a sheet's name, or a time as HH:MM:SS
+
+
+class Extracted(Struct, frozen=True):
+    """One document. For a UTF-8 text file, `text` is the file's bytes."""
+
+    text: bytes  # always valid UTF-8
+    type: str  # what `--type` matches: md, txt, pdf, html, eml, py…
+    sections: tuple[Section, ...] = ()  # in order
+    title: str = ""  # only if the document states one
+    metadata: dict[str, str | list[str]] = {}  # noqa: RUF012 - Dublin Core names and the user's keys; dates in ISO 8601
+    tags: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # targets as written: `../a.md`, `/notes/b.md`, `[[Name]]`, `id:…`
+    member: str = ""  # its stable name inside a file that holds several: a message, an attachment, a feed's entry
+
+
+class SkippedError(Exception):
+    """A file that yields no document, and why."""
+
+    def __init__(self, reason: SkipReason, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail

@@ -1,0 +1,1 @@
+"""Other nodes: the trust book, the transport, answering, asking and mirroring."""

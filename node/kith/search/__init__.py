@@ -1,0 +1,1 @@
+"""From a query to citations: parsing, the one ranker, excerpts."""

@@ -1,0 +1,1 @@
+"""One store, one SQLite file. All of its SQL lives here."""
