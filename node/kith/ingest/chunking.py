@@ -1,0 +1,108 @@
+"""Cuts a document into chunks that follow its structure, cover all of its text and fit a model's window."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from kith.ingest.extract.result import Section
+from kith.store.draft import Cut
+
+# In estimated tokens. A 512-token window leaves room for the title and headings.
+MOST_TOKENS = 440
+TARGET_TOKENS = 320
+MOST_BYTES = 4000  # white space is free to a model, but not to a reader or a frame
+
+_LETTERS = bytes(byte for byte in range(128) if chr(byte).isalpha())
+_ASCII = bytes(range(128))
+_FENCED = re.compile(rb"^[ \t]*(```|~~~).*?^[ \t]*\1", re.MULTILINE | re.DOTALL)
+_PARAGRAPH = re.compile(rb"\n[ \t\r]*\n")
+# Where to cut when no paragraph ends nearby, best first. Each match ends where the next chunk begins.
+_LESSER_BREAKS = (
+    re.compile(rb"\n(?=[ \t]*(?:[|*+-]|\d+[.)] ))"),
+    _PARAGRAPH,
+    re.compile(r"""[.!?]["')\]]*\s(?![a-z])|。|！|？|।|؟""".encode()),
+    re.compile(rb"\n"),
+    re.compile(r"[.,;:]\s|，|、".encode()),
+    re.compile(rb"\s"),
+)
+
+
+def estimate_tokens(text: bytes) -> float:
+    """An estimate needs no model, so text is searchable before one is loaded. Embedders cope when it is low."""
+    others = text.translate(None, _LETTERS + b" \t\r\n")
+    foreign = len(others.translate(None, _ASCII))
+    return (len(text) - len(others)) / 4.8 + (len(others) - foreign) * 0.7 + foreign * 0.55
+
+
+def cut_chunks(text: bytes, sections: Sequence[Section]) -> list[Cut]:
+    cuts = []
+    line, counted = 1, 0
+    for section, end in _stretches(text, sections):
+        for start, stop in _pieces(text, section.start, end):
+            piece = text[start:stop].rstrip()
+            if not piece:
+                continue
+            # Begin at the first line that holds something, with its indentation.
+            blank = piece.rfind(b"\n", 0, len(piece) - len(piece.lstrip())) + 1
+            if not blank and start and text[start - 1] != 10:
+                blank = len(piece) - len(piece.lstrip())
+            start, stop = start + blank, start + len(piece)
+            line += text.count(b"\n", counted, start)
+            counted = start
+            cuts.append(Cut(start, stop, line, line + text.count(b"\n", start, stop), section.headings, section.page))
+    return cuts
+
+
+def _stretches(text: bytes, sections: Sequence[Section]) -> Iterator[tuple[Section, int]]:
+    """Sections with their ends. Frontmatter, or a heading with nothing of its own, joins what follows."""
+    if not sections or sections[0].start:
+        sections = [Section(0), *sections]
+    start = 0
+    for section, following in zip(sections, [*sections[1:], None], strict=True):
+        end = following.start if following else len(text)
+        if following and end - start < 1000 and _leads_into(text[section.start : end], section, following):
+            continue
+        yield Section(start, section.headings, section.page), end
+        start = end
+
+
+def _leads_into(body: bytes, section: Section, following: Section) -> bool:
+    if section.page != following.page or following.headings[: len(section.headings)] != section.headings:
+        return False
+    lines = body.removeprefix(b"\xef\xbb\xbf").strip().splitlines()
+    if not section.headings:
+        return not lines or (lines[0] in (b"---", b"+++") and lines[-1] == lines[0])
+    return sum(1 for line in lines if line.strip(b"=-~*#^ ")) <= 1
+
+
+def _pieces(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Pieces of even size, so that no sentence is left alone in the last one."""
+    fences: list[int] | None = None
+    while True:
+        sample = text[start : min(end, start + MOST_BYTES // 2)]
+        most = min(MOST_BYTES, int(MOST_TOKENS * len(sample) / max(estimate_tokens(sample), 1)))
+        if end - start <= most and estimate_tokens(text[start:end]) <= MOST_TOKENS:
+            yield start, end
+            return
+        if fences is None:
+            fences = [edge for block in _FENCED.finditer(text, start, end) for edge in block.span()]
+        while estimate_tokens(text[start : min(end, start + most)]) > MOST_TOKENS:
+            most = most * 7 // 8
+        ideal = (end - start) // math.ceil((end - start) * MOST_TOKENS / (most * TARGET_TOKENS))
+        stop = _best_break(text, start + ideal // 3, start + ideal, min(start + most, end - ideal // 3), fences)
+        yield start, stop
+        start = stop
+
+
+def _best_break(text: bytes, low: int, ideal: int, high: int, fences: list[int]) -> int:
+    breaks = [gap.end() for gap in _PARAGRAPH.finditer(text, low, high) if bisect_right(fences, gap.end() - 1) % 2 == 0]
+    for pattern in _LESSER_BREAKS:
+        if breaks:
+            break
+        breaks = [gap.end() for gap in pattern.finditer(text, low, high)]
+    if breaks:
+        return min(breaks, key=lambda at: abs(at - ideal))
+    while text[ideal] & 0xC0 == 0x80:
+        ideal -= 1
+    return ideal

@@ -1,0 +1,120 @@
+"""A SQLite file that several threads and processes share: connections, transactions and plain-spoken errors."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import apsw
+
+from kith.errors import ConflictError, KithError, UnavailableError
+from kith.store.migrations import Migration, migrate
+
+LOCK_WAIT_SECONDS = 120
+_POLL_SECONDS = 0.004  # short and even, so that a small write gets in between the batches of a long one
+_IDLE_CONNECTIONS = 4
+_FAULTS = (
+    apsw.BusyError,
+    apsw.CantOpenError,
+    apsw.CorruptError,
+    apsw.FullError,
+    apsw.IOError,
+    apsw.NotADBError,
+    apsw.ReadOnlyError,
+)
+
+
+def explain(error: apsw.Error, path: Path) -> KithError:
+    if isinstance(error, apsw.BusyError):
+        return ConflictError(f"Another kith process has kept {path} locked for too long. Try again when it is done.")
+    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
+        return UnavailableError(f"{path} is damaged ({error}). Restore it with `kith db restore`, or remove the store.")
+    if isinstance(error, apsw.FullError | apsw.IOError):
+        return UnavailableError(f"The disk that holds {path} is full or failing ({error}). Free space and try again.")
+    return UnavailableError(f"{path} cannot be opened or written ({error}). Check its permissions.")
+
+
+def _wait_for_lock(tries: int) -> bool:
+    time.sleep(_POLL_SECONDS)
+    return tries * _POLL_SECONDS < LOCK_WAIT_SECONDS
+
+
+def connect(path: Path, migrations: Sequence[Migration], *, create: bool = True) -> apsw.Connection:
+    """Open a database, private to its user, at the newest schema."""
+    if create and not path.exists():
+        # Not open and close, which would drop any lock that another thread of this process has just taken.
+        scratch = path.with_name(f".{os.urandom(8).hex()}")
+        scratch.touch(0o600)
+        try:
+            os.link(scratch, path)
+        except FileExistsError:
+            pass
+        finally:
+            scratch.unlink()
+    db = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=200)
+    try:
+        db.set_busy_handler(_wait_for_lock)
+        db.execute("PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000").fetchall()
+        _use_wal(db)
+        migrate(db, path, migrations)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _use_wal(db: apsw.Connection) -> None:
+    """SQLite does not call the busy handler for this change, which two first runs may make at once."""
+    tries = 0
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL").fetchall()
+            return
+        except apsw.BusyError:
+            tries += 1
+            if not _wait_for_lock(tries):
+                raise
+
+
+class Database:
+    """Lends each transaction a connection of its own."""
+
+    def __init__(self, path: Path, migrations: Sequence[Migration], *, create: bool = False) -> None:
+        self.path = path
+        self._migrations = migrations
+        self._create = create
+        self._idle: list[apsw.Connection] = []
+        self._closed = False
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[apsw.Connection]:
+        """Reads see one snapshot. Writes are durable once the block ends, and undone if it raises."""
+        with self.connection() as db:
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield db
+            db.execute("COMMIT")
+
+    @contextmanager
+    def connection(self) -> Iterator[apsw.Connection]:
+        try:
+            try:
+                db = self._idle.pop()
+            except IndexError:
+                db = connect(self.path, self._migrations, create=self._create)
+            try:
+                yield db
+            except BaseException:
+                db.close(force=True)  # rolls back, and ends any statement left half read
+                raise
+            if self._closed or len(self._idle) >= _IDLE_CONNECTIONS:
+                db.close()
+            else:
+                self._idle.append(db)
+        except _FAULTS as error:
+            raise explain(error, self.path) from error
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
