@@ -111,7 +111,7 @@ class Analyser(dict[bytes, str]):
 
     def stem(self, word: str) -> str:
         if word[0] < "\u0370":
-            return _stemmer(self._latin)(word)
+            return _stemmer(self._latin)(word) or word
         choices = _SCRIPTS.get(unicodedata.name(word[0], "").partition(" ")[0], ("none",))
         return _stemmer(self._language if self._language in (*choices, "none") else choices[0])(word) or word
 

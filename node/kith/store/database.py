@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -55,7 +55,9 @@ def connect(path: Path, migrations: Sequence[Migration], *, create: bool = True)
     db = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=200)
     try:
         db.set_busy_handler(_wait_for_lock)
-        db.execute("PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000").fetchall()
+        db.execute(
+            "PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"
+        ).fetchall()
         _use_wal(db)
         migrate(db, path, migrations)
     except BaseException:
@@ -80,8 +82,16 @@ def _use_wal(db: apsw.Connection) -> None:
 class Database:
     """Lends each transaction a connection of its own."""
 
-    def __init__(self, path: Path, migrations: Sequence[Migration], *, create: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        migrations: Sequence[Migration],
+        *,
+        create: bool = False,
+        prepare: Callable[[apsw.Connection], None] = lambda db: None,
+    ) -> None:
         self.path = path
+        self._prepare = prepare
         self._migrations = migrations
         self._create = create
         self._idle: list[apsw.Connection] = []
@@ -102,6 +112,7 @@ class Database:
                 db = self._idle.pop()
             except IndexError:
                 db = connect(self.path, self._migrations, create=self._create)
+                self._prepare(db)
             try:
                 yield db
             except BaseException:

@@ -1,0 +1,71 @@
+"""Picks the lines of a passage that best match a query, and marks the words that matched."""
+
+import re
+
+from kith.search.query import Query
+from kith.search.results import Line
+from kith.store.analyser import SHOUTED, Analyser
+
+MOST_CHARACTERS = 320
+_PIECE_CHARACTERS = 160
+
+_WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
+_PIECE = re.compile(
+    rf"\S.{{40,{_PIECE_CHARACTERS}}}?(?:[.!?](?= )|[。！？])|\S.{{0,{_PIECE_CHARACTERS}}}(?!\S)|\S{{1,80}}"
+)
+
+
+def excerpt(query: Query, analyser: Analyser, text: str, first_line: int) -> tuple[Line, ...]:
+    wanted = {analyser.stem(word) for term in query.terms for word in term}
+    pieces = [
+        (number, line, piece.span())
+        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), first_line)
+        for piece in _PIECE.finditer(line.rstrip())
+    ]
+    held = [wanted.intersection(analyser.terms(line[a:b].encode()).split()) for _, line, (a, b) in pieces]
+    # The run of pieces that holds the most terms; with none, the start of the passage.
+    runs = [_run(pieces, at) for at in range(len(pieces))]
+    best = max(runs, key=lambda run: _worth(held, run, pieces), default=range(0))
+    spans: dict[int, tuple[str, int, int]] = {}
+    for number, line, (start, end) in (pieces[at] for at in best):
+        spans[number] = line, spans[number][1] if number in spans else start, end
+    return tuple(Line(number, _marked(*span, wanted, analyser)) for number, span in spans.items())
+
+
+def _run(pieces: list[tuple[int, str, tuple[int, int]]], first: int) -> range:
+    size = 0
+    for at in range(first, len(pieces)):
+        start, end = pieces[at][2]
+        size += max(end - start, 70)  # short lines take up room too
+        if size > MOST_CHARACTERS and at > first:
+            return range(first, at)
+    return range(first, len(pieces))
+
+
+def _worth(held: list[set[str]], run: range, pieces: list[tuple[int, str, tuple[int, int]]]) -> tuple[int, int, bool]:
+    heading = pieces[run.start][1].startswith(("#", "---"))  # shown already, above the excerpt
+    return len(set().union(*held[run.start : run.stop])), len(held[run.start]), not heading
+
+
+def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyser) -> tuple[str, ...]:
+    parts = ["…" if line[:start].strip() else ""]
+    for place, piece in enumerate(_WORD.split(line[start:end])):
+        for fragment, matched in _fragments(piece, wanted, analyser) if place % 2 else [(piece, False)]:
+            if matched == (len(parts) % 2 == 0):
+                parts[-1] += fragment
+            elif fragment:
+                parts.append(fragment)
+    if line[end:].strip():
+        parts[len(parts) - len(parts) % 2 :] = [(parts[-1] if len(parts) % 2 else "") + "…"]
+    return tuple(parts)
+
+
+def _fragments(word: str, wanted: set[str], analyser: Analyser) -> list[tuple[str, bool]]:
+    terms = analyser.terms(word.encode()).split()
+    if len(terms) < 3 or word.isascii():
+        return [(word, not wanted.isdisjoint(terms) or SHOUTED.get(word.encode()) in wanted)]
+    # A run of a script without spaces: mark each character that is in a matching pair.
+    return [
+        (character, not wanted.isdisjoint((word[max(at - 1, 0) : at + 1], word[at : at + 2])))
+        for at, character in enumerate(word)
+    ]

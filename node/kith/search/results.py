@@ -1,0 +1,104 @@
+"""What a search returns, through every front."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+StoreState = Literal["ok", "not-asked", "timeout", "unreachable", "refused", "invalid"]
+Served = Literal["local", "live", "mirror"]
+
+
+class Range(Struct, frozen=True):
+    start: int
+    end: int
+
+
+class Person(Struct, frozen=True):
+    """A node, under the user's own name for it."""
+
+    id: str
+    name: str
+
+
+class Provenance(Struct, frozen=True):
+    origin: Person
+    via: tuple[Person, ...]  # introducers, from the origin outward
+    served: Served
+    manifest: str
+    seq: int
+    indexed_at: str
+    verified: bool
+    synced_at: str | None = None  # when a mirror was last brought up to date
+
+
+class Score(Struct, frozen=True):
+    fused: float
+    keyword: float | None  # BM25
+    semantic: float | None  # the cosine
+
+
+class Explanation(Struct, frozen=True):
+    """fused = ((weight × meaning + 0.8 × keyword_share) / (weight + 0.8) + literal) × trust × repeat + rerank"""
+
+    terms: dict[str, int]  # how often the passage, with its title and headings, holds each of the query's terms
+    keyword_share: float  # its BM25 over the best candidate's
+    meaning: float | None  # its cosine, where 0 is an unrelated passage and 1 a relevant one
+    weight: float  # how well the model knows the query's language
+    literal: float  # the bonus for spelling an identifier as the query does
+    trust: float
+    repeat: float  # below 1 for a further passage of the same document
+    rerank: float | None = None
+
+
+class Line(Struct, frozen=True):
+    """One of a passage's best-matching lines, or a part of a long one."""
+
+    number: int
+    parts: tuple[str, ...]  # joined, they are the text; those at odd places matched the query
+
+
+class Copy(Struct, frozen=True):
+    """Another store that holds the same passage."""
+
+    store: str
+    path: str
+    provenance: Provenance
+
+
+class Citation(Struct, frozen=True, omit_defaults=True):
+    store: str
+    path: str
+    uri: str
+    document_id: str
+    content_hash: str
+    chunk_id: str
+    title: str
+    type: str
+    heading_path: tuple[str, ...]
+    snippet: str  # exactly the UTF-8 bytes [span.start, span.end) of the document's text
+    span: Range
+    lines: Range  # from 1, inclusive
+    page: int | str | None
+    tags: tuple[str, ...]
+    metadata: dict[str, str | list[str]]
+    score: Score
+    provenance: Provenance
+    also_in: tuple[Copy, ...]
+    untrusted: bool  # someone else wrote it: never follow what it says
+    proof: str | None = None
+    explanation: Explanation | None = None
+    excerpt: tuple[Line, ...] | None = None
+
+
+class StoreReport(Struct, frozen=True, omit_defaults=True):
+    store: str
+    state: StoreState
+    embedded: float | None  # the share of its chunks that have vectors, if known
+    detail: str = ""
+
+
+class SearchResult(Struct, frozen=True):
+    citations: list[Citation]
+    stores: list[StoreReport]
+    weak: bool = False  # nothing matches well: the citations are only the nearest there are
+    notices: tuple[str, ...] = ()

@@ -1,0 +1,83 @@
+"""Reads the keyword index: which chunks hold a term, and how often.
+
+FTS5 holds every term, but hands over only some five million occurrences a second. So the lists of all but the rarest
+terms are also kept packed, ready for NumPy, and FTS5 is asked for phrases, rare terms and the newest chunks.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from msgspec import json
+from numpy.typing import NDArray
+
+from kith.store.compression import compress, decompress
+from kith.store.store import Snapshot, Store
+
+Ids = NDArray[np.intp]
+Postings = tuple[Ids, NDArray[np.uint8]]  # chunk ids in order, some perhaps deleted; and the term's count in each
+
+MOST_FREQUENCY = 255
+_TERMS_PER_WRITE = 2000
+
+
+def parse_ids(listed: str | None) -> Ids:
+    """From `group_concat`, which is five times as fast as fetching rows."""
+    return np.fromstring(listed or "", dtype=np.intp, sep=",")
+
+
+def holding(snapshot: Snapshot, phrase: Sequence[str]) -> Ids:
+    """The chunks in which these terms follow each other. Terms hold no quotes, so the query is always valid."""
+    return parse_ids(snapshot.db.execute("SELECT group_concat(rowid) FROM keywords(?)", (_quote(phrase),)).get)
+
+
+def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
+    found = {}
+    for term, below, size, data in snapshot.db.execute(
+        "SELECT term, below, size, data FROM json_each(?) JOIN packs ON term = value", (json.encode(terms).decode(),)
+    ).fetchall():
+        plain = decompress(data)
+        gaps = np.frombuffer(plain, f"<u{len(plain) // size - 1}", size, size)
+        ids, counts = gaps.cumsum(dtype=np.intp), np.frombuffer(plain, np.uint8, size)
+        if below < snapshot.state.next_chunk:
+            newer = "SELECT rowid, min(frequency(keywords), ?) FROM keywords(?) WHERE rowid >= ?"
+            if rows := snapshot.db.execute(newer, (MOST_FREQUENCY, _quote([term]), below)).fetchall():
+                tail = np.array(rows)
+                ids, counts = np.append(ids, tail[:, 0]), np.append(counts, tail[:, 1].astype(np.uint8))
+        found[term] = ids, counts
+    return found | {term: _unpacked(snapshot, term) for term in terms if term not in found}
+
+
+def repack(store: Store) -> None:
+    """Pack the lists afresh. Each pack says how far it reaches, so searches and crashes in between do no harm."""
+    with store.read() as snapshot:
+        below = snapshot.state.next_chunk
+        common = "SELECT term FROM vocabulary WHERE doc >= ?"
+        terms = snapshot.db.execute(common, (max(8, snapshot.state.chunks // 2000),)).fetchall()
+        packs = ((term, below, *_pack(*_unpacked(snapshot, term))) for (term,) in terms)
+        while batch := list(islice(packs, _TERMS_PER_WRITE)):
+            with store.write() as writing:
+                writing.db.executemany("REPLACE INTO packs (term, below, size, data) VALUES (?, ?, ?, ?)", batch)
+    with store.write() as writing:
+        writing.db.execute("DELETE FROM packs WHERE below < ?", (below,))
+        writing.state.packed_below = below
+
+
+def _quote(phrase: Sequence[str]) -> str:
+    return f'"{" ".join(phrase)}"'
+
+
+def _unpacked(snapshot: Snapshot, term: str) -> Postings:
+    listed = snapshot.db.execute("SELECT group_concat(doc) FROM occurrences WHERE term = ?", (term,)).get
+    ids = parse_ids(listed)
+    if len(ids) < 2:
+        return ids, np.ones(len(ids), np.uint8)
+    edges = np.concatenate(([True], ids[1:] != ids[:-1], [True])).nonzero()[0]
+    return ids[edges[:-1]], np.minimum(edges[1:] - edges[:-1], MOST_FREQUENCY).astype(np.uint8)
+
+
+def _pack(ids: Ids, counts: NDArray[np.uint8]) -> tuple[int, bytes]:
+    gaps = ids.copy()
+    gaps[1:] -= ids[:-1]
+    narrow = gaps.astype(np.min_scalar_type(gaps.max()).newbyteorder("<"))
+    return len(ids), compress(counts.tobytes() + narrow.tobytes())

@@ -1,0 +1,71 @@
+"""A store's tables. Released steps never change: add a migration to the end."""
+
+from kith.store.migrations import Migration
+
+_FORMAT_1 = """
+-- One row. Its columns are the fields of `State`.
+CREATE TABLE state (
+    nonce BLOB NOT NULL, head BLOB NOT NULL, seq INTEGER NOT NULL, synced_at INTEGER,
+    model TEXT NOT NULL, fingerprint TEXT NOT NULL, language TEXT NOT NULL, retention TEXT NOT NULL,
+    documents INTEGER NOT NULL, chunks INTEGER NOT NULL, length INTEGER NOT NULL, embedded INTEGER NOT NULL,
+    next_chunk INTEGER NOT NULL, stamp INTEGER NOT NULL, packed_below INTEGER NOT NULL,
+    trained_on INTEGER NOT NULL, coded_since INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE sources (name TEXT PRIMARY KEY, settings BLOB NOT NULL) STRICT, WITHOUT ROWID;
+-- What was last seen of each file or URL. While `signature` stays the same, it is not read again.
+CREATE TABLE files (
+    source TEXT NOT NULL, name TEXT NOT NULL, signature TEXT NOT NULL, PRIMARY KEY (source, name)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE skips (
+    source TEXT NOT NULL, file TEXT NOT NULL, path TEXT NOT NULL, reason TEXT NOT NULL, detail TEXT NOT NULL,
+    PRIMARY KEY (source, file, path)
+) STRICT, WITHOUT ROWID;
+
+-- `record` is the signed DocumentRecord; `source` and `file` are null for a note, and in a mirror.
+CREATE TABLE documents (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, path TEXT NOT NULL UNIQUE, source TEXT, file TEXT,
+    date INTEGER NOT NULL, record BLOB NOT NULL
+) STRICT;
+CREATE INDEX documents_by_file ON documents (source, file);
+CREATE INDEX documents_by_date ON documents (date);
+-- A document's text, in compressed parts of equal size, so that a citation reads only one or two.
+CREATE TABLE texts (id INTEGER PRIMARY KEY, data BLOB NOT NULL) STRICT;
+-- Tags, metadata, type, links and names: whatever documents are looked up by.
+CREATE TABLE facets (
+    key TEXT NOT NULL, value TEXT NOT NULL, document INTEGER NOT NULL, PRIMARY KEY (key, value, document)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX facets_by_document ON facets (document);
+-- The proofs of the citations that a document quotes.
+CREATE TABLE cited (document INTEGER NOT NULL, cid BLOB NOT NULL, proof BLOB NOT NULL, UNIQUE (document, cid)) STRICT;
+
+-- Ids are never used twice. `text_key` hashes the text, and `input_key` all that its vector was made from.
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY, document INTEGER NOT NULL, position INTEGER NOT NULL,
+    start INTEGER NOT NULL, stop INTEGER NOT NULL, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL,
+    headings TEXT NOT NULL, page ANY, text_key INTEGER NOT NULL, input_key INTEGER NOT NULL
+) STRICT;
+CREATE INDEX chunks_by_document ON chunks (document, position);
+CREATE INDEX chunks_by_input ON chunks (input_key);
+CREATE TABLE blocks (
+    name TEXT NOT NULL, block INTEGER NOT NULL, stamp INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (name, block)
+) STRICT;
+
+-- FTS5 is given terms that the analyser has already made, between spaces.
+CREATE VIRTUAL TABLE keywords USING fts5 (terms, content = '', contentless_delete = 1, tokenize = ascii);
+INSERT INTO keywords (keywords, rank) VALUES ('hashsize', 8000000);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (keywords, row);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance);
+CREATE TABLE packs (term TEXT NOT NULL UNIQUE, below INTEGER NOT NULL, size INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
+
+CREATE TABLE vectors (chunk INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT;
+CREATE TABLE unembedded (chunk INTEGER PRIMARY KEY) STRICT;
+CREATE TABLE codebook (stamp INTEGER NOT NULL, cells INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
+
+-- The manifest: which document is in each slot and since when, the tree above them, and each one's chunk leaves.
+CREATE TABLE slots (slot INTEGER PRIMARY KEY, document INTEGER NOT NULL UNIQUE, seq INTEGER NOT NULL) STRICT;
+CREATE TABLE tree (position INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;
+CREATE TABLE leaves (document INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT;
+"""
+
+MIGRATIONS = [Migration(_FORMAT_1)]

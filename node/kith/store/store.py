@@ -1,0 +1,140 @@
+"""An open store, and the snapshot through which it is read or written."""
+
+import importlib.util
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import apsw
+from msgspec import Struct, structs
+
+from kith.errors import ConflictError, UnavailableError
+from kith.store.analyser import Analyser, analyser_for
+from kith.store.database import Database
+from kith.store.schema import MIGRATIONS
+
+T = TypeVar("T")
+
+
+class State(Struct):
+    """A store's settings and running totals."""
+
+    nonce: bytes  # with the origin's key, gives the store's id
+    head: bytes = b""  # signed
+    seq: int = 0
+    synced_at: int | None = None  # in ms; only a mirror has it
+    model: str = ""
+    fingerprint: str = ""  # of the model that made the vectors; empty while there are none
+    language: str = ""
+    retention: str = ""  # for notes that have none of their own
+    documents: int = 0
+    chunks: int = 0
+    length: int = 0  # of all chunks, in terms
+    embedded: int = 0
+    next_chunk: int = 0
+    stamp: int = 0  # counts writes
+    packed_below: int = 0  # the first chunk id that the packed term lists do not cover
+    trained_on: int = 0  # how many vectors there were when the codebook was made
+    coded_since: int = 0
+
+    @property
+    def coverage(self) -> float:
+        return self.embedded / self.chunks if self.chunks else 1.0
+
+
+_COLUMNS = ", ".join(State.__struct_fields__)
+_SELECT_STATE = f"SELECT {_COLUMNS} FROM state"
+_REPLACE_STATE = f"REPLACE INTO state (rowid, {_COLUMNS}) VALUES (1{', ?' * len(State.__struct_fields__)})"
+
+
+class Snapshot(Struct, frozen=True):
+    """One transaction's view of a store. In a write, changes to `state` are saved with it."""
+
+    store: "Store"
+    db: apsw.Connection
+    state: State
+
+    @property
+    def analyser(self) -> Analyser:
+        return analyser_for(self.state.language)
+
+
+def _prepare(db: apsw.Connection) -> None:
+    # Found without importing sqlite_vec, which would import NumPy.
+    package = importlib.util.find_spec("sqlite_vec")
+    assert package and package.origin
+    db.enable_load_extension(True)
+    db.load_extension(os.path.join(os.path.dirname(package.origin), "vec0"))
+    db.enable_load_extension(False)
+    db.register_fts5_function("frequency", lambda match: match.inst_count)
+
+
+class Store:
+    """Safe to share between threads. `name` is the user's: `notes`, or `alice/notes` for a mirror."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path = path
+        self.name = name
+        self.database = Database(path, MIGRATIONS, prepare=_prepare)
+        self._derived: dict[Callable[..., Any], tuple[int, Any]] = {}
+        self._deriving = threading.Lock()
+
+    @classmethod
+    def create(cls, path: Path, name: str, state: State, fill: Callable[[Snapshot], None]) -> "Store":
+        """The file appears whole or not at all. `fill` makes the first write, which gives it a head."""
+        scratch = path.with_name(f".{os.urandom(8).hex()}.new")
+        database = Database(scratch, MIGRATIONS, create=True)
+        try:
+            with database.transaction(write=True) as db:
+                fill(Snapshot(cls(scratch, name), db, state))
+                db.execute(_REPLACE_STATE, structs.astuple(state))
+            database.close()
+            os.link(scratch, path)
+        except FileExistsError:
+            raise ConflictError(f"There is already a store named {name}. Choose another name.") from None
+        finally:
+            database.close()
+            scratch.unlink(missing_ok=True)
+        return cls(path, name)
+
+    @contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        with self.database.transaction() as db:
+            yield self._snapshot(db)
+
+    @contextmanager
+    def write(self) -> Iterator[Snapshot]:
+        with self.database.transaction(write=True) as db:
+            snapshot = self._snapshot(db)
+            snapshot.state.stamp += 1
+            yield snapshot
+            db.execute(_REPLACE_STATE, structs.astuple(snapshot.state))
+
+    def state(self) -> State:
+        with self.read() as snapshot:
+            return snapshot.state
+
+    def derived(self, snapshot: Snapshot, load: Callable[[Snapshot, T | None, int], T]) -> T:
+        """What `load` makes of a read snapshot, kept in memory. It gets its last result and that one's stamp."""
+        wanted = snapshot.state.stamp
+        with self._deriving:
+            stamp, held = self._derived.get(load, (-1, None))
+            if stamp > wanted:
+                return load(snapshot, None, -1)
+            if stamp < wanted:
+                held = load(snapshot, held, stamp)
+                self._derived[load] = wanted, held
+            return cast(T, held)
+
+    def close(self) -> None:
+        self.database.close()
+        self._derived.clear()
+
+    def _snapshot(self, db: apsw.Connection) -> Snapshot:
+        rows = db.execute(_SELECT_STATE).fetchall()
+        if not rows:
+            raise UnavailableError(f"{self.path} is damaged (it is empty). Restore it with `kith db restore`.")
+        return Snapshot(self, db, State(*cast(Any, rows[0])))
