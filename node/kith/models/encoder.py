@@ -1,0 +1,124 @@
+"""Runs a prepared model on ONNX Runtime: one unpadded text for each call, and one call for each core."""
+
+import functools
+import os
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kith.errors import UnavailableError
+from kith.models.card import Card
+
+BUILT_GRAPH = "built.onnx"
+
+_RULE = re.compile(r"([^\w\s])\1{3,}")  # a table's border costs tokens and says nothing
+
+
+@functools.cache
+def _workers() -> ThreadPoolExecutor:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(cores, "embed")
+
+
+def _tidy(text: str) -> str:
+    return " ".join(_RULE.sub(r"\1\1\1", text).replace("\ufeff", "").split())
+
+
+class Encoder:
+    def __init__(self, folder: Path, providers: Sequence[str]) -> None:
+        loading = _workers().submit(self._load_tokenizer, folder)
+        try:
+            self._session = self._load_session(folder, providers)
+            self.tokenizer = loading.result()
+        except UnavailableError:
+            raise
+        except Exception as error:  # neither library has a base class for its errors
+            raise UnavailableError(f"The model in {folder} cannot be loaded ({error}). Delete that folder.") from error
+        self._inputs = {given.name for given in self._session.get_inputs()}
+        self._output = [self._session.get_outputs()[0].name]
+
+    @staticmethod
+    def _load_tokenizer(folder: Path) -> Any:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+
+    @staticmethod
+    def _load_session(folder: Path, providers: Sequence[str]) -> Any:
+        import onnxruntime  # `kith` has set ORT_DISABLE_TELEMETRY=1
+
+        if missing := set(providers) - set(onnxruntime.get_available_providers()):
+            raise UnavailableError(f"This onnxruntime has no {missing.pop()}. Change `providers` in config.toml.")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        options.enable_mem_pattern = False  # it would keep a plan for every length of text
+        if (graph := folder / BUILT_GRAPH).exists():  # its optimiser would only slow this one, and its loading
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        else:
+            graph = folder / "model.onnx"
+        return onnxruntime.InferenceSession(graph, options, providers=list(providers))
+
+    def tokenize(self, text: str | tuple[str, str], special: bool = True) -> Any:
+        tidied = _tidy(text) if isinstance(text, str) else tuple(map(_tidy, text))
+        return self.tokenizer.encode(
+            tidied, add_special_tokens=special, encode_special_tokens=True, truncation=None, padding=None
+        )
+
+    def run(self, ids: Sequence[int], types: Sequence[int] | None = None) -> NDArray[np.float32]:
+        tokens = np.array([ids], np.int64)
+        feed = {
+            "input_ids": tokens,
+            "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
+            "attention_mask": np.ones_like(tokens),
+            "position_ids": np.arange(len(ids), dtype=np.int64)[None],
+        }
+        return np.atleast_2d(self._session.run(self._output, {name: feed[name] for name in self._inputs})[0][0])
+
+
+class LocalEmbedder:
+    def __init__(self, encoder: Encoder, card: Card) -> None:
+        self.card = card
+        self._encoder = encoder
+
+    def embed_query(self, text: str) -> NDArray[np.float32]:
+        return self._embed(self.card.query_prompt, text)
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return np.array(list(_workers().map(functools.partial(self._embed, self.card.passage_prompt), texts)))
+
+    def _embed(self, prompt: str, text: str) -> NDArray[np.float32]:
+        """A text longer than the window is embedded in equal parts, which are averaged: none of it is dropped."""
+        ids = self._encoder.tokenize(prompt + text).ids
+        windows = [ids]
+        if len(ids) > self.card.window:
+            lead = 1 + len(self._encoder.tokenize(prompt, special=False))
+            body = ids[lead:-1]
+            size = -(-len(body) // -(-len(body) // (self.card.window - lead - 1)))
+            windows = [ids[:lead] + body[at : at + size] + ids[-1:] for at in range(0, len(body), size)]
+        total = np.sum([self._pool(self._encoder.run(window)) for window in windows], axis=0)
+        return total / max(np.linalg.norm(total), np.float32(1e-12))  # type: ignore[no-any-return]
+
+    def _pool(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
+        return rows.mean(axis=0) if self.card.pooling == "mean" else rows[-1 if self.card.pooling == "last" else 0]  # type: ignore[no-any-return]
+
+
+class Reranker:
+    """A cross-encoder, which reads the query and a passage together."""
+
+    def __init__(self, encoder: Encoder, card: Card) -> None:
+        self._encoder = encoder
+        self._window = card.window
+
+    def logits(self, query: str, passages: Sequence[str]) -> list[float]:
+        return list(_workers().map(functools.partial(self._logit, query[:600]), passages))
+
+    def _logit(self, query: str, passage: str) -> float:
+        pair = self._encoder.tokenize((query, passage))
+        ids, types = (values[:-1][: self._window - 1] + values[-1:] for values in (pair.ids, pair.type_ids))
+        return float(self._encoder.run(ids, types)[0, 0])

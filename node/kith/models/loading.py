@@ -1,0 +1,65 @@
+"""Loads each model once for a process, preparing it first if it is new. A prepared model never uses the network."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from kith.errors import BadInputError, UnavailableError
+from kith.models.card import Card, Embedder
+from kith.models.names import RERANKER, is_endpoint, prepared_folder
+
+if TYPE_CHECKING:
+    from kith.models.encoder import Reranker
+
+CPU = ("CPUExecutionProvider",)
+
+_loaded: dict[tuple[str, tuple[str, ...]], Any] = {}
+_locks: dict[str, threading.Lock] = {}
+
+
+def load_embedder(model: str, providers: Sequence[str] = CPU) -> Embedder:
+    embedder: Embedder = _load(model, tuple(providers))
+    if not hasattr(embedder, "embed_query"):
+        raise BadInputError(f"{model} scores pairs of texts and makes no vectors. Choose an embedding model.")
+    return embedder
+
+
+def load_reranker(providers: Sequence[str] = CPU) -> "Reranker":
+    return _load(RERANKER, tuple(providers))  # type: ignore[no-any-return]
+
+
+def _load(model: str, providers: tuple[str, ...]) -> Any:
+    with _locks.setdefault(model, threading.Lock()):
+        if (model, providers) not in _loaded:
+            try:
+                _loaded[model, providers] = _open(model, prepared_folder(model), providers)
+            except (OSError, msgspec.DecodeError) as error:
+                raise UnavailableError(f"The model {model} cannot be stored or read ({error}). See KITH_CACHE.") from error
+        return _loaded[model, providers]
+
+
+def _open(model: str, folder: Path, providers: tuple[str, ...]) -> object:
+    if not folder.exists():
+        _prepare(model, folder)
+    card = msgspec.json.decode((folder / "card.json").read_bytes(), type=Card)
+    if is_endpoint(model):
+        from kith.models.endpoint import EndpointEmbedder
+
+        return EndpointEmbedder(model, card)
+    from kith.models.encoder import Encoder, LocalEmbedder, Reranker
+
+    return (Reranker if card.pooling == "classifier" else LocalEmbedder)(Encoder(folder, providers), card)
+
+
+def _prepare(model: str, folder: Path) -> None:
+    from filelock import FileLock
+
+    from kith.models.prepare import prepare
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            prepare(model, folder)
