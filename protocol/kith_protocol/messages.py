@@ -1,0 +1,199 @@
+"""Requests and replies between peers. A message is one byte of version, then one CBOR map whose `is` names its type."""
+
+from typing import Annotated, Literal, TypeVar
+
+from msgspec import Meta, Struct
+
+from kith_protocol.codec import VERSION, Count, Digest, Moment, Name, decode, encode
+from kith_protocol.errors import InvalidError, VersionError
+from kith_protocol.grants import SharePath
+from kith_protocol.manifest import Page
+from kith_protocol.proofs import Inclusion, Passage
+from kith_protocol.tickets import MOST_OFFERS, Offers
+
+MOST_FRAME_BYTES = 1 << 20
+MOST_STRANGER_FRAME_BYTES = 1 << 16
+MOST_HITS = 100
+MILLIONTHS = 1_000_000  # CBOR's floats have several encodings, so fractions travel as integers
+
+Fraction = Annotated[int, Meta(ge=-MILLIONTHS, le=MILLIONTHS)]
+Small = Annotated[int, Meta(ge=0, lt=2**32)]
+Words = Annotated[tuple[str, ...], Meta(max_length=64)]
+
+
+class Message(Struct, frozen=True, tag_field="is", tag=str.lower):
+    pass
+
+
+class Failure(Message, frozen=True):
+    """`refused` is alike for an unknown store and a forbidden one."""
+
+    code: Literal["refused", "not-found", "bad-request", "busy", "unavailable"]
+
+
+class Done(Message, frozen=True):
+    pass
+
+
+class Hello(Message, frozen=True):
+    """Both request and reply: each side's signed contact."""
+
+    contact: bytes
+
+
+class Redeem(Message, frozen=True):
+    offers: Offers
+    contact: bytes
+
+
+class Redeemed(Message, frozen=True):
+    share_paths: Annotated[tuple[SharePath, ...], Meta(max_length=MOST_OFFERS)]  # for each offer; empty if refused
+
+
+class Withdraw(Message, frozen=True):
+    """Ends invites that the sender issued or holds, and all that came of them."""
+
+    invites: Annotated[tuple[bytes, ...], Meta(max_length=MOST_OFFERS)]
+
+
+class Filters(Struct, frozen=True):
+    """A document passes if it has every tag and value, any of the types, and fits the rest."""
+
+    tags: Words = ()
+    meta: Annotated[tuple[tuple[str, str], ...], Meta(max_length=64)] = ()
+    types: Words = ()
+    path: str = ""
+    after: Moment | None = None  # inclusive
+    before: Moment | None = None  # exclusive
+
+
+class Ask(Message, frozen=True):
+    store: Digest
+    query: str
+    mode: Literal["hybrid", "keyword", "semantic"]
+    filters: Filters
+    limit: Annotated[int, Meta(ge=1, le=MOST_HITS)]
+    vectors: Annotated[dict[str, bytes], Meta(max_length=4)]  # the query as int8, by model fingerprint
+
+
+class Candidate(Struct, frozen=True, array_like=True):
+    chunk: Count
+    document: Count
+    text_key: Annotated[int, Meta(ge=-(2**63), lt=2**63)]
+    length: Small
+    frequencies: Annotated[bytes, Meta(max_length=128)]  # one byte for each query term
+    cosine: Fraction | None
+    literals: Annotated[int, Meta(ge=0, le=128)]
+
+
+class Nominated(Message, frozen=True):
+    contact: Count  # the seq of the origin's contact, so that the asker can tell when to say hello
+    language: Name
+    fingerprint: Name
+    scale: tuple[Fraction, Fraction, Fraction] | None
+    embedded: Fraction
+    chunks: Small
+    length: Count
+    holding: Annotated[tuple[Small, ...], Meta(max_length=128)]
+    candidates: Annotated[tuple[Candidate, ...], Meta(max_length=2 * MOST_HITS)]
+
+
+class Prove(Message, frozen=True):
+    store: Digest
+    chunks: Annotated[tuple[Count, ...], Meta(max_length=2 * MOST_HITS)]
+
+
+class Proved(Message, frozen=True):
+    head: bytes
+    passages: tuple[Passage | None, ...]  # for each chunk; none if it is gone, or the frame is full
+
+
+class Read(Message, frozen=True):
+    store: Digest
+    reference: str  # a path or an id
+    offset: Count
+
+
+class Part(Message, frozen=True):
+    head: bytes
+    document: Inclusion
+    cited: tuple[bytes, ...]  # with the first part only
+    text: bytes
+
+
+class Browse(Message, frozen=True):
+    store: Digest
+    folder: str
+    after: str
+
+
+class Browsed(Message, frozen=True):
+    head: bytes
+    documents: tuple[Inclusion, ...]  # in order of path; empty after the last
+
+
+class Cursor(Struct, frozen=True, array_like=True):
+    slot: Count = 0
+    offset: Count = 0  # in the slot's text
+    position: Count = 0  # among its chunks
+
+
+class Sync(Message, frozen=True):
+    store: Digest
+    since: Count  # only the slots that changed after this seq
+    cursor: Cursor
+    fingerprint: Name  # vectors are wanted if they are this model's
+
+
+class Cut(Struct, frozen=True, array_like=True):
+    """Where a chunk lies in its document."""
+
+    start: Count
+    end: Count
+    first_line: Count
+    headings: tuple[str, ...]
+    page: Page
+
+
+class Piece(Struct, frozen=True, array_like=True):
+    """A stretch of one slot's text, with the chunks that begin in it."""
+
+    slot: Count
+    offset: Count
+    record: bytes  # with the first piece only, as is `cited`
+    cited: tuple[bytes, ...]
+    text: bytes
+    cuts: tuple[Cut, ...]
+    vectors: tuple[bytes, ...]  # for each cut, empty where there is none
+
+
+class Synced(Message, frozen=True):
+    head: bytes
+    language: Name
+    pieces: tuple[Piece, ...]
+    next: Cursor | None
+
+
+Request = Hello | Redeem | Withdraw | Ask | Prove | Read | Browse | Sync
+M = TypeVar("M", bound=Message)
+
+
+def write_message(message: Message) -> bytes:
+    return bytes([VERSION]) + encode(message)
+
+
+def read_request(data: bytes) -> Request:
+    return decode(_body(data), Request)  # type: ignore[arg-type]
+
+
+def read_reply(data: bytes, kind: type[M]) -> M | Failure:
+    return decode(_body(data), kind | Failure)  # type: ignore[arg-type]
+
+
+def _body(data: bytes) -> bytes:
+    if not data:
+        raise InvalidError("it is empty")
+    if data[0] != VERSION:
+        older = "this node" if data[0] > VERSION else "that peer"
+        raise VersionError(f"it speaks version {data[0]} of the protocol, not {VERSION}: {older} must upgrade kith")
+    return data[1:]
