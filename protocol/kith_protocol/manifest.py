@@ -13,6 +13,16 @@ Page = Count | str | None
 Metadata = dict[str, str | list[str]]
 
 
+class Cut(Struct, frozen=True, array_like=True):
+    """Where a chunk lies in its document."""
+
+    start: Count
+    end: Count
+    first_line: Count
+    headings: tuple[str, ...]
+    page: Page
+
+
 class ChunkRecord(Struct, frozen=True, array_like=True):
     start: Count  # in bytes of the document's text
     first_line: Count

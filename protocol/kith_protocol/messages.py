@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from kith_protocol.codec import VERSION, Count, Digest, Moment, Name, decode, encode
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import SharePath
-from kith_protocol.manifest import Page
+from kith_protocol.manifest import Cut
 from kith_protocol.proofs import Inclusion, Passage
 from kith_protocol.tickets import MOST_OFFERS, Offers
 
@@ -143,16 +143,6 @@ class Sync(Message, frozen=True):
     since: Count  # only the slots that changed after this seq
     cursor: Cursor
     fingerprint: Name  # vectors are wanted if they are this model's
-
-
-class Cut(Struct, frozen=True, array_like=True):
-    """Where a chunk lies in its document."""
-
-    start: Count
-    end: Count
-    first_line: Count
-    headings: tuple[str, ...]
-    page: Page
 
 
 class Piece(Struct, frozen=True, array_like=True):

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from kith.ingest.extract.result import Section
-from kith.store.draft import Cut
+from kith_protocol.manifest import Cut
 
 # In estimated tokens. A 512-token window leaves room for the title and headings.
 MOST_TOKENS = 440
@@ -50,7 +50,7 @@ def cut_chunks(text: bytes, sections: Sequence[Section]) -> list[Cut]:
             start, stop = start + blank, start + len(piece)
             line += text.count(b"\n", counted, start)
             counted = start
-            cuts.append(Cut(start, stop, line, line + text.count(b"\n", start, stop), section.headings, section.page))
+            cuts.append(Cut(start, stop, line, section.headings, section.page))
     return cuts
 
 

@@ -27,6 +27,20 @@ def load_embedder(model: str, providers: Sequence[str] = CPU) -> Embedder:
     return embedder
 
 
+def load_card(model: str) -> Card:
+    """What is known of a model, without the time that it takes to start one."""
+    try:
+        if not (folder := prepared_folder(model)).exists():
+            _prepare(model, folder)
+        return msgspec.json.decode((folder / "card.json").read_bytes(), type=Card)
+    except (OSError, msgspec.DecodeError) as error:
+        raise UnavailableError(f"The model {model} cannot be stored or read ({error}). See KITH_CACHE.") from error
+
+
+def is_loaded(model: str, providers: Sequence[str]) -> bool:
+    return (model, tuple(providers)) in _loaded
+
+
 def load_reranker(providers: Sequence[str] = CPU) -> "Reranker":
     return _load(RERANKER, tuple(providers))  # type: ignore[no-any-return]
 
@@ -34,17 +48,12 @@ def load_reranker(providers: Sequence[str] = CPU) -> "Reranker":
 def _load(model: str, providers: tuple[str, ...]) -> Any:
     with _locks.setdefault(model, threading.Lock()):
         if (model, providers) not in _loaded:
-            try:
-                _loaded[model, providers] = _open(model, prepared_folder(model), providers)
-            except (OSError, msgspec.DecodeError) as error:
-                raise UnavailableError(f"The model {model} cannot be stored or read ({error}). See KITH_CACHE.") from error
+            _loaded[model, providers] = _open(model, providers)
         return _loaded[model, providers]
 
 
-def _open(model: str, folder: Path, providers: tuple[str, ...]) -> object:
-    if not folder.exists():
-        _prepare(model, folder)
-    card = msgspec.json.decode((folder / "card.json").read_bytes(), type=Card)
+def _open(model: str, providers: tuple[str, ...]) -> object:
+    card, folder = load_card(model), prepared_folder(model)
     if is_endpoint(model):
         from kith.models.endpoint import EndpointEmbedder
 

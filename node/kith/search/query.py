@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from kith.errors import BadInputError
 from kith.store.analyser import SHOUTED, STOP_WORDS, fold, ideographs, words
-from kith.store.facets import NO_FILTERS, Filters
+from kith.store.facets import NO_FILTERS
+from kith_protocol.messages import Filters
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Phrase = tuple[str, ...]  # folded words, which each store stems in its own language

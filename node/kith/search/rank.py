@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 
 K1, B = 1.2, 0.75
-KEYWORD_WEIGHT = 0.8  # beside 1 for a model that knows the query's language
+KEYWORD_WEIGHT = 1.0  # beside 1 for a model that knows the query's language
 LITERAL_BONUS = 1.0  # enough to come first, when the literal is the whole query
 REPEAT = 0.8  # each further passage of a document keeps this share of its score
 _UNEMBEDDED = 0.9  # the meaning credited to a chunk with no vector yet, for each unit of its keyword score

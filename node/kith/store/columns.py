@@ -5,7 +5,7 @@ from msgspec import Struct, json
 from numpy.typing import NDArray
 
 from kith.store import arrays, facets
-from kith.store.facets import Filters
+from kith_protocol.messages import Filters
 from kith.store.postings import parse_ids
 from kith.store.store import Snapshot
 

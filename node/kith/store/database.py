@@ -9,7 +9,7 @@ from pathlib import Path
 import apsw
 
 from kith.errors import ConflictError, KithError, UnavailableError
-from kith.store.migrations import Migration, migrate
+from kith.store.migrations import Migration, migrate, newer_error
 
 LOCK_WAIT_SECONDS = 120
 _POLL_SECONDS = 0.004  # short and even, so that a small write gets in between the batches of a long one
@@ -40,8 +40,8 @@ def _wait_for_lock(tries: int) -> bool:
     return tries * _POLL_SECONDS < LOCK_WAIT_SECONDS
 
 
-def connect(path: Path, migrations: Sequence[Migration], *, create: bool = True) -> apsw.Connection:
-    """Open a database, private to its user, at the newest schema."""
+def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool = True) -> apsw.Connection:
+    """Open a database, private to its user, at the newest schema; or with no migrations, as it is."""
     if create and not path.exists():
         # Not open and close, which would drop any lock that another thread of this process has just taken.
         scratch = path.with_name(f".{os.urandom(8).hex()}")
@@ -59,7 +59,8 @@ def connect(path: Path, migrations: Sequence[Migration], *, create: bool = True)
             "PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"
         ).fetchall()
         _use_wal(db)
-        migrate(db, path, migrations)
+        if migrations is not None:
+            migrate(db, path, migrations)
     except BaseException:
         db.close()
         raise
@@ -85,7 +86,7 @@ class Database:
     def __init__(
         self,
         path: Path,
-        migrations: Sequence[Migration],
+        migrations: Sequence[Migration] | None,
         *,
         create: bool = False,
         prepare: Callable[[apsw.Connection], None] = lambda db: None,
@@ -102,6 +103,9 @@ class Database:
         """Reads see one snapshot. Writes are durable once the block ends, and undone if it raises."""
         with self.connection() as db:
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            # A newer kith may have migrated the file since this connection was opened.
+            if write and self._migrations and db.pragma("user_version") != len(self._migrations):
+                raise newer_error(self.path)
             yield db
             db.execute("COMMIT")
 

@@ -4,22 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import apsw
-from msgspec import Struct
 
 from kith.store.analyser import fold
+from kith_protocol.messages import Filters
 
 _LONGEST_VALUE = 200
-
-
-class Filters(Struct, frozen=True, omit_defaults=True):
-    """A document passes if it has every tag and value, any of the types, and fits the rest."""
-
-    tags: tuple[str, ...] = ()
-    meta: tuple[tuple[str, str], ...] = ()
-    types: tuple[str, ...] = ()
-    path: str = ""
-    after: int | None = None  # in ms, inclusive
-    before: int | None = None  # in ms, exclusive
 
 
 NO_FILTERS = Filters()

@@ -1,12 +1,13 @@
 """Schema versions. Each step's way back is kept in the database, where an older kith can find it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import apsw
 from msgspec import Struct
 
-from kith.errors import ConflictError
+from kith.errors import BadInputError, ConflictError
 
 
 class Migration(Struct, frozen=True):
@@ -16,16 +17,62 @@ class Migration(Struct, frozen=True):
     down: str = ""
 
 
+def newer_error(path: Path) -> ConflictError:
+    return ConflictError(f"{path} was written by a newer kith. Upgrade kith, or run `kith db downgrade`.")
+
+
 def migrate(db: apsw.Connection, path: Path, migrations: Sequence[Migration]) -> None:
+    """All the steps commit together, or none does."""
     if db.pragma("user_version") == len(migrations):
         return
     db.execute("BEGIN IMMEDIATE")
     version = db.pragma("user_version")
     if version > len(migrations):
-        raise ConflictError(f"{path} was written by a newer kith. Upgrade kith, or run `kith db downgrade`.")
+        raise newer_error(path)
+    if 0 < version < len(migrations):
+        _keep_copy(path, version)
     db.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, down TEXT NOT NULL) STRICT")
     for number, migration in enumerate(migrations[version:], version + 1):
         db.execute(migration.up).fetchall()
         db.execute("INSERT INTO migrations VALUES (?, ?)", (number, migration.down))
     db.pragma("user_version", len(migrations))
     db.execute("COMMIT")
+
+
+def downgrade(db: apsw.Connection, path: Path, to: int) -> None:
+    if to < 1:
+        raise BadInputError("The first format is 1. Give --to 1 or more.")
+    db.execute("BEGIN IMMEDIATE")
+    if (version := db.pragma("user_version")) > to:
+        _keep_copy(path, version)
+        steps = db.execute("SELECT down FROM migrations WHERE version > ? ORDER BY version DESC", (to,)).fetchall()
+        for (down,) in steps:
+            db.execute(down).fetchall()
+        db.execute("DELETE FROM migrations WHERE version > ?", (to,))
+        db.pragma("user_version", to)
+    db.execute("COMMIT")
+
+
+def copy_database(path: Path, copy: Path) -> None:
+    """One consistent state of a database that others may be writing. The copy appears whole or not at all."""
+    scratch = copy.with_name(f".{copy.name}.part")
+    for leftover in (scratch, Path(f"{scratch}-journal"), Path(f"{scratch}-wal"), Path(f"{scratch}-shm")):
+        leftover.unlink(missing_ok=True)
+    scratch.touch(0o600)
+    source, target = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE), apsw.Connection(str(scratch))
+    try:
+        source.set_busy_timeout(60_000)
+        with target.backup("main", source, "main") as backup:
+            backup.step()
+        target.close()
+        os.replace(scratch, copy)
+    finally:
+        target.close()
+        source.close()
+        scratch.unlink(missing_ok=True)
+
+
+def _keep_copy(path: Path, version: int) -> None:
+    home = path.parent.parent if path.parent.name in ("stores", "mirrors") else path.parent
+    (home / "backups").mkdir(0o700, exist_ok=True)
+    copy_database(path, home / "backups" / f"{path.name}.v{version}")

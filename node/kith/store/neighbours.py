@@ -69,7 +69,8 @@ def _load(snapshot: Snapshot, held: _Codes | None, since: int) -> _Codes:
         block = np.frombuffer(data, codebook.layout) if data else np.zeros(arrays.BLOCK, codebook.layout)
         cell[chunks], bits[chunks] = block["cell"], block["bits"]
     if bits is None:
-        assert held
-        return _Codes(codebook, cell, held.bits, held.members, held.edges)
+        if held:
+            return _Codes(codebook, cell, held.bits, held.members, held.edges)
+        bits = grown(None, len(cell), np.uint64, codebook.words)
     edges = np.bincount(cell, minlength=len(codebook.centres) + 1).cumsum()
     return _Codes(codebook, cell, bits, cell.argsort(kind="stable")[edges[0] :], edges - edges[0])

@@ -42,7 +42,7 @@ CREATE TABLE cited (document INTEGER NOT NULL, cid BLOB NOT NULL, proof BLOB NOT
 -- Ids are never used twice. `text_key` hashes the text, and `input_key` all that its vector was made from.
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY, document INTEGER NOT NULL, position INTEGER NOT NULL,
-    start INTEGER NOT NULL, stop INTEGER NOT NULL, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL,
+    start INTEGER NOT NULL, stop INTEGER NOT NULL, first_line INTEGER NOT NULL,
     headings TEXT NOT NULL, page ANY, text_key INTEGER NOT NULL, input_key INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX chunks_by_document ON chunks (document, position);
@@ -62,10 +62,18 @@ CREATE TABLE vectors (chunk INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT;
 CREATE TABLE unembedded (chunk INTEGER PRIMARY KEY) STRICT;
 CREATE TABLE codebook (stamp INTEGER NOT NULL, cells INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
 
--- The manifest: which document is in each slot and since when, the tree above them, and each one's chunk leaves.
+-- The manifest: which document is in each slot and since when, the tree above them, and each one's own tree.
 CREATE TABLE slots (slot INTEGER PRIMARY KEY, document INTEGER NOT NULL UNIQUE, seq INTEGER NOT NULL) STRICT;
 CREATE TABLE tree (position INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;
-CREATE TABLE leaves (document INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT;
+CREATE TABLE chunk_trees (document INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT;
+
+-- A note that an agent deleted has no document, but keeps these rows. None of this is ever shared.
+CREATE TABLE notes (id TEXT PRIMARY KEY, path TEXT NOT NULL, retention TEXT NOT NULL, deleted INTEGER) STRICT;
+CREATE INDEX deleted_notes ON notes (path, deleted) WHERE deleted IS NOT NULL;
+CREATE TABLE versions (
+    note TEXT NOT NULL, version INTEGER NOT NULL, written INTEGER NOT NULL, size INTEGER NOT NULL,
+    content BLOB NOT NULL, UNIQUE (note, version)
+) STRICT;
 """
 
 MIGRATIONS = [Migration(_FORMAT_1)]

@@ -1,0 +1,79 @@
+"""The store files of a home, each opened once."""
+
+import os
+import re
+import threading
+from pathlib import Path
+
+from kith.errors import BadInputError, NotFoundError
+from kith.store.editor import Editor
+from kith.store.store import State, Store
+from kith_protocol.keys import Identity
+
+_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
+
+
+def remove_database(path: Path) -> None:
+    """The main file goes first: without its journal, it would be taken for a whole but older database."""
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+class Catalogue:
+    """Looks at the disk each time, so that it sees what other processes add, remove and restore."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self._stores = home / "stores"
+        self._open: dict[Path, tuple[int, Store]] = {}
+        self._lock = threading.Lock()
+
+    def names(self) -> list[str]:
+        return sorted(name[:-3] for name in os.listdir(self._stores) if name.endswith(".db") and name[0] != ".")
+
+    def path_of(self, name: str) -> Path:
+        if not _NAME.fullmatch(name):
+            raise BadInputError(f"{name!r} cannot name a store. Use up to 64 letters, digits, dots and dashes.")
+        return self._stores / f"{name}.db"
+
+    def mirror_path(self, store_id: bytes) -> Path:
+        return self.home / "mirrors" / f"{store_id.hex()[:32]}.db"
+
+    def find(self, name: str) -> Store | None:
+        return self.at(self.path_of(name), name)
+
+    def require(self, name: str) -> Store:
+        if store := self.find(name):
+            return store
+        raise NotFoundError(f"There is no store named {name}. See `kith store list`.")
+
+    def at(self, path: Path, name: str) -> Store | None:
+        try:
+            inode = path.stat().st_ino
+        except FileNotFoundError:
+            inode = None
+        with self._lock:
+            known, store = self._open.get(path, (None, None))
+            if store and (known != inode or store.name != name):
+                self._open.pop(path)[1].close()
+            if inode is not None and path not in self._open:
+                self._open[path] = inode, Store(path, name)
+            return self._open[path][1] if inode is not None else None
+
+    def create(self, name: str, identity: Identity, model: str, language: str) -> Store:
+        state = State(os.urandom(16), model=model, language=language)
+        Store.create(self.path_of(name), name, state, lambda snapshot: Editor(snapshot).sign(identity))
+        return self.require(name)
+
+    def remove(self, path: Path) -> None:
+        with self._lock:
+            if path in self._open:
+                self._open.pop(path)[1].close()
+        remove_database(path)
+        for backup in (self.home / "backups").glob(f"{path.name}.v*"):
+            backup.unlink()
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1][1].close()

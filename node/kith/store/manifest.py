@@ -1,0 +1,104 @@
+"""The store's Merkle tree: documents in dense slots, the hashes above them, and the proofs that are read from them."""
+
+from collections.abc import Iterator, Sequence
+
+from kith.store import chunks
+from kith.store.store import Snapshot
+from kith_protocol import merkle
+from kith_protocol.codec import encode
+from kith_protocol.proofs import Inclusion, Passage
+
+
+class Tree:
+    """The changes of one write. Each slot remembers the seq at which it changed, which is what mirrors ask by."""
+
+    def __init__(self, snapshot: Snapshot, seq: int) -> None:
+        self._db, self._state = snapshot.db, snapshot.state
+        self._leaves: dict[int, bytes] = {}
+        self.seq = seq
+        self.changed = False
+
+    def put(self, document: int, record: bytes) -> None:
+        slot = self._slot_of(document)
+        if slot is None:
+            slot = self._state.documents
+            self._state.documents += 1
+        self.place(slot, document, merkle.leaf_hash(record))
+
+    def drop(self, document: int) -> None:
+        """The last leaf moves into the hole, so a deleted document leaves no trace."""
+        slot, last = self._slot_of(document), self._state.documents - 1
+        assert slot is not None
+        leaf = self._leaves.pop(last, None) or self._stored(2 * last)
+        (moved,) = self.vacate([last])
+        self._state.documents = last
+        if slot != last:
+            self.place(slot, moved, leaf)
+
+    def place(self, slot: int, document: int, leaf: bytes) -> None:
+        self._db.execute(
+            """INSERT INTO slots VALUES (?, ?, ?)
+               ON CONFLICT (slot) DO UPDATE SET document = excluded.document, seq = excluded.seq""",
+            (slot, document, self.seq),
+        )
+        self._leaves[slot] = leaf
+        self.changed = True
+
+    def vacate(self, slots: Sequence[int]) -> list[int]:
+        """Empty these slots, and say which documents were in them."""
+        self.changed = True
+        emptied = "DELETE FROM slots WHERE slot IN (SELECT value FROM json_each(?)) RETURNING document"
+        return [document for (document,) in self._db.execute(emptied, (chunks.listed(slots),))]
+
+    def touch_all(self) -> None:
+        self._db.execute("UPDATE slots SET seq = ?", (self.seq,))
+        self.changed = True
+
+    def root(self) -> bytes:
+        root, nodes = merkle.update(self._state.documents, self._leaves, self._stored)
+        self._db.executemany("REPLACE INTO tree VALUES (?, ?)", sorted(nodes.items()))
+        self._db.execute("DELETE FROM tree WHERE position >= ?", (2 * self._state.documents - 1,))
+        return root
+
+    def _slot_of(self, document: int) -> int | None:
+        return self._db.execute("SELECT slot FROM slots WHERE document = ?", (document,)).get  # type: ignore[no-any-return]
+
+    def _stored(self, position: int) -> bytes:
+        return self._db.execute("SELECT hash FROM tree WHERE position = ?", (position,)).get or b""
+
+
+def inclusion(snapshot: Snapshot, document: int) -> Inclusion:
+    placed = "SELECT record, slot FROM documents JOIN slots ON document = number WHERE number = ?"
+    record, slot = snapshot.db.execute(placed, (document,)).get
+    positions = chunks.listed(merkle.path_positions(slot, snapshot.state.documents))
+    path = "SELECT (SELECT hash FROM tree WHERE position = value) FROM json_each(?)"
+    return Inclusion(record, slot, b"".join([node for (node,) in snapshot.db.execute(path, (positions,))]))
+
+
+def passages(snapshot: Snapshot, ids: Sequence[int]) -> dict[int, Passage]:
+    """Those of the chunks that still exist, each with its proofs."""
+    found = chunks.read(snapshot, ids)
+    own_tree = "SELECT hashes FROM chunk_trees WHERE document = ?"
+    holders = {
+        document: (inclusion(snapshot, document), snapshot.db.execute(own_tree, (document,)).get)
+        for document in {chunk.document for chunk in found.values()}
+    }
+    proved = {}
+    for id, chunk in found.items():
+        document, tree = holders[chunk.document]
+        positions = merkle.path_positions(chunk.position, (len(tree) // 32 + 1) // 2)
+        path = b"".join([tree[32 * at : 32 * at + 32] for at in positions])
+        proved[id] = Passage(document, Inclusion(encode(chunk.record), chunk.position, path))
+    return proved
+
+
+def changed_slots(snapshot: Snapshot, since: int, first: int) -> Iterator[tuple[int, int]]:
+    """Each slot from `first` on that changed after a seq, with its document."""
+    newer = "SELECT slot, document FROM slots WHERE slot >= ? AND seq > ? ORDER BY slot LIMIT 256"
+    while rows := snapshot.db.execute(newer, (first, since)).fetchall():
+        yield from rows
+        first = rows[-1][0] + 1
+
+
+def leaf_at(snapshot: Snapshot, slot: int) -> bytes | None:
+    return snapshot.db.execute("SELECT hash FROM tree WHERE position = ?", (2 * slot,)).get  # type: ignore[no-any-return]
