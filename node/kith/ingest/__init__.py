@@ -1,1 +1,1 @@
-"""From files, pages and notes to documents in a store."""
+"""From files, pages and notes to documents: sources, extraction, chunking and embedding."""

@@ -1,8 +1,11 @@
 """What every extractor returns."""
 
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from msgspec import Struct
+
+MOST_TEXT_BYTES = 128 << 20
 
 SkipReason = Literal["locked", "no-text", "corrupt", "too-large", "unsupported", "unreadable", "timeout", "crashed"]
 
@@ -35,3 +38,14 @@ class SkippedError(Exception):
         super().__init__(reason, detail)
         self.reason = reason
         self.detail = detail
+
+
+class Skipped(Struct, frozen=True):
+    """The same, as a value: a file, or one member of it, among others that were read."""
+
+    reason: SkipReason
+    detail: str = ""
+    member: str = ""
+
+
+ReadInner = Callable[[str, bytes], Iterator[Extracted | Skipped]]  # reads a named file that lies inside another

@@ -1,0 +1,49 @@
+"""XLSX, XLS and ODS: every sheet, one row to a line, under the sheet's name and its header row."""
+
+from itertools import islice
+from typing import BinaryIO
+
+from python_calamine import CalamineWorkbook, PasswordError
+
+from kith.ingest.extract.drawing import write_embedded, write_shapes
+from kith.ingest.extract.package import Package
+from kith.ingest.extract.result import Extracted, SkippedError
+from kith.ingest.extract.table import header_of
+from kith.ingest.extract.writer import Writer
+
+_ROWS_AT_ONCE = 2000
+
+
+def read(file: BinaryIO, ending: str) -> Extracted:
+    zipped = file.read(2) == b"PK"
+    file.seek(0)
+    package, writer = Package(file) if zipped or ending != "xls" else None, Writer()
+    file.seek(0)
+    try:
+        workbook = CalamineWorkbook.from_filelike(file)
+    except PasswordError:
+        raise SkippedError("locked", "it needs a password") from None
+    for name in workbook.sheet_names:
+        sheet = workbook.get_sheet_by_name(name)
+        rows = iter(sheet.iter_rows() if sheet.height else ())
+        writer.page(name)
+        writer.context(1, name)
+        header = ""
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            shown = [[cell if type(cell) is str else _shown(cell) for cell in row] for row in batch]
+            header = header or header_of([row for row in shown[:200] if any(row)])
+            writer.context(2, header)
+            writer.paragraph("\n".join(filter(None, (" | ".join(row).strip("| ") for row in shown))), b"\n")
+    if not package:
+        return writer.done(ending, {})
+    writer.page(None)
+    writer.context(1, "")
+    for part in package.names:
+        if part.startswith(("xl/drawings/drawing", "xl/comments")) and part.endswith(".xml"):
+            write_shapes(writer, package.xml(part))
+            write_embedded(writer, package, part)
+    return writer.done(ending, *package.properties())
+
+
+def _shown(cell: object) -> str:
+    return f"{cell:.15g}" if type(cell) is float else str(cell).removesuffix(" 00:00:00")

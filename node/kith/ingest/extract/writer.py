@@ -1,0 +1,81 @@
+"""Builds the text of a document that has none of its own, marking its headings and pages as it goes."""
+
+from collections.abc import Iterable, Mapping
+
+from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Section, SkippedError
+
+_LONGEST_HEADING = 200
+
+
+def one_line(text: str, most: int = _LONGEST_HEADING) -> str:
+    return " ".join(text[: most * 4].split())[:most]
+
+
+def dublin_core(fields: Mapping[str, str | Iterable[str] | None]) -> dict[str, str | list[str]]:
+    """Leaves out what is empty."""
+    listed = {
+        name: [line for each in ([value] if isinstance(value, str) else value or ()) if (line := one_line(each, 1000))]
+        for name, value in fields.items()
+    }
+    return {name: values[0] if len(values) == 1 else values for name, values in listed.items() if values}
+
+
+class Outline:
+    """The headings above the present place in a document."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[int, str]] = []
+
+    def enter(self, level: int, heading: str) -> tuple[str, ...]:
+        self._open = [(above, text) for above, text in self._open if above < level]
+        if heading := one_line(heading):
+            self._open.append((level, heading))
+        return tuple(text for _, text in self._open[-6:])
+
+
+class Writer:
+    def __init__(self) -> None:
+        self._text = bytearray()
+        self._sections = [Section(0)]
+        self._outline = Outline()
+
+    def page(self, page: int | str | None) -> None:
+        self._begin(self._sections[-1].headings, page)
+
+    def context(self, level: int, heading: str) -> None:
+        """A heading that is not part of the text."""
+        self._begin(self._outline.enter(level, heading), self._sections[-1].page)
+
+    def heading(self, level: int, text: str) -> None:
+        if text.strip():
+            self.context(level, text)
+            self.paragraph(" ".join(text.split()))
+
+    def paragraph(self, text: str, end: bytes = b"\n\n") -> None:
+        if text := text.rstrip().lstrip("\n"):
+            self._text += text.encode(errors="replace")
+            self._text += end
+            if len(self._text) > MOST_TEXT_BYTES:
+                raise SkippedError("too-large", f"it holds more than {MOST_TEXT_BYTES >> 20} MB of text")
+
+    def table(self, rows: Iterable[Iterable[str]]) -> None:
+        lines = (" | ".join(" ".join(cell.split()) for cell in row).strip("| ") for row in rows)
+        self.paragraph("\n".join(filter(None, lines)))
+
+    def done(
+        self, type: str, fields: Mapping[str, str | Iterable[str] | None], tags: Iterable[str] = (), member: str = ""
+    ) -> Extracted:
+        if not self._text.strip():
+            raise SkippedError("no-text", "it holds no text; if it is a scan, run OCR on it first")
+        metadata = dublin_core(fields)
+        title = metadata.get("title", "")
+        sections = tuple(section for section in self._sections if section.start < len(self._text) - 1)
+        text = bytes(self._text.rstrip()) + b"\n"
+        title = one_line(title if isinstance(title, str) else title[0])
+        return Extracted(text, type, sections, title, metadata, tuple(filter(None, map(one_line, tags))), (), member)
+
+    def _begin(self, headings: tuple[str, ...], page: int | str | None) -> None:
+        if (headings, page) != (self._sections[-1].headings, self._sections[-1].page):
+            if self._sections[-1].start == len(self._text):
+                self._sections.pop()
+            self._sections.append(Section(len(self._text), headings, page))
