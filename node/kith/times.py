@@ -17,10 +17,10 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def iso(ms: int) -> str:
+def iso(ms: int, *, exact: bool = False) -> str:
     """A peer may claim any number, so one outside the calendar is shown as its edge."""
-    moment = _EPOCH + timedelta(seconds=min(max(ms // 1000, 0), 253_402_300_799))
-    return moment.isoformat().replace("+00:00", "Z")
+    moment = _EPOCH + timedelta(seconds=min(max(ms // 1000, 0), 253_402_300_799), milliseconds=ms % 1000)
+    return moment.isoformat(timespec="milliseconds" if exact else "seconds").replace("+00:00", "Z")
 
 
 def from_iso(text: str) -> int | None:

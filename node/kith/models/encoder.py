@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,13 +17,16 @@ from kith.models.card import Card
 
 BUILT_GRAPH = "built.onnx"
 
+_FEW_TEXTS = 8
 _RULE = re.compile(r"([^\w\s])\1{3,}")  # a table's border costs tokens and says nothing
 
 
 @functools.cache
-def _workers() -> ThreadPoolExecutor:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, "embed")
+def _workers(background: bool = False) -> ThreadPoolExecutor:
+    """Background threads give way to searches. Only Linux keeps a priority for each thread."""
+    if sys.platform != "linux":
+        return ThreadPoolExecutor(os.cpu_count(), "model")
+    return ThreadPoolExecutor(len(os.sched_getaffinity(0)), "model", os.nice, (10 * background,))
 
 
 def _tidy(text: str) -> str:
@@ -90,7 +94,8 @@ class LocalEmbedder:
         return self._embed(self.card.query_prompt, text)
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return np.array(list(_workers().map(functools.partial(self._embed, self.card.passage_prompt), texts)))
+        workers = _workers(len(texts) > _FEW_TEXTS)  # a new note does not queue behind a long import
+        return np.array(list(workers.map(functools.partial(self._embed, self.card.passage_prompt), texts)))
 
     def _embed(self, prompt: str, text: str) -> NDArray[np.float32]:
         """A text longer than the window is embedded in equal parts, which are averaged: none of it is dropped."""

@@ -46,6 +46,11 @@ def of_file(snapshot: Snapshot, source: str, file: str) -> list[Stored]:
     return _select(snapshot, "source = ? AND file = ?", source, file)
 
 
+def paths_of_file(snapshot: Snapshot, source: str, file: str) -> list[tuple[int, str]]:
+    own = "SELECT number, path FROM documents WHERE source = ? AND file = ?"
+    return snapshot.db.execute(own, (source, file)).fetchall()
+
+
 def numbers_of_source(snapshot: Snapshot, source: str, count: int) -> list[int]:
     rows = snapshot.db.execute("SELECT number FROM documents WHERE source = ? LIMIT ?", (source, count))
     return [number for (number,) in rows]

@@ -21,8 +21,9 @@ class Source(Struct, frozen=True):
     exclude: tuple[str, ...] = ()
     refresh_ms: int = 0  # how often a URL is fetched again
     due_at: int = 0
+    retry_at: int = 0  # its server has asked not to be called before this
     mounts: tuple[str, ...] = ()  # subfolders that were once on another drive
-    problem: str = ""  # why the last attempt could not read all of it
+    unread: tuple["Skip", ...] = ()  # the places that the last full pass could not reach
 
 
 class Skip(Struct, frozen=True):
@@ -54,6 +55,10 @@ def remove(db: apsw.Connection, name: str) -> None:
     db.execute("DELETE FROM sources WHERE name = ?", (name,))
     db.execute("DELETE FROM files WHERE source = ?", (name,))
     db.execute("DELETE FROM skips WHERE source = ?", (name,))
+
+
+def doubt_files(db: apsw.Connection, name: str) -> None:
+    db.execute("UPDATE files SET signature = '?' WHERE source = ?", (name,))
 
 
 def _within(column: str, source: str, under: str) -> tuple[str, tuple[str, ...]]:

@@ -28,7 +28,7 @@ class Version(Struct, frozen=True):
 class Note(Struct, frozen=True):
     id: str
     path: str
-    retention: str  # `all`, `last:N` or `within:MS`; empty to follow the store
+    retention: str  # `all`, `last:N` or `within:AGE`; empty to follow the store
     deleted: int | None  # when, if it waits to be brought back
 
 

@@ -1,0 +1,95 @@
+"""Indexes a store's sources: text first, so that it can be searched at once, and vectors afterwards."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec import Struct, structs
+
+from kith.ingest.files import refresh_files
+from kith.ingest.intake import Intake
+from kith.progress import Progress
+from kith.store import sources
+from kith.store.sources import Skip, Source
+from kith.store.store import Store
+from kith_protocol.keys import Identity
+
+
+class IndexReport(Struct):
+    """Counts are of documents. `skipped` lists all that is left out, whether this run or an earlier one met it."""
+
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    skipped: list[Skip] = []  # noqa: RUF012
+    embedded: int = 0  # chunks that were given a vector
+    notices: list[str] = []  # noqa: RUF012
+
+    def include(self, other: "IndexReport") -> None:
+        for name in self.__struct_fields__:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+
+@contextmanager
+def turn(store: Store, work: str, progress: Progress) -> Iterator[None]:
+    """One process at a time does each kind of long work on a store. The lock dies with its process."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(store.path.with_name(f".{store.path.name}.{work}"), mode=0o600)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.25, poll_interval=0.01)
+        except Timeout:
+            progress("waiting", 0, 0)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def read_sources(
+    store: Store, identity: Identity, places: Sequence[tuple[str, str]], rebuild: bool, progress: Progress
+) -> IndexReport:
+    """`places` are sources' names, each with the one file or subfolder to read, or "" for all of it."""
+    report = IndexReport()
+    with turn(store, "reading", progress):
+        for name, under in places:
+            report.include(_read_source(store, identity, name, under, rebuild, progress))
+        tend_keywords(store)
+    return report
+
+
+def tend_keywords(store: Store) -> None:
+    state = store.state()
+    if state.next_chunk - state.packed_below > 500 + state.chunks // 20:
+        from kith.store.postings import repack
+
+        repack(store)
+
+
+def _read_source(store: Store, identity: Identity, name: str, under: str, rebuild: bool, progress: Progress) -> IndexReport:
+    with store.read() as snapshot:
+        source, others = sources.require(snapshot.db, name), sources.all_sources(snapshot.db)
+    intake = Intake(store, identity, name, rebuild)
+    if source.kind == "url":
+        from kith.ingest.fetch import Fetcher
+        from kith.ingest.web import refresh_url
+
+        after, unread = refresh_url(store, source, intake, Fetcher(), rebuild, progress)
+    else:
+        home = os.fsencode(os.path.realpath(store.path.parent.parent))  # it holds the node's key and token
+        avoid = [home, *(other.location for other in others)]
+        after, unread = refresh_files(store, source, intake, under, avoid, rebuild, progress)
+    _record(store, source, after if under else structs.replace(after, unread=tuple(unread)))
+    with store.read() as snapshot:
+        skipped = unread + sources.skips(snapshot.db, name, under)
+    notices = [f"{skip.path} cannot be read: {skip.detail}." for skip in unread]
+    return IndexReport(*structs.astuple(intake.tally), skipped=skipped, notices=notices)  # type: ignore[misc]
+
+
+def _record(store: Store, before: Source, after: Source) -> None:
+    if after != before:
+        with store.write() as snapshot:
+            if now := sources.find(snapshot.db, after.name):
+                sources.save(snapshot.db, structs.replace(after, include=now.include, exclude=now.exclude))

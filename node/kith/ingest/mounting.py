@@ -1,0 +1,114 @@
+"""Adds and removes sources, and maps between their files and the store's paths."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import structs
+
+from kith.errors import BadInputError, NotFoundError
+from kith.ingest.folder import location_of, name_of
+from kith.ingest.ignore import Rules
+from kith.store import documents, sources
+from kith.store.documents import Stored
+from kith.store.editor import editing
+from kith.store.sources import Source
+from kith.store.store import Snapshot, Store
+from kith_protocol.keys import Identity
+
+DEFAULT_REFRESH_MS = 3_600_000
+
+
+def is_url(target: str) -> bool:
+    return target.lower().startswith(("http://", "https://"))
+
+
+def real_location(target: str) -> bytes:
+    if "\0" in target or not target:
+        raise BadInputError("That is not a path. Give a file, a folder, or an http or https address.")
+    return os.fsencode(os.path.realpath(os.path.expanduser(target)))
+
+
+def describe(target: str, include: Sequence[str] = (), exclude: Sequence[str] = (), refresh_ms: int = 0) -> Source:
+    """A source that no store has yet. Its name is shared with friends, so it holds no password or query."""
+    if is_url(target):
+        try:
+            parts = urlsplit(target)
+        except ValueError:
+            parts = urlsplit("")
+        if not parts.hostname:
+            raise BadInputError(f"{target} is not a web address. Check its spelling.")
+        name = re.sub(r"[^\w.]+", "-", f"{parts.hostname} {parts.path}").strip("-")[:80]
+        return Source(name, "url", target.encode(), refresh_ms=refresh_ms or DEFAULT_REFRESH_MS)
+    Rules(include, exclude)
+    location = real_location(target)
+    if not os.path.isdir(location) and not os.path.isfile(location):
+        raise NotFoundError(f"There is no file or folder at {target}. Check the path.")
+    name = name_of(os.path.basename(os.path.abspath(os.path.expanduser(target)))) or "root"
+    return Source(name, "folder" if os.path.isdir(location) else "file", location, tuple(include), tuple(exclude))
+
+
+def holder(known: Sequence[Source], location: bytes) -> tuple[Source, str] | None:
+    """The innermost source that a file or URL belongs to, and its name within that source."""
+    for source in sorted(known, key=lambda source: -len(source.location)):
+        if location == source.location:
+            return source, ""
+        if source.kind == "folder" and location.startswith(root := source.location.rstrip(b"/") + b"/"):
+            return source, name_of(os.fsdecode(location[len(root) :]))
+    return None
+
+
+def mount(store: Store, new: Source) -> Source:
+    """Adding a place again changes only what is given. One inside another source takes its files over."""
+    with store.write() as snapshot:
+        known = sources.all_sources(snapshot.db)
+        if same := next((source for source in known if source.location == new.location), None):
+            refresh_ms = same.refresh_ms if new.refresh_ms == DEFAULT_REFRESH_MS else new.refresh_ms
+            include, exclude = new.include or same.include, new.exclude or same.exclude
+            source = structs.replace(same, kind=new.kind, include=include, exclude=exclude, refresh_ms=refresh_ms)
+        else:
+            names = (new.name if number == 1 else f"{new.name}-{number}" for number in range(1, 2**31))
+            source = structs.replace(new, name=next(name for name in names if _is_free(snapshot, name)))
+        sources.save(snapshot.db, source)
+    return source
+
+
+def _is_free(snapshot: Snapshot, name: str) -> bool:
+    taken = documents.at_path(snapshot, f"/{name}") or documents.under(snapshot, f"/{name}", "", 1)
+    return not taken and not sources.find(snapshot.db, name)
+
+
+def unmount(store: Store, identity: Identity, name: str) -> int:
+    """Remove a source and its documents, and count them. The files themselves are never touched."""
+    removed = 0
+    with store.write() as snapshot:  # so that, if this is cut off, indexing would read the files again
+        sources.doubt_files(snapshot.db, name)
+    while True:
+        with editing(store, identity) as editor:
+            numbers = documents.numbers_of_source(editor.snapshot, name, 500)
+            for number in numbers:
+                editor.remove(number)
+            if not numbers:
+                sources.remove(editor.snapshot.db, name)
+                return removed
+        removed += len(numbers)
+
+
+def uri_of(snapshot: Snapshot, source_name: str, file: str, link: object) -> str:
+    """Where one of the user's own documents really lies. `link` is its `source` metadata, which a feed's entry has."""
+    source = sources.require(snapshot.db, source_name)
+    if source.kind != "url":
+        return Path(os.fsdecode(location_of(source.location, file))).as_uri()
+    return link if file and isinstance(link, str) and is_url(link) else without_password(source.location.decode())
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
+
+
+def document_at(snapshot: Snapshot, target: str) -> Stored | None:
+    """The document that was read from a file, given the file's own path."""
+    found = holder(sources.all_sources(snapshot.db), real_location(target))
+    return documents.at_path(snapshot, f"/{found[0].name}/{found[1]}".rstrip("/")) if found else None
