@@ -87,6 +87,7 @@ class Candidate(Struct, frozen=True, array_like=True):
 
 
 class Nominated(Message, frozen=True):
+    grant: Digest  # the best of the asker's grants that still holds
     contact: Count  # the seq of the origin's contact, so that the asker can tell when to say hello
     language: Name
     fingerprint: Name
@@ -158,6 +159,7 @@ class Piece(Struct, frozen=True, array_like=True):
 
 
 class Synced(Message, frozen=True):
+    grant: Digest
     head: bytes
     language: Name
     pieces: tuple[Piece, ...]

@@ -3,8 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote_from_bytes, urlsplit
 
 from msgspec import structs
 
@@ -17,6 +16,7 @@ from kith.store.editor import editing
 from kith.store.sources import Source
 from kith.store.store import Snapshot, Store
 from kith_protocol.keys import Identity
+from kith_protocol.manifest import DocumentRecord
 
 DEFAULT_REFRESH_MS = 3_600_000
 
@@ -96,12 +96,20 @@ def unmount(store: Store, identity: Identity, name: str) -> int:
         removed += len(numbers)
 
 
-def uri_of(snapshot: Snapshot, source_name: str, file: str, link: object) -> str:
-    """Where one of the user's own documents really lies. `link` is its `source` metadata, which a feed's entry has."""
-    source = sources.require(snapshot.db, source_name)
-    if source.kind != "url":
-        return Path(os.fsdecode(location_of(source.location, file))).as_uri()
-    return link if file and isinstance(link, str) and is_url(link) else without_password(source.location.decode())
+def uris_of(snapshot: Snapshot, records: Sequence[DocumentRecord]) -> dict[str, str]:
+    """Where the user's own files and pages really lie, by document id. A note has no such place."""
+    files, uris = documents.files_of(snapshot, [record.id for record in records]), {}
+    known = {name: sources.require(snapshot.db, name) for name in {source for source, _ in files.values()}}
+    for record in records:
+        if record.id in files:
+            source, file, link = known[files[record.id][0]], files[record.id][1], record.metadata.get("source")
+            if source.kind != "url":
+                uris[record.id] = f"file://{quote_from_bytes(location_of(source.location, file))}"
+            elif file and isinstance(link, str) and is_url(link):  # a feed's entry
+                uris[record.id] = link
+            else:
+                uris[record.id] = without_password(source.location.decode())
+    return uris
 
 
 def without_password(url: str) -> str:

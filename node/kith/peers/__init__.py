@@ -1,1 +1,1 @@
-"""Other nodes: the trust book, the transport, answering, asking and mirroring."""
+"""Other nodes: the trust book, the libp2p transport, answering, asking and mirroring."""

@@ -38,7 +38,7 @@ class Score(Struct, frozen=True):
 
 
 class Explanation(Struct, frozen=True):
-    """fused = ((weight × meaning + 0.8 × keyword_share) / (weight + 0.8) + literal) × trust × repeat + rerank"""
+    """fused = ((weight × meaning + keyword_share) / (weight + 1) + literal) × trust × repeat + rerank"""
 
     terms: dict[str, int]  # how often the passage, with its title and headings, holds each of the query's terms
     keyword_share: float  # its BM25 over the best candidate's
@@ -65,7 +65,7 @@ class Copy(Struct, frozen=True):
     provenance: Provenance
 
 
-class Citation(Struct, frozen=True, omit_defaults=True):
+class Citation(Struct, omit_defaults=True):
     store: str
     path: str
     uri: str

@@ -20,7 +20,7 @@ class Chunk(Struct, frozen=True):
     record: ChunkRecord
 
 
-def listed(ids: Sequence[int]) -> str:
+def listed(ids: Sequence[int] | Sequence[str]) -> str:
     """For `json_each`, which lets one prepared statement take any number of ids."""
     return json.encode(ids).decode()
 

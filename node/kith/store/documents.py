@@ -46,6 +46,12 @@ def of_file(snapshot: Snapshot, source: str, file: str) -> list[Stored]:
     return _select(snapshot, "source = ? AND file = ?", source, file)
 
 
+def files_of(snapshot: Snapshot, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The source and file of each of these documents that has one."""
+    own = "SELECT d.id, source, file FROM json_each(?) JOIN documents AS d ON d.id = value WHERE source IS NOT NULL"
+    return {id: (source, file) for id, source, file in snapshot.db.execute(own, (listed(ids),))}
+
+
 def paths_of_file(snapshot: Snapshot, source: str, file: str) -> list[tuple[int, str]]:
     own = "SELECT number, path FROM documents WHERE source = ? AND file = ?"
     return snapshot.db.execute(own, (source, file)).fetchall()

@@ -1,5 +1,7 @@
 """XLSX, XLS and ODS: every sheet, one row to a line, under the sheet's name and its header row."""
 
+import shutil
+import tempfile
 from itertools import islice
 from typing import BinaryIO
 
@@ -19,10 +21,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
     file.seek(0)
     package, writer = Package(file) if zipped or ending != "xls" else None, Writer()
     file.seek(0)
-    try:
-        workbook = CalamineWorkbook.from_filelike(file)
-    except PasswordError:
-        raise SkippedError("locked", "it needs a password") from None
+    workbook = CalamineWorkbook.from_filelike(file) if package else _old_workbook(file)
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name)
         rows = iter(sheet.iter_rows() if sheet.height else ())
@@ -43,6 +42,17 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             write_shapes(writer, package.xml(part))
             write_embedded(writer, package, part)
     return writer.done(ending, *package.properties())
+
+
+def _old_workbook(file: BinaryIO) -> CalamineWorkbook:
+    """calamine tells a locked file from a damaged one only if it has a name that ends in .xls."""
+    with tempfile.NamedTemporaryFile(suffix=".xls") as named:
+        shutil.copyfileobj(file, named)
+        named.flush()
+        try:
+            return CalamineWorkbook.from_path(named.name)
+        except PasswordError:
+            raise SkippedError("locked", "it needs a password") from None
 
 
 def _shown(cell: object) -> str:

@@ -1,0 +1,108 @@
+"""What the searcher needs of a store, wherever it is; and how a store on this disk provides it."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Protocol
+
+from kith.errors import KithError, UnavailableError
+from kith.ingest.mounting import uris_of
+from kith.search.citations import Hit, Lineage
+from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
+from kith.search.probes import Probes
+from kith.search.query import Question
+from kith.search.rank import Entry
+from kith.search.results import StoreReport
+from kith.store import manifest
+from kith.store.store import Snapshot, Store
+from kith_protocol.errors import InvalidError
+from kith_protocol.manifest import DocumentRecord, verified_head
+from kith_protocol.proofs import verified_chunk, verified_document
+
+
+class Respondent(Protocol):
+    """Never raises for a fault of its store: `report` tells of it, and there is then no `entry`."""
+
+    lineage: Lineage
+    report: StoreReport
+    entry: Entry | None
+    language: str
+
+    def request(self, chunks: Sequence[int]) -> None:
+        """Say which passages will be wanted, so that all peers fetch theirs at once."""
+
+    def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
+        """Those that still exist, verified."""
+
+
+class LocalRespondent:
+    """One of the user's stores, or a mirror. It answers from one snapshot, so its proofs always agree."""
+
+    def __init__(self, store: Store, lineage: Lineage) -> None:
+        self.lineage = lineage
+        self.report = StoreReport(lineage.store, "ok", None)
+        self.entry: Entry | None = None
+        self.language = ""
+        self.chunks = 0
+        self.error: KithError | None = None
+        self._store = store
+        self._open = ExitStack()
+        self._snapshot: Snapshot | None = None
+        self._leg: KeywordLeg | None = None
+
+    def __enter__(self) -> None:
+        """A fault inside this block closes the store and is reported: one damaged store does not stop the others."""
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        try:
+            self._open.__exit__(type(error), error, error.__traceback__)
+        except KithError as explained:
+            error = explained
+        if isinstance(error, InvalidError | LookupError | TypeError | ValueError):
+            error = UnavailableError(f"{self._store.path} is damaged ({error}). Run `kith db check`.")
+        if not isinstance(error, KithError):
+            return False
+        self.error, self.entry, self._snapshot = error, None, None
+        self.report = StoreReport(self.lineage.store, "invalid", None, str(error).removesuffix("."))
+        return True
+
+    def open(self, probes: Probes) -> None:
+        with self:
+            self._snapshot = self._open.enter_context(self._store.read())
+            self.chunks, self.language = self._snapshot.state.chunks, self._snapshot.state.language
+            probes.start_for(self._snapshot.state)
+
+    def close(self) -> None:
+        self._open.close()
+
+    def match_keywords(self, question: Question, share: float, depth: Depth | None = None) -> None:
+        with self:
+            if self._snapshot:
+                self._leg = keyword_leg(self._snapshot, question, depth or depth_for(question.limit, share))
+
+    def nominate(self, probes: Probes) -> None:
+        with self:
+            if self._snapshot and self._leg:
+                probe, detail = probes.for_store(self._snapshot.state)
+                self.entry = Entry(nominate(self._leg, probe), self.lineage.trust, pooled=True)
+                self.report = StoreReport(self.lineage.store, "ok", self._snapshot.state.coverage, detail)
+
+    def request(self, chunks: Sequence[int]) -> None:
+        pass
+
+    def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
+        with self:
+            if snapshot := self._snapshot:
+                state = snapshot.state
+                head, passages = verified_head(state.head), manifest.passages(snapshot, chunks)
+                held = {passage.document.index: passage.document for passage in passages.values()}
+                records: dict[int, DocumentRecord] = {slot: verified_document(head, each) for slot, each in held.items()}
+                uris = uris_of(snapshot, list(records.values()))
+                hits = {}
+                for id, passage in passages.items():
+                    record = records[passage.document.index]
+                    chunk, uri = verified_chunk(record, passage.chunk), uris.get(record.id, "")
+                    hits[id] = Hit(self.lineage, state.head, head, passage, record, chunk, uri, state.synced_at)
+                return hits
+        return {}
