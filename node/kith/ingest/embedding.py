@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kith.ingest.indexing import turn
+from kith.locks import turn
 from kith.models.card import Embedder
 from kith.models.loading import load_embedder
 from kith.models.names import NO_MODEL
@@ -22,7 +22,7 @@ def embed_store(store: Store, providers: Sequence[str], progress: Progress) -> i
     while (state := store.state()).embedded < state.chunks and state.model != NO_MODEL:
         progress("embedding", done, done + state.chunks - state.embedded)
         embedder = load_embedder(state.model, providers)
-        with turn(store, "embedding", progress):
+        with turn(store.path, "embedding", progress):
             if not (count := _embed_batch(store, state.model, embedder, None)):
                 break
             done += count

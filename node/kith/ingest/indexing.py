@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from kith.ingest.files import refresh_files
 from kith.ingest.intake import Intake
+from kith.locks import turn
 from kith.progress import Progress
 from kith.store import sources
 from kith.store.sources import Skip, Source
@@ -31,29 +32,12 @@ class IndexReport(Struct):
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
-@contextmanager
-def turn(store: Store, work: str, progress: Progress) -> Iterator[None]:
-    """One process at a time does each kind of long work on a store. The lock dies with its process."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(store.path.with_name(f".{store.path.name}.{work}"), mode=0o600)
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.25, poll_interval=0.01)
-        except Timeout:
-            progress("waiting", 0, 0)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def read_sources(
     store: Store, identity: Identity, places: Sequence[tuple[str, str]], rebuild: bool, progress: Progress
 ) -> IndexReport:
     """`places` are sources' names, each with the one file or subfolder to read, or "" for all of it."""
     report = IndexReport()
-    with turn(store, "reading", progress):
+    with turn(store.path, "reading", progress):
         for name, under in places:
             report.include(_read_source(store, identity, name, under, rebuild, progress))
         tend_keywords(store)

@@ -7,6 +7,7 @@ from msgspec import Struct, json, structs
 
 from kith.ingest.chunking import cut_chunks
 from kith.ingest.extract.result import Extracted, Skipped
+from kith.progress import traffic
 from kith.store import documents, sources
 from kith.store.documents import Stored
 from kith.store.draft import Draft, draft
@@ -112,10 +113,12 @@ class Intake:
             with editing(self._store, self._identity) as editor:
                 sources.require(editor.snapshot.db, self._source)
                 for step in steps:
+                    traffic.give_way()
                     step(editor)
         self._bytes, self._since = 0, time.monotonic()
 
     def _queue(self, step: Callable[[Editor], None], size: int = 0) -> None:
+        traffic.give_way()
         self._steps.append(step)
         self._bytes += size
         if self._bytes > _BATCH_BYTES or len(self._steps) > _BATCH_STEPS or time.monotonic() - self._since > _BATCH_SECONDS:

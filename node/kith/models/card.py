@@ -14,6 +14,7 @@ Pooling = Literal["cls", "mean", "last", "classifier"]
 
 class Card(Struct, frozen=True):
     fingerprint: str  # equal wherever the vectors are; told to peers, so it holds no path or host
+    dimensions: int = 0
     window: int = 512  # in tokens
     pooling: Pooling = "mean"
     query_prompt: str = ""

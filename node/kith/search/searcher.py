@@ -30,12 +30,15 @@ RERANK_WEIGHT = 0.02
 class Peers(Protocol):
     """The friends' stores that a search asks live."""
 
-    respondents: Sequence[fairness.PeerRespondent]
+    @property
+    def respondents(self) -> Sequence[fairness.PeerRespondent]: ...
 
     def ask(self, question: Question, probes: Probes) -> None: ...
 
     def collect(self) -> list[LocalRespondent]:
         """Wait for the answers. Returns the mirrors that stand in for peers that gave none."""
+
+    def finish(self) -> None: ...
 
 
 class Options(Struct, frozen=True):
@@ -77,6 +80,8 @@ def search(
             _nominate(standing_in, wide, probes, options)
         remote = peers.respondents if peers else []
         found = _settle(question, [*stores, *standing_in], remote, wide.limit)
+    if peers:
+        peers.finish()
     if stores and not remote and all(store.error for store in stores):
         raise stores[0].error  # type: ignore[misc]
     if options.rerank and found:

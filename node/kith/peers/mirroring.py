@@ -1,0 +1,172 @@
+"""Copies a friend's store, and keeps the copy up to date by fetching only the slots that changed."""
+
+import contextlib
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from kith.errors import BadInputError, KithError, RefusedError, UnavailableError
+from kith.ingest.extract.markdown import read_markdown
+from kith.locks import turn
+from kith.models.loading import load_card
+from kith.models.names import NO_MODEL, normalise_model
+from kith.peers.book import held
+from kith.peers.book.held import Remote
+from kith.peers.network import Network, PeerError
+from kith.peers.reading import SECONDS_FOR_A_PAGE, dealing_with
+from kith.progress import Progress
+from kith.store import mirror
+from kith.store.analyser import check_language
+from kith.store.catalogue import remove_database
+from kith.store.draft import draft
+from kith.store.mirror import Arrival, Changes
+from kith.store.staging import Place, Staging
+from kith.store.store import Snapshot, State, Store
+from kith_protocol import messages as wire
+from kith_protocol.codec import decode, encode
+from kith_protocol.errors import InvalidError
+from kith_protocol.manifest import DocumentRecord, verified_head
+from kith_protocol.proofs import check_text
+
+_MOST_PASSES = 20
+_PAGE_COST_BYTES = 4096  # so that endless empty pages reach the size limit too
+
+
+class SyncReport(Struct):
+    store: str
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    received: int = 0  # in bytes
+    embedded: int = 0  # chunks that had to be embedded here
+    error: str = ""
+
+
+def sync(network: Network, remote: Remote, progress: Progress) -> tuple[Store, SyncReport]:
+    if not any(access.last.invite.rights.mirror for access in remote.live):
+        raise RefusedError(f"You may not mirror {remote.name}. Ask for a ticket that is made with --mirror.")
+    path, report = network.catalogue.mirror_path(remote.id), SyncReport(remote.name)
+    if not remote.mirrored:
+        with network.book.transaction(write=True) as db:
+            held.set_mirrored(db, remote.id, True)
+        remote = structs.replace(remote, mirrored=True)
+    with turn(path, "syncing", progress), dealing_with(network, remote):
+        copy = _Copy(network, remote, path, report, progress)
+        try:
+            copy.run()
+        except PeerError as error:
+            if error.state != "refused" or len(remote.live) == 1:
+                raise
+            network.delete_mirror(remote)  # another grant may still allow searching
+            raise error.about(remote.name) from error
+        except InvalidError:
+            copy.staging.clear()
+            raise
+        finally:
+            copy.staging.database.close()
+        remove_database(copy.staging.database.path)
+    store = network.catalogue.at(path, remote.name)
+    if not store:
+        raise RefusedError(f"Access to {remote.name} ended while it was being copied.")
+    return store, report
+
+
+class _Copy:
+    def __init__(self, network: Network, remote: Remote, path: Path, report: SyncReport, progress: Progress) -> None:
+        self._network, self._remote, self._path, self._report, self._progress = network, remote, path, report, progress
+        self._store = network.catalogue.at(path, remote.name)
+        state = self._store.state() if self._store else None
+        self._base, self._model = (state.seq, state.model) if state else (0, normalise_model(network.config.model))
+        self._fingerprint, self._dimensions = "", 0
+        with contextlib.suppress(KithError):  # with no model, the mirror is searched by keyword
+            if self._model != NO_MODEL:
+                card = load_card(self._model)
+                self._fingerprint, self._dimensions = card.fingerprint, card.dimensions
+        self.staging = Staging(path.with_suffix(".part"))
+
+    def run(self) -> None:
+        last = self._fetch(self.staging.resume(Place(self._base, self._fingerprint, self._base)))
+        try:
+            self._apply(last)
+        except InvalidError:
+            if not self._store:
+                raise
+            # An origin whose files were put back by hand has changes that its slots do not own up to.
+            self.staging.clear()
+            self._apply(self._fetch(Place(self._base, self._fingerprint, 0)))
+
+    def _fetch(self, place: Place) -> wire.Synced:
+        """Passes go on until one has seen a single manifest from start to end. Each fetches what the last one missed."""
+        network, remote, passes, page = self._network, self._remote, 0, None
+        kept = self._path.stat().st_size if self._store and place.since else 0
+        while passes < _MOST_PASSES:
+            seen = network.newest_seen(remote)
+            asked = wire.Sync(remote.id, place.since, place.cursor, self._fingerprint)
+            seconds = SECONDS_FOR_A_PAGE if page else 2 * network.config.peer_timeout_seconds
+            page = network.call(remote.origin, asked, wire.Synced, seconds).reply()
+            head, size = network.accept_head(remote, page.head, seen), len(encode(page))
+            self._report.received += size
+            began = head.seq if place.began is None else place.began
+            place = structs.replace(place, cursor=page.next or wire.Cursor(), began=began, size=place.size + max(size, _PAGE_COST_BYTES))
+            if kept * bool(page.pieces) + place.size > network.config.mirror_limit_mb * 1e6:
+                self.staging.clear()
+                raise UnavailableError(f"{remote.name} is too large to mirror. Raise mirror_limit_mb in config.toml.")
+            if not page.next:
+                place, passes = structs.replace(place, since=began, began=None), passes + 1
+            self.staging.add(page.pieces, place)
+            self._progress("copying", min(page.next.slot, head.size) if page.next else head.size, head.size)
+            if not page.next and head.seq == began:
+                network.accept_grant(remote, page.grant)
+                return page
+        raise UnavailableError(f"{remote.name} keeps changing. Run `kith sync` again when it is quieter.")
+
+    def _apply(self, last: wire.Synced) -> None:
+        head = verified_head(last.head)
+
+        def fill(snapshot: Snapshot) -> None:
+            arrivals = (_arrival(pieces, self._dimensions) for pieces in self.staging.documents(head.size))
+            changes: Changes = mirror.apply(snapshot, last.head, self.staging.slots(head.size), arrivals, self._fingerprint)
+            self._report.added, self._report.updated, self._report.removed = structs.astuple(changes)
+
+        if self._store:
+            with self._store.write() as snapshot:
+                fill(snapshot)
+            return
+        try:
+            language = check_language(last.language)
+        except BadInputError:
+            language = "none"
+        Store.create(self._path, self._remote.name, State(head.nonce, model=self._model, language=language), fill)
+
+
+def _arrival(pieces: list[wire.Piece], dimensions: int) -> Arrival:
+    """Builds the document again from its text. It counts only if that gives the very record that was sent."""
+    record, text = decode(pieces[0].record, DocumentRecord), b"".join(piece.text for piece in pieces)
+    cuts = [cut for piece in pieces for cut in piece.cuts]
+    found = [vector for piece in pieces for vector in piece.vectors]
+    edges = [0, *(edge for cut in cuts for edge in (cut.start, cut.end)), len(text)]
+    if any(first > second for first, second in pairwise(edges)):
+        raise InvalidError("its chunks overlap")
+    if len(found) != len(cuts) or not {len(vector) for vector in found} <= {0, dimensions}:
+        raise InvalidError("its vectors are not of this model")
+    check_text(text)
+    built = draft(
+        record.path,
+        text,
+        cuts,
+        title=record.title,
+        type=record.type,
+        tags=record.tags,
+        metadata=record.metadata,
+        modified=record.modified,
+        indexed=record.indexed,
+        links=read_markdown(text).links if record.type == "md" else (),
+        refs=record.refs,
+        cited=pieces[0].cited,
+    ).with_id(record.id)
+    if built.record != record:
+        raise InvalidError("a document's text is not what was signed")
+    for chunk in built.chunks:
+        check_text(chunk.text)
+    return Arrival(pieces[0].slot, built, found)
