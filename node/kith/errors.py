@@ -36,6 +36,14 @@ class UnavailableError(KithError):
     exit_code = 5
 
 
+class ModelError(UnavailableError):
+    """A model cannot be fetched, loaded or asked. Keyword search goes on without it."""
+
+
+class DamagedError(UnavailableError):
+    """A database is not as kith wrote it."""
+
+
 class RefusedError(KithError):
     """Access was denied, or a proof did not verify."""
 

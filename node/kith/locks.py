@@ -1,24 +1,24 @@
 """Locks between processes. Each dies with its process, so a crash leaves none behind."""
 
+import fcntl
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kith.progress import Progress
+from kith.progress import Progress, quiet
 
 
 @contextmanager
-def turn(path: Path, work: str, progress: Progress) -> Iterator[None]:
-    """One process at a time does each kind of long work on a store."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path.with_name(f".{path.name}.{work}"), mode=0o600)
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.25, poll_interval=0.01)
-        except Timeout:
-            progress("waiting", 0, 0)
-    try:
+def turn(path: Path, work: str, progress: Progress = quiet) -> Iterator[None]:
+    """One thread of one process at a time does each kind of long work on a file."""
+    with open(os.open(path.with_name(f".{path.name}.{work}"), os.O_RDWR | os.O_CREAT, 0o600), "wb") as lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                progress("waiting", 0, 0)
+                time.sleep(0.02)
         yield
-    finally:
-        lock.release()

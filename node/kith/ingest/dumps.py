@@ -1,7 +1,8 @@
 """Notes as JSON Lines, out and in again with nothing lost."""
 
-import os
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -76,7 +77,7 @@ def write_files(entries: Iterable[Entry], folder: Path) -> int:
 
 def _write_file(folder: Path, entry: Entry) -> None:
     """A path that this file system cannot hold, or that clashes there, gives way to the note's id."""
-    target = folder / entry.path[1:].replace("\\", "_").replace(":", "_" if os.name == "nt" else ":")
+    target = folder / entry.path[1:]
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         file = target.open("xb")
@@ -84,6 +85,16 @@ def _write_file(folder: Path, entry: Entry) -> None:
         file = (folder / f"{entry.id}.{entry.type}").open("xb")
     with file:
         file.write(entry.body.encode())
+
+
+@contextmanager
+def spooled(lines: Iterable[bytes]) -> Iterator[Iterable[bytes]]:
+    """All of the input first, so that a slow pipe never holds a store's lock."""
+    with tempfile.SpooledTemporaryFile(32 << 20) as spool:
+        for line in lines:
+            spool.write(line if line.endswith(b"\n") else line + b"\n")
+        spool.seek(0)
+        yield spool
 
 
 def parse(lines: Iterable[bytes]) -> Iterator[tuple[int, Entry]]:

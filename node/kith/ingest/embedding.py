@@ -1,5 +1,7 @@
 """Gives chunks their vectors, a batch at a time, so that the work resumes wherever it was cut off."""
 
+import math
+import time
 from collections.abc import Sequence
 
 from kith.locks import turn
@@ -16,9 +18,9 @@ _BATCH = 128
 _FEWEST_TO_TRAIN = 256
 
 
-def embed_store(store: Store, providers: Sequence[str], progress: Progress) -> int:
-    """Embed all that waits, and count it. Several processes may do so at once, taking turns."""
-    done = 0
+def embed_store(store: Store, providers: Sequence[str], progress: Progress, patience: float = math.inf) -> int:
+    """Embed all that waits, or for `patience` seconds, and count it. Several processes may do so at once."""
+    done, began = 0, time.monotonic()
     while (state := store.state()).embedded < state.chunks and state.model != NO_MODEL:
         progress("embedding", done, done + state.chunks - state.embedded)
         embedder = load_embedder(state.model, providers)
@@ -27,6 +29,8 @@ def embed_store(store: Store, providers: Sequence[str], progress: Progress) -> i
                 break
             done += count
             tend_vectors(store, settled=False)
+        if time.monotonic() - began > patience and store.state().coverage < 1:
+            return done
     if done:
         progress("embedding", done, done)
     tend_vectors(store)

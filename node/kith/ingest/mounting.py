@@ -8,7 +8,7 @@ from urllib.parse import quote_from_bytes, urlsplit
 from msgspec import structs
 
 from kith.errors import BadInputError, NotFoundError
-from kith.ingest.folder import location_of, name_of
+from kith.ingest.folder import location_of, name_of, scan
 from kith.ingest.ignore import Rules
 from kith.store import documents, sources
 from kith.store.documents import Stored
@@ -73,6 +73,33 @@ def mount(store: Store, new: Source) -> Source:
             source = structs.replace(new, name=next(name for name in names if _is_free(snapshot, name)))
         sources.save(snapshot.db, source)
     return source
+
+
+def places_for(store: Store, new: Source) -> list[tuple[str, str]]:
+    """Mount a place unless a source covers it already, and say what must be read: each a source and a part of it."""
+    with store.read() as snapshot:
+        outer = holder(sources.all_sources(snapshot.db), new.location)
+    if not outer or not outer[1]:
+        return [(mount(store, new).name, "")]
+    source, under = outer
+    if not new.include and not new.exclude and scan(source.location, Rules(source.include, source.exclude), under).files:
+        return [(source.name, under)]
+    return [(mount(store, new).name, ""), (source.name, under)]
+
+
+def places_at(store: Store, target: str | None) -> list[tuple[str, str]]:
+    """The parts of sources that lie at a path on disk, at a URL, or at a path in the store. With none, all."""
+    with store.read() as snapshot:
+        known = sources.all_sources(snapshot.db)
+    if not target:
+        return [(source.name, "") for source in known]
+    location = target.encode() if is_url(target) else real_location(target)
+    inside = [(source.name, "") for source in known if source.location.startswith(location.rstrip(b"/") + b"/")]
+    if found := holder(known, location):
+        return [(found[0].name, found[1]), *inside]
+    name, _, under = target.strip("/").partition("/")
+    plain = ".." not in under.split("/") and not os.path.lexists(location)
+    return inside or [(name, under * (source.kind == "folder")) for source in known if source.name == name and plain]
 
 
 def _is_free(snapshot: Snapshot, name: str) -> bool:

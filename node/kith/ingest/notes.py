@@ -88,7 +88,7 @@ def publish(editor: Editor, note: Note, content: Content, modified: int) -> int:
     if not old or old.record.path != content.path:
         _claim(snapshot, content.path)
     versions.save(snapshot, note)
-    return editor.save(_draft(content, modified).with_id(note.id), old)
+    return editor.save(draft_for(content, modified).with_id(note.id), old)
 
 
 def delete(editor: Editor, note: Note, keep_versions: bool) -> None:
@@ -128,7 +128,7 @@ def check(content: Content) -> None:
             raise BadInputError(f"The body is not JSON ({error}). Correct it, or use another type.") from error
 
 
-def _draft(content: Content, modified: int) -> Draft:
+def draft_for(content: Content, modified: int) -> Draft:
     check(content)
     found = read_markdown(content.body) if content.type == "md" else Extracted(content.body, content.type)
     title = content.metadata.get("title")

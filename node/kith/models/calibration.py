@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from kith.errors import UnavailableError
+from kith.errors import ModelError
 from kith.models.card import Card, Embedder
 
 # Each passage bears on its query without repeating it, as a typical good hit does.
@@ -30,5 +30,6 @@ def calibrate(embedder: Embedder) -> Card:
     matching = np.eye(len(PAIRS), dtype=bool)
     unrelated, related = float(cosines[~matching].mean()), float(cosines[matching].mean())
     if not related > unrelated:
-        raise UnavailableError("The model does not tell related texts from unrelated ones. Choose an embedding model.")
-    return structs.replace(embedder.card, unrelated=round(unrelated, 3), related=round(related, 3))
+        raise ModelError("The model does not tell related texts from unrelated ones. Choose an embedding model.")
+    measured = {"dimensions": queries.shape[1], "unrelated": round(unrelated, 3), "related": round(related, 3)}
+    return structs.replace(embedder.card, **measured)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kith.errors import UnavailableError
+from kith.errors import ModelError
 from kith.models.card import Card
 
 BUILT_GRAPH = "built.onnx"
@@ -39,10 +39,10 @@ class Encoder:
         try:
             self._session = self._load_session(folder, providers)
             self.tokenizer = loading.result()
-        except UnavailableError:
+        except ModelError:
             raise
         except Exception as error:  # neither library has a base class for its errors
-            raise UnavailableError(f"The model in {folder} cannot be loaded ({error}). Delete that folder.") from error
+            raise ModelError(f"The model in {folder} cannot be loaded ({error}). Delete that folder.") from error
         self._inputs = {given.name for given in self._session.get_inputs()}
         self._output = [self._session.get_outputs()[0].name]
 
@@ -57,7 +57,7 @@ class Encoder:
         import onnxruntime  # `kith` has set ORT_DISABLE_TELEMETRY=1
 
         if missing := set(providers) - set(onnxruntime.get_available_providers()):
-            raise UnavailableError(f"This onnxruntime has no {missing.pop()}. Change `providers` in config.toml.")
+            raise ModelError(f"This onnxruntime has no {missing.pop()}. Change `providers` in config.toml.")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3

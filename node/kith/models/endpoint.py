@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from kith.errors import UnavailableError
+from kith.errors import ModelError
 from kith.models.card import Card
 
 _BATCH = 32  # the smallest default limit among common servers
@@ -53,7 +53,7 @@ class EndpointEmbedder:
             if len(vectors) != len(texts) or not vectors.any(axis=1).all():
                 raise ValueError(f"it did not return a vector for each of {len(texts)} texts")
         except (OSError, HTTPException, ValueError, msgspec.DecodeError) as error:
-            raise UnavailableError(
+            raise ModelError(
                 f"The embeddings endpoint {self._url} failed ({error}). Check that it runs, and KITH_EMBEDDINGS_KEY."
             ) from error
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)  # type: ignore[no-any-return]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from kith.errors import BadInputError, UnavailableError
+from kith.errors import BadInputError, ModelError
+from kith.locks import turn
 from kith.models.card import Card, Embedder
 from kith.models.names import RERANKER, is_endpoint, prepared_folder
 
@@ -34,7 +35,7 @@ def load_card(model: str) -> Card:
             _prepare(model, folder)
         return msgspec.json.decode((folder / "card.json").read_bytes(), type=Card)
     except (OSError, msgspec.DecodeError) as error:
-        raise UnavailableError(f"The model {model} cannot be stored or read ({error}). See KITH_CACHE.") from error
+        raise ModelError(f"The model {model} cannot be stored or read ({error}). See KITH_CACHE.") from error
 
 
 def is_loaded(model: str, providers: Sequence[str]) -> bool:
@@ -64,11 +65,9 @@ def _open(model: str, providers: tuple[str, ...]) -> object:
 
 
 def _prepare(model: str, folder: Path) -> None:
-    from filelock import FileLock
-
     from kith.models.prepare import prepare
 
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
+    with turn(folder, "preparing"):
         if not folder.exists():
             prepare(model, folder)

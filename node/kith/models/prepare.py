@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from kith.errors import BadInputError, UnavailableError
+from kith.errors import BadInputError, ModelError
 from kith.models import graph
 from kith.models.calibration import PAIRS, calibrate
 from kith.models.card import Card, Pooling
@@ -84,7 +84,7 @@ def download(model: str, into: Path) -> Path:
             fetch(export, f"{export}_data")
     except Exception as error:  # the client raises its own errors, its HTTP library's, and OSError
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise UnavailableError(
+        raise ModelError(
             f"The model {model} could not be downloaded ({cause}). Check its name and the network, then run `kith index`."
         ) from error
     return into

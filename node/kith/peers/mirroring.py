@@ -40,7 +40,8 @@ class SyncReport(Struct):
     removed: int = 0
     received: int = 0  # in bytes
     embedded: int = 0  # chunks that had to be embedded here
-    error: str = ""
+    error: str = ""  # when all mirrors are synced, one that fails does not stop the others
+    code: str = ""
 
 
 def sync(network: Network, remote: Remote, progress: Progress) -> tuple[Store, SyncReport]:

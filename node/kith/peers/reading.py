@@ -66,6 +66,14 @@ def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
     return Fetched(head, record, bytes(text), part.cited)
 
 
+def fetch_head(network: Network, remote: Remote) -> bytes:
+    seen = network.newest_seen(remote)
+    with dealing_with(network, remote):
+        reply = network.call(remote.origin, wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds).reply()
+        network.accept_head(remote, reply.head, seen)
+    return reply.head
+
+
 class Browser:
     """Lists a friend's store as `kith.store.documents.under` lists one's own, keeping the last page."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Protocol
 
-from kith.errors import KithError, UnavailableError
+from kith.errors import KithError, DamagedError
 from kith.ingest.mounting import uris_of
 from kith.search.citations import Hit, Lineage
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
@@ -60,7 +60,7 @@ class LocalRespondent:
         except KithError as explained:
             error = explained
         if isinstance(error, InvalidError | LookupError | TypeError | ValueError):
-            error = UnavailableError(f"{self._store.path} is damaged ({error}). Run `kith db check`.")
+            error = DamagedError(f"{self._store.path} is damaged ({error}). Run `kith db check`.")
         if not isinstance(error, KithError):
             return False
         self.error, self.entry, self._snapshot = error, None, None

@@ -21,7 +21,7 @@ from kith_protocol.proofs import Proof, verified_proof
 
 MOST_SAVED_BYTES = 64 << 20
 
-Namer = Callable[[bytes, str], Person]  # the user's name for a key, given what it calls itself
+Namer = Callable[[bytes], Person]  # the user's name for a key
 FileState = Literal["unchanged", "changed", "missing"]
 
 _SHOWN = ("path", "document_id", "content_hash", "chunk_id", "title", "type", "heading_path", "snippet", "span", "lines")
@@ -41,8 +41,8 @@ class Verification(Struct, frozen=True):
 def citation_from(proof: bytes, namer: Namer, own_key: bytes) -> Citation:
     proven, parts = verified_proof(proof), decode(proof, Proof)
     first = proven.hops[0].invite if proven.hops else None
-    origin = namer(proven.head.origin, first.issuer_name if first else "")
-    via = tuple(namer(hop.invite.issuer, hop.invite.issuer_name) for hop in proven.hops[1:])
+    origin = namer(proven.head.origin)
+    via = tuple(namer(hop.invite.issuer) for hop in proven.hops[1:])
     store = f"{origin.name}/{first.store_name if first else proven.head.store.hex()[:8]}"
     lineage = Lineage(store, origin, "local" if proven.head.origin == own_key else "live", via)
     citation = cite(Hit(lineage, parts.head, proven.head, parts.passage, proven.document, proven.chunk), Score(0, None, None))

@@ -65,10 +65,13 @@ class Catalogue:
         Store.create(self.path_of(name), name, state, lambda snapshot: Editor(snapshot).sign(identity))
         return self.require(name)
 
-    def remove(self, path: Path) -> None:
+    def forget(self, path: Path) -> None:
         with self._lock:
             if path in self._open:
                 self._open.pop(path)[1].close()
+
+    def remove(self, path: Path) -> None:
+        self.forget(path)
         remove_database(path)
         for backup in (self.home / "backups").glob(f"{path.name}.v*"):
             backup.unlink()

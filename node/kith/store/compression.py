@@ -4,7 +4,7 @@ import threading
 
 import zstandard
 
-from kith.errors import UnavailableError
+from kith.errors import DamagedError
 
 
 class _Contexts(threading.local):
@@ -24,4 +24,4 @@ def decompress(data: bytes) -> bytes:
     try:
         return _contexts.decompressor.decompress(data)
     except zstandard.ZstdError as error:
-        raise UnavailableError(f"A store is damaged ({error}). Run `kith db check` to find which.") from error
+        raise DamagedError(f"A store is damaged ({error}). Run `kith db check` to find which.") from error

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 
-from kith.errors import ConflictError, KithError, UnavailableError
+from kith.errors import ConflictError, DamagedError, KithError, UnavailableError
 from kith.store.migrations import Migration, migrate, newer_error
 
 LOCK_WAIT_SECONDS = 120
@@ -29,7 +29,7 @@ def explain(error: apsw.Error, path: Path) -> KithError:
     if isinstance(error, apsw.BusyError):
         return ConflictError(f"Another kith process has kept {path} locked for too long. Try again when it is done.")
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
-        return UnavailableError(f"{path} is damaged ({error}). Restore it with `kith db restore`, or remove the store.")
+        return DamagedError(f"{path} is damaged ({error}). Restore it with `kith db restore`, or remove the store.")
     if isinstance(error, apsw.FullError | apsw.IOError):
         return UnavailableError(f"The disk that holds {path} is full or failing ({error}). Free space and try again.")
     return UnavailableError(f"{path} cannot be opened or written ({error}). Check its permissions.")

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 import apsw
-import numpy as np
 from msgspec import Struct
 
 from kith.progress import traffic
-from kith.store import chunks, documents, vectors
+from kith.store import chunks, documents
 from kith.store.draft import Draft
 from kith.store.manifest import Tree
 from kith.store.rows import Rows, drop_vectors
@@ -71,6 +70,10 @@ def apply(snapshot: Snapshot, signed: bytes, slots: Sequence[int], arrivals: Ite
 
 def _add_vectors(snapshot: Snapshot, waiting: dict[int, bytes], fingerprint: str) -> None:
     if waiting:
+        import numpy as np
+
+        from kith.store import vectors
+
         snapshot.state.fingerprint = fingerprint
         vectors.add(snapshot, list(waiting), np.frombuffer(b"".join(waiting.values()), np.int8).reshape(len(waiting), -1))
         waiting.clear()

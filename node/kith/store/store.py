@@ -4,14 +4,14 @@ import importlib.util
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import apsw
 from msgspec import Struct, structs
 
-from kith.errors import ConflictError, UnavailableError
+from kith.errors import ConflictError, DamagedError
 from kith.store.analyser import Analyser, analyser_for
 from kith.store.database import Database
 from kith.store.schema import MIGRATIONS
@@ -117,6 +117,14 @@ class Store:
         with self.read() as snapshot:
             return snapshot.state
 
+    def size(self) -> int:
+        """On disk, in bytes."""
+        total = 0
+        for path in (self.path, f"{self.path}-wal"):
+            with suppress(FileNotFoundError):
+                total += os.path.getsize(path)
+        return total
+
     def derived(self, snapshot: Snapshot, load: Callable[[Snapshot, T | None, int], T]) -> T:
         """What `load` makes of a read snapshot, kept in memory. It gets its last result and that one's stamp."""
         wanted = snapshot.state.stamp
@@ -136,5 +144,5 @@ class Store:
     def _snapshot(self, db: apsw.Connection) -> Snapshot:
         rows = db.execute(_SELECT_STATE).fetchall()
         if not rows:
-            raise UnavailableError(f"{self.path} is damaged (it is empty). Restore it with `kith db restore`.")
+            raise DamagedError(f"{self.path} is damaged (it is empty). Restore it with `kith db restore`.")
         return Snapshot(self, db, State(*cast(Any, rows[0])))

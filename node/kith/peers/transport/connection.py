@@ -59,7 +59,7 @@ async def open_socket(address: Address, *, shared_port: Address | None = None) -
     family, *_, target = min(options, key=lambda option: option[0] != socket.AF_INET)
     raw = trio.socket.socket(family)
     try:
-        raw.setsockopt(socket.SOL_SOCKET, getattr(socket, "SO_REUSEPORT", socket.SO_REUSEADDR), 1)
+        raw.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
         await raw.bind((shared_port.host or None, shared_port.port))
         await raw.connect(target)
         return Socket(trio.SocketStream(raw))

@@ -1,0 +1,3 @@
+from kith.fronts.cli import main
+
+main()

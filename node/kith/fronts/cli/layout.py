@@ -1,0 +1,52 @@
+"""Small shapes that several commands print: tables, trees, sizes, ages and places."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from kith.fronts.text import safe_line
+
+
+def count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def size(bytes: int | None) -> str:
+    return "" if bytes is None else f"{bytes / 1e6:,.1f} MB" if bytes >= 1e5 else f"{bytes / 1e3:.1f} kB"
+
+
+def age(moment: str) -> str:
+    from datetime import UTC, datetime
+
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    cells = [[safe_line("" if cell is None else cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def branches(items: Sequence[Any], below: str, label: Callable[[Any], str], indent: str = "") -> Iterator[str]:
+    for at, item in enumerate(items, 1):
+        yield f"{indent}{'└── ' if at == len(items) else '├── '}{safe_line(label(item))}"
+        yield from branches(item[below], below, label, indent + ("    " if at == len(items) else "│   "))
+
+
+def place_of(citation: Any) -> str:
+    """The real file where there is one, so that an editor can open it; and otherwise what `kith get` takes."""
+    if citation["untrusted"] or not citation["uri"].startswith("file://"):
+        return f"{citation['store']}:{citation['path']}"
+    from urllib.parse import unquote
+
+    file = unquote(citation["uri"][7:])
+    if os.path.basename(file) != citation["path"].rpartition("/")[2]:  # a message in a mailbox, or an attachment
+        return f"{citation['store']}:{citation['path']}"
+    try:
+        return file.removeprefix(os.getcwd().rstrip("/") + "/") if os.getcwd() != "/" else file
+    except OSError:
+        return file
