@@ -86,7 +86,9 @@ def store_id(origin: bytes, nonce: bytes) -> bytes:
 def verified_head(signed: bytes) -> Head:
     head = verified(signed, Head)
     if head.version != VERSION:
-        raise VersionError(f"its manifest follows version {head.version} of the protocol, and this kith knows {VERSION}")
+        raise VersionError(
+            f"its manifest follows version {head.version} of the protocol, and this kith knows {VERSION}"
+        )
     return head
 
 

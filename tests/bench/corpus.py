@@ -1,6 +1,6 @@
 """The speed benchmarks' corpus: 100,000 real passages with their real vectors, made once and kept in WORK.
 
-    python -m tests.bench.corpus DATA WORK      needs Debian's linux-doc, python3-doc and postgresql-doc
+python -m tests.bench.corpus DATA WORK      needs Debian's linux-doc, python3-doc and postgresql-doc
 """
 
 import gzip
@@ -46,7 +46,9 @@ def texts(data):
 def passages_of(text):
     """As plain paragraphs, so that each is one chunk to both sides."""
     text = " ".join(re.sub(r"[=~^*#`|+-]{2,}|[#`\[\]]", " ", text).split())
-    pattern = rf"\w.{{{PASSAGE_CHARACTERS - 120},{PASSAGE_CHARACTERS + 80}}}?[.:;] |\w.{{150,{PASSAGE_CHARACTERS}}}(?: |$)"
+    pattern = (
+        rf"\w.{{{PASSAGE_CHARACTERS - 120},{PASSAGE_CHARACTERS + 80}}}?[.:;] |\w.{{150,{PASSAGE_CHARACTERS}}}(?: |$)"
+    )
     return [passage.strip() for passage in re.findall(pattern, text) if len(passage.encode()) < 800]
 
 
@@ -58,7 +60,11 @@ def build(data, work):
         documents += [passages[at : at + 20] for at in range(0, len(passages), 20)]
         headings.update(" ".join(re.findall(r"\w+", "".join(found))) for found in HEADING.findall(text))
     assert len(seen) == PASSAGES, f"only {len(seen)} passages: install the manuals"
-    questions = [row["text"] for name in ("scifact", "cranfield", "cacm") for row in read_jsonl(data / "ir" / name / "queries.jsonl")]
+    questions = [
+        row["text"]
+        for name in ("scifact", "cranfield", "cacm")
+        for row in read_jsonl(data / "ir" / name / "queries.jsonl")
+    ]
     shuffle = random.Random(0)
     queries = list(dict.fromkeys(questions)) + shuffle.sample(sorted(filter(None, headings)), 2 * len(questions))
     shuffle.shuffle(queries)

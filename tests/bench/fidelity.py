@@ -1,6 +1,6 @@
 """Checks kith's graphs against the models' reference implementation, which needs PyTorch.
 
-    python -m tests.bench.fidelity DATA PYTHON     where PYTHON has sentence-transformers installed
+python -m tests.bench.fidelity DATA PYTHON     where PYTHON has sentence-transformers installed
 """
 
 import json
@@ -40,7 +40,9 @@ def main(data, python):
             reference = subprocess.check_output([python, "-c", REFERENCE, files], input=json.dumps(texts).encode())
         int8 = np.vecdot(quantised.embed_passages(texts), full)
         fp32 = np.vecdot(np.array(json.loads(reference)), full)
-        print(f"{model}: int8 to fp32 least {int8.min():.4f} mean {int8.mean():.4f}; fp32 to reference {fp32.min():.6f}")
+        print(
+            f"{model}: int8 to fp32 least {int8.min():.4f} mean {int8.mean():.4f}; fp32 to reference {fp32.min():.6f}"
+        )
 
 
 if __name__ == "__main__":

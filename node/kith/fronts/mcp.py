@@ -60,11 +60,15 @@ def build_server(agent: Agent) -> Server[Any]:
                 raise NotFoundError(f"There is no tool named {name} here. The user may have to allow it.")
             result = methods[name](**signatures.arguments(requests[name], given))
         except KithError as error:
-            return types.CallToolResult(content=[types.TextContent(type="text", text=f"{error.code}: {error}")], is_error=True)
+            return types.CallToolResult(
+                content=[types.TextContent(type="text", text=f"{error.code}: {error}")], is_error=True
+            )
         text = as_text(result)
         for citation in result.citations if isinstance(result, SearchResult) else ():
             citation.excerpt = None
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=msgspec.to_builtins(result))
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], structured_content=msgspec.to_builtins(result)
+        )
 
     async def on_list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
@@ -72,7 +76,9 @@ def build_server(agent: Agent) -> Server[Any]:
     async def on_call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         return await asyncio.to_thread(call, params.name, params.arguments or {})
 
-    return Server("kith", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=on_list_tools, on_call_tool=on_call_tool)
+    return Server(
+        "kith", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=on_list_tools, on_call_tool=on_call_tool
+    )
 
 
 def serve_stdio(agent: Agent) -> None:

@@ -18,11 +18,16 @@ def as_text(result: object) -> str:
             about = f"{result.store}:{result.path} ({held}{f', version {result.version}' if result.version else ''})"
             return _quoted(f"{safe_line(about)}\n{result.text}", result.untrusted)
         case Chunks():
-            passages = (f"[{each.position} of {result.total}, lines {each.lines.start}-{each.lines.end}]\n{each.text}" for each in result.chunks)
+            passages = (
+                f"[{each.position} of {result.total}, lines {each.lines.start}-{each.lines.end}]\n{each.text}"
+                for each in result.chunks
+            )
             return _quoted("\n\n".join(passages) or "No chunks.", result.untrusted)
         case Listing():
             names = [safe_line(each.path) + "/" * (each.kind == "folder") for each in result.entries]
-            return _quoted("\n".join(names or ["Nothing."]), result.untrusted) + "\n(more: give next as after)" * bool(result.next)
+            return _quoted("\n".join(names or ["Nothing."]), result.untrusted) + "\n(more: give next as after)" * bool(
+                result.next
+            )
     return msgspec.json.encode(result).decode()
 
 

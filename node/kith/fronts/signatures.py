@@ -21,14 +21,15 @@ def _sendable(hint: Any) -> Any:
     if origin is Sequence:
         return list[_sendable(parts[0])]  # type: ignore[misc]
     if origin is Mapping:
-        return dict[parts]  # type: ignore[valid-type]
+        return dict[parts[0], parts[1]]  # type: ignore[valid-type]
     if isinstance(hint, type(int | str)) or origin is typing.Union:
         return typing.Union[tuple(map(_sendable, parts))]  # noqa: UP007
     return Any if hint is object else hint
 
 
 def request_type(method: Callable[..., Any], defaults: Mapping[str, Any] = {}) -> type[msgspec.Struct]:
-    hints, fields = typing.get_type_hints(method), []
+    hints = typing.get_type_hints(method)
+    fields: list[Any] = []
     for name, parameter in inspect.signature(method).parameters.items():
         if name not in _NOT_SENT:
             default = defaults.get(name, parameter.default)

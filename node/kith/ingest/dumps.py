@@ -33,7 +33,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     written_at: str = ""
     type: str = ""
     tags: tuple[str, ...] = ()
-    metadata: Metadata = {}  # noqa: RUF012
+    metadata: Metadata = {}
     refs: tuple[str, ...] = ()
     cites: tuple[bytes, ...] = ()
     retention: str = ""
@@ -53,7 +53,9 @@ def dump(snapshot: Snapshot, path: str, with_versions: bool) -> Iterator[Entry]:
             history = versions.history(snapshot, note.id)[0 if with_versions else -1 :]
             *earlier, last = (_entry(notes.content_of(snapshot, note, each.number), each) for each in history)
             retained = note.retention or snapshot.state.retention
-            yield structs.replace(last, id=note.id, retention=retained, deleted=bool(note.deleted), versions=tuple(earlier))
+            yield structs.replace(
+                last, id=note.id, retention=retained, deleted=bool(note.deleted), versions=tuple(earlier)
+            )
 
 
 def _entry(content: Content, version: versions.Version) -> Entry:
@@ -62,7 +64,7 @@ def _entry(content: Content, version: versions.Version) -> Entry:
 
 
 def write_files(entries: Iterable[Entry], folder: Path) -> int:
-    """Each note as a file, and `notes.jsonl` beside them for `load`. Never overwrites, and so never writes to a source."""
+    """Each note as a file, and `notes.jsonl` beside them for `load`. Nothing is ever overwritten."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ConflictError(f"{folder} is not an empty folder. Choose a new one.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -112,7 +114,9 @@ def load(editor: Editor, lines: Iterable[bytes]) -> LoadReport:
     for number, entry in parse(lines):
         try:
             content = _content(entry)
-            note = versions.with_id(snapshot, entry.id) or (None if entry.deleted else notes.find(snapshot, content.path))
+            note = versions.with_id(snapshot, entry.id) or (
+                None if entry.deleted else notes.find(snapshot, content.path)
+            )
             if not note:
                 _restore(editor, entry)
                 report.added += 1

@@ -126,7 +126,11 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
 
 def _seconds(retry_after: str) -> float:
     try:
-        wait = int(retry_after) if retry_after.isdecimal() else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        wait = (
+            int(retry_after)
+            if retry_after.isdecimal()
+            else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
     except ValueError:
         wait = 60
     return min(max(wait, 0), 7 * 86_400)

@@ -18,7 +18,13 @@ from kith.store.store import Store
 
 
 def refresh_files(
-    store: Store, source: Source, intake: Intake, under: str, avoid: Collection[bytes], rebuild: bool, progress: Progress
+    store: Store,
+    source: Source,
+    intake: Intake,
+    under: str,
+    avoid: Collection[bytes],
+    rebuild: bool,
+    progress: Progress,
 ) -> tuple[Source, list[Skip]]:
     """Returns the source as it now stands, and the places that could not be read, whose documents are kept."""
     found = _scan_file(source.location) if source.kind == "file" else _scan_folder(source, under, avoid)
@@ -31,7 +37,11 @@ def refresh_files(
     missing = sorted(known.keys() - found.files.keys())
     # An unplugged drive leaves a bare mount point, which must not be taken for a folder that the user emptied.
     bare = {name: "it is suddenly empty" for name in found.empty if name in ("", *source.mounts)}
-    gone = {name: "its drive is missing" for name in source.mounts if not os.path.lexists(location_of(source.location, name))}
+    gone = {
+        name: "its drive is missing"
+        for name in source.mounts
+        if not os.path.lexists(location_of(source.location, name))
+    }
     doubtful = {} if rebuild else {name: why for name, why in (bare | gone).items() if _any_within(missing, name)}
     kept = found.unreadable | doubtful
     missing = [name for name in missing if not any(_any_within([name], folder) for folder in kept)]
@@ -69,4 +79,6 @@ def _scan_file(location: bytes) -> Scan:
         status = os.stat(location)
     except OSError as error:
         return Scan(unreadable={"": error.strerror or "unreadable"})
-    return Scan({"": signature_of(status)}) if stat.S_ISREG(status.st_mode) else Scan(unreadable={"": "it is not a file"})
+    return (
+        Scan({"": signature_of(status)}) if stat.S_ISREG(status.st_mode) else Scan(unreadable={"": "it is not a file"})
+    )

@@ -16,7 +16,7 @@ _COARSE_TICK_NS = 2_000_000_000
 
 
 def name_of(system_name: str) -> str:
-    """A byte that is not UTF-8 becomes U+FFFD and two hex digits, as do those of U+FFFD itself: no two names collide."""
+    """A byte that is not UTF-8 becomes U+FFFD and two hex digits, as do U+FFFD's own: no two names collide."""
     if system_name.isascii():
         return system_name
     text = os.fsencode(system_name).decode(errors="surrogateescape")
@@ -42,10 +42,10 @@ def let_clock_tick(signatures: Collection[str]) -> None:
 
 
 class Scan(Struct):
-    files: dict[str, str] = {}  # noqa: RUF012 - the signature of each
-    unreadable: dict[str, str] = {}  # noqa: RUF012 - files and folders, with the system's reason; "" is the root
-    empty: set[str] = set()  # noqa: RUF012 - folders with nothing visible in them
-    mounts: set[str] = set()  # noqa: RUF012 - folders on another drive than their parent
+    files: dict[str, str] = {}
+    unreadable: dict[str, str] = {}
+    empty: set[str] = set()
+    mounts: set[str] = set()
 
 
 def scan(root: bytes, rules: Rules, under: str = "", avoid: Collection[bytes] = ()) -> Scan:

@@ -1,8 +1,7 @@
 """Indexes a store's sources: text first, so that it can be searched at once, and vectors afterwards."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
@@ -23,9 +22,9 @@ class IndexReport(Struct):
     updated: int = 0
     removed: int = 0
     unchanged: int = 0
-    skipped: list[Skip] = []  # noqa: RUF012
+    skipped: list[Skip] = []
     embedded: int = 0  # chunks that were given a vector
-    notices: list[str] = []  # noqa: RUF012
+    notices: list[str] = []
 
     def include(self, other: "IndexReport") -> None:
         for name in self.__struct_fields__:
@@ -52,7 +51,9 @@ def tend_keywords(store: Store) -> None:
         repack(store)
 
 
-def _read_source(store: Store, identity: Identity, name: str, under: str, rebuild: bool, progress: Progress) -> IndexReport:
+def _read_source(
+    store: Store, identity: Identity, name: str, under: str, rebuild: bool, progress: Progress
+) -> IndexReport:
     with store.read() as snapshot:
         source, others = sources.require(snapshot.db, name), sources.all_sources(snapshot.db)
     intake = Intake(store, identity, name, rebuild)

@@ -32,7 +32,9 @@ class Tally(Struct):
     unchanged: int = 0
 
 
-def draft_of(path: str, found: Extracted, modified: int, refs: tuple[str, ...] = (), cited: tuple[bytes, ...] = ()) -> Draft:
+def draft_of(
+    path: str, found: Extracted, modified: int, refs: tuple[str, ...] = (), cited: tuple[bytes, ...] = ()
+) -> Draft:
     return draft(
         path,
         found.text,
@@ -96,7 +98,9 @@ class Intake:
         def finish(editor: Editor) -> None:
             if not passing and not keep_absent:
                 self._remove(editor, file, paths)
-            sources.remember(editor.snapshot.db, self._source, file, "?" if "unreadable" in passing else signature, skips)
+            sources.remember(
+                editor.snapshot.db, self._source, file, "?" if "unreadable" in passing else signature, skips
+            )
 
         self._queue(finish)
 
@@ -121,7 +125,11 @@ class Intake:
         traffic.give_way()
         self._steps.append(step)
         self._bytes += size
-        if self._bytes > _BATCH_BYTES or len(self._steps) > _BATCH_STEPS or time.monotonic() - self._since > _BATCH_SECONDS:
+        if (
+            self._bytes > _BATCH_BYTES
+            or len(self._steps) > _BATCH_STEPS
+            or time.monotonic() - self._since > _BATCH_SECONDS
+        ):
             self.commit()
 
     def _saving(self, new: Draft, file: str) -> Callable[[Editor], None]:

@@ -82,7 +82,11 @@ def places_for(store: Store, new: Source) -> list[tuple[str, str]]:
     if not outer or not outer[1]:
         return [(mount(store, new).name, "")]
     source, under = outer
-    if not new.include and not new.exclude and scan(source.location, Rules(source.include, source.exclude), under).files:
+    if (
+        not new.include
+        and not new.exclude
+        and scan(source.location, Rules(source.include, source.exclude), under).files
+    ):
         return [(source.name, under)]
     return [(mount(store, new).name, ""), (source.name, under)]
 

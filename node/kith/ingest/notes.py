@@ -38,7 +38,9 @@ def type_of(path: str) -> str:
 
 def find(snapshot: Snapshot, reference: str, *, deleted: bool = False) -> Note | None:
     """The note at exactly this path, or with this id. With `deleted`, also one that waits to be brought back."""
-    if (note := versions.with_id(snapshot, reference) if reference.isalnum() else None) and (deleted or not note.deleted):
+    if (note := versions.with_id(snapshot, reference) if reference.isalnum() else None) and (
+        deleted or not note.deleted
+    ):
         return note
     path = note_path(reference)
     if stored := documents.at_path(snapshot, path):

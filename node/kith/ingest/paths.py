@@ -21,5 +21,7 @@ def note_path(path: str) -> str:
     if normal == "/" or ".." in normal.split("/") or _UNPRINTABLE.search(path.strip()):
         raise BadInputError(f"{path!r} cannot be a note's path. Write one such as /notes/plan.md, with no `..`.")
     if len(normal) > MOST_PATH_CHARACTERS or normal.count("/") > MOST_PATH_DEPTH:
-        raise BadInputError(f"A path may have {MOST_PATH_CHARACTERS} characters and {MOST_PATH_DEPTH} parts. Shorten it.")
+        raise BadInputError(
+            f"A path may have {MOST_PATH_CHARACTERS} characters and {MOST_PATH_DEPTH} parts. Shorten it."
+        )
     return normal

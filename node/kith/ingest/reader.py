@@ -87,8 +87,9 @@ class Reader:
                     yield Skipped("timeout", "its parser hung") if late else Skipped("crashed", "its parser crashed")
                     return
                 found = msgpack.decode(reply, type=_Found)
-                if not (done := not (each := found.document or found.skipped)):
-                    yield each  # type: ignore[misc]
+                if each := found.document or found.skipped:
+                    yield each
+                done = not each
         except OSError as error:
             yield Skipped("unreadable", error.strerror or "")
         finally:
@@ -98,7 +99,9 @@ class Reader:
     def _start(self) -> "subprocess.Popen[bytes]":
         # -P: the folder that the user stands in may hold anything, and must not be on the module path.
         command = [sys.executable, "-P", "-m", "kith.ingest.reader"]
-        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self._child = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
         threading.Thread(target=self._watch, args=(self._child,), daemon=True).start()
         return self._child
 

@@ -38,7 +38,8 @@ def apply_diff(text: str, diff: str) -> str:
 
 def _hunks(diff: str) -> list[tuple[int, list[str], list[str]]]:
     """Each hunk's first line from 0, the lines that it expects there, and those that replace them."""
-    lines, hunks, at = _LINE.findall(diff.removesuffix("\n") + "\n"), [], 0
+    lines, at = _LINE.findall(diff.removesuffix("\n") + "\n"), 0
+    hunks: list[tuple[int, list[str], list[str]]] = []
     while at < len(lines):
         header, at = _HUNK.match(lines[at]), at + 1
         if not header:
@@ -52,7 +53,9 @@ def _hunks(diff: str) -> list[tuple[int, list[str], list[str]]]:
             # Editors strip the space from a blank line of context.
             line = f" {lines[at]}" if at < len(lines) and not lines[at].strip("\r\n") else "".join(lines[at : at + 1])
             if line[:1] not in (" ", "-", "+") or len(removed) > sizes[0] or len(added) > sizes[1]:
-                raise BadInputError(f"Hunk {len(hunks) + 1} does not have the lines that its @@ line counts. Correct it.")
+                raise BadInputError(
+                    f"Hunk {len(hunks) + 1} does not have the lines that its @@ line counts. Correct it."
+                )
             at += 1
             if at < len(lines) and lines[at].startswith("\\"):
                 line, at = line[:-1], at + 1
@@ -60,5 +63,7 @@ def _hunks(diff: str) -> list[tuple[int, list[str], list[str]]]:
             added += [line[1:]] * (line[0] != "-")
         hunks.append((int(header[1]) - bool(sizes[0]), removed, added))
     if not hunks:
-        raise BadInputError("That is not a unified diff: it has no line such as @@ -1,3 +1,4 @@. Make one with diff -u.")
+        raise BadInputError(
+            "That is not a unified diff: it has no line such as @@ -1,3 +1,4 @@. Make one with diff -u."
+        )
     return hunks

@@ -30,21 +30,27 @@ def changes(sources: Sequence[Source], home: bytes, stop: threading.Event) -> It
     seen = {file: _stamp(file) for file in files}
     for changed in _events(folders, stop):
         now = {file: _stamp(file) for file in files}
-        yield {path for path in changed if not path.startswith(home + b"/")} | {file for file in files if now[file] != seen[file]}
+        yield {path for path in changed if not path.startswith(home + b"/")} | {
+            file for file in files if now[file] != seen[file]
+        }
         seen = now
 
 
 def _events(folders: set[bytes], stop: threading.Event) -> Iterator[set[bytes]]:
     try:
-        for events in watchfiles.watch(
-            *map(os.fsdecode, folders),
-            watch_filter=None,
-            debounce=400,
-            stop_event=stop,
-            rust_timeout=_TICK_MS,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        ) if folders else ():
+        for events in (
+            watchfiles.watch(
+                *map(os.fsdecode, folders),
+                watch_filter=None,
+                debounce=400,
+                stop_event=stop,
+                rust_timeout=_TICK_MS,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            )
+            if folders
+            else ()
+        ):
             yield {os.fsencode(path) for _, path in events}
     except (OSError, RuntimeError, UnicodeError):  # out of watches, or a name that is not UTF-8: look now and then
         while not stop.is_set():

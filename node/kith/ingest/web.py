@@ -68,7 +68,9 @@ def _take(
             except (FetchError, ValueError) as error:
                 complete = False
                 failed = Skipped("unreadable", f"the page that it links to: {error}")
-                intake.take(entry.member, signature, iter([failed] if entry.member in known else [whole, failed]), now_ms())
+                intake.take(
+                    entry.member, signature, iter([failed] if entry.member in known else [whole, failed]), now_ms()
+                )
                 continue
         intake.take(entry.member, signature, iter([whole]), now_ms())
     rest = [each for each in found if not (feed and isinstance(each, Extracted))]

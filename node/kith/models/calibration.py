@@ -9,7 +9,10 @@ from kith.models.card import Card, Embedder
 PAIRS = (
     ("why does bread dough rise", "Yeast feeds on sugars in the flour and gives off gas, which the gluten traps."),
     ("undo my last commit", "git reset moves the branch back and leaves your changes in the working tree."),
-    ("side effects of statins", "Muscle pain was reported by some patients on cholesterol-lowering drugs in the trial."),
+    (
+        "side effects of statins",
+        "Muscle pain was reported by some patients on cholesterol-lowering drugs in the trial.",
+    ),
     ("when is the rent due", "The tenant shall pay on the first day of each month, by bank transfer to the landlord."),
     ("lift of a swept wing", "Pressure over the aerofoil was measured in a wind tunnel at several angles of attack."),
     ("trip to the mountains", "We booked the hut for two nights. Bring boots, as the path to the summit is steep."),

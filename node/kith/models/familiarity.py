@@ -1,4 +1,4 @@
-"""How well a model knows a query's language. An English model's cosines for Russian are noise, and are given no weight."""
+"""How well a model knows a query's language. An English model's cosines for Russian are noise, and get no weight."""
 
 import re
 import unicodedata
@@ -17,7 +17,8 @@ _NOT_ENGLISH = frozenset(
     eine einer einen mit von für auf im zu zum zur bei nach werden viele le les des du une est sont qui que quel quelle
     quels pourquoi dans pour avec sur et el los las del una qué cuál cuándo cómo quién dónde por para fue en y il della
     che di sono quale perché não uma são qual quem onde het een van wat hoe waar niet zijn och är att vad hur og er
-    hvad hva jak się nie jest czy co kde ve bir için nedir hangi yang dan apa của là và în și este care mikä ja""".split()  # noqa: SIM905
+    hvad hva jak się nie jest czy co kde ve bir için nedir hangi yang dan apa của là và în și este care
+    mikä ja""".split()  # noqa: SIM905
 )
 
 

@@ -126,7 +126,8 @@ def build_graph(config: dict[str, Any], weights: Weights, pooling: Pooling, path
     if pooling == "classifier":
         x = builder.dense(builder.op("Tanh", builder.dense(x, "pooler.dense")), "classifier")
     inputs = [
-        helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in ("input_ids", "token_type_ids")
+        helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
+        for name in ("input_ids", "token_type_ids")
     ]
     output = helper.make_tensor_value_info(x, TensorProto.FLOAT, None)
     model = helper.make_model(

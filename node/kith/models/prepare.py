@@ -85,7 +85,7 @@ def download(model: str, into: Path) -> Path:
     except Exception as error:  # the client raises its own errors, its HTTP library's, and OSError
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
-            f"The model {model} could not be downloaded ({cause}). Check its name and the network, then run `kith index`."
+            f"The model {model} could not be downloaded ({cause}). Check its name and the network."
         ) from error
     return into
 

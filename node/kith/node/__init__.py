@@ -3,13 +3,11 @@
 from kith.node.documents import Documents
 from kith.node.notes import Notes
 from kith.node.searching import Searching
-from kith.node.sharing import Sharing
 from kith.node.status import Reporting
-from kith.node.stores import Stores
 from kith.node.upkeep import Upkeep
 
 
-class Node(Searching, Documents, Notes, Sharing, Reporting, Upkeep, Stores):
+class Node(Searching, Documents, Notes, Reporting, Upkeep):
     """A kith home. Safe to share between threads, and to use beside other processes and the daemon.
 
     >>> with Node() as node:

@@ -33,10 +33,21 @@ class Agent:
     """With `stores`, every tool is confined to those. Nothing here shares, joins, or removes a version."""
 
     READING = ("search", "get_document", "get_chunks", "list_stores", "list_documents", "get_stats")
-    WRITING = ("put_note", "patch_note", "move_note", "delete_note", "list_versions", "index_file", "index_directory", "reindex_all")
+    WRITING = (
+        "put_note",
+        "patch_note",
+        "move_note",
+        "delete_note",
+        "list_versions",
+        "index_file",
+        "index_directory",
+        "reindex_all",
+    )
     ASKING = ("search_peers",)
 
-    def __init__(self, node: Node, stores: Sequence[str] = (), allow_write: bool = False, allow_peers: bool = False) -> None:
+    def __init__(
+        self, node: Node, stores: Sequence[str] = (), allow_write: bool = False, allow_peers: bool = False
+    ) -> None:
         self._node, self._stores, self._allow_peers = node, list(stores), allow_peers
         self.tools = (*self.READING, *self.WRITING * allow_write, *self.ASKING * allow_peers)
 
@@ -59,7 +70,9 @@ class Agent:
         """Search the user's files, notes and mirrors. Do this before reading, then fetch only the lines you need.
         Ask in plain words; "quotes" require a phrase and -word excludes. `path` is a prefix; dates are YYYY-MM-DD."""
         filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
-        return self._search(query, stores, limit, False, mode=mode, min_score=min_score, rerank=rerank, proofs=proofs, **filters)
+        return self._search(
+            query, stores, limit, False, mode=mode, min_score=min_score, rerank=rerank, proofs=proofs, **filters
+        )
 
     def search_peers(
         self,
@@ -81,8 +94,10 @@ class Agent:
         filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
         return self._search(query, stores, limit, True, mode=mode, max_hops=max_hops, proofs=proofs, **filters)
 
-    def get_document(self, path: str, store: str | None = None, lines: str | None = None, version: int | None = None) -> Document:
-        """Read a document by its path or id. Give `lines` as "40:80", from a hit; without it, a long one is cut short."""
+    def get_document(
+        self, path: str, store: str | None = None, lines: str | None = None, version: int | None = None
+    ) -> Document:
+        """Read a document by its path or id. Give `lines` as "40:80", from a hit, or a long one is cut short."""
         stores = self._readable([store] if store else None)
         document = self._node.get(path, store=stores, lines=lines, version=version, peers=self._allow_peers)
         if lines is None and len(document.text) > USUAL_CHARACTERS:
@@ -97,18 +112,24 @@ class Agent:
         self, path: str, store: str | None = None, offset: int = 0, limit: int = 3, around: int | None = None
     ) -> Chunks:
         """Read a document passage by passage from `offset`, or give a hit's span.start as `around` for its context."""
-        return self._node.chunks(path, store=self._readable([store] if store else None), offset=offset, limit=limit, around=around)
+        return self._node.chunks(
+            path, store=self._readable([store] if store else None), offset=offset, limit=limit, around=around
+        )
 
     def list_stores(self) -> StoreList:
         """The stores that you can search."""
-        return StoreList([each for each in self._node.list_stores().stores if not self._stores or each.name in self._stores])
+        return StoreList(
+            [each for each in self._node.list_stores().stores if not self._stores or each.name in self._stores]
+        )
 
     def list_documents(
         self, path: str = "/", store: str | None = None, recursive: bool = False, after: str = "", limit: int = 100
     ) -> Listing:
         """List a folder of a store. To find something, search instead. Give `next` as `after` for more."""
         store = self._chosen(store) if store or self._stores else None
-        return self._node.list_documents(path, store=store, recursive=recursive, after=after, limit=limit, peers=self._allow_peers)
+        return self._node.list_documents(
+            path, store=store, recursive=recursive, after=after, limit=limit, peers=self._allow_peers
+        )
 
     def get_stats(self) -> Stats:
         """How much there is to search, and how much of it can be searched by meaning yet."""
@@ -131,15 +152,28 @@ class Agent:
         if_version: int | None = None,
     ) -> Written:
         """Save what you have learned as a note, such as /memory/topic.md. Search first, and update rather than repeat.
-        Earlier versions are kept. `if_version` guards against a stale write (0: must be new). `cite` takes hits with proofs."""
+        Earlier versions are kept. `if_version` guards against a stale write (0: must be new).
+        `cite` takes hits with their proofs."""
         store = self._writable(store)
-        return self._node.put(path, body, store=store, tags=tags, meta=meta, refs=refs, cite=cite or None, if_version=if_version, prune=False)
+        return self._node.put(
+            path,
+            body,
+            store=store,
+            tags=tags,
+            meta=meta,
+            refs=refs,
+            cite=cite or None,
+            if_version=if_version,
+            prune=False,
+        )
 
     def patch_note(
         self, path: str, diff: str, store: str | None = None, check: bool = False, if_version: int | None = None
     ) -> Written:
         """Change part of a note with a unified diff, which applies exactly or not at all."""
-        return self._node.patch(path, diff, store=self._writable(store), check=check, if_version=if_version, prune=False)
+        return self._node.patch(
+            path, diff, store=self._writable(store), check=check, if_version=if_version, prune=False
+        )
 
     def move_note(self, path: str, to: str, store: str | None = None) -> Written:
         """Give a note another path. It keeps its id, and nothing is overwritten."""
@@ -196,7 +230,9 @@ class Agent:
             if not known and name != DEFAULT_STORE:
                 raise NotFoundError(f"There is no store named {name}. See list_stores.")
             if known and known.shared:
-                raise RefusedError(f"Friends can read {name}, so you may write to it only if the user runs kith mcp -s {name}.")
+                raise RefusedError(
+                    f"Friends can read {name}, so you may write to it only if the user runs kith mcp -s {name}."
+                )
         return name
 
     def _index(self, path: str | None, store: str | None) -> IndexReport:
@@ -209,4 +245,6 @@ class Agent:
         except NotFoundError:
             if path is None and not store:
                 return IndexReport()
-            raise RefusedError("That is not inside a source that you may index. Ask the user to run `kith add`.") from None
+            raise RefusedError(
+                "That is not inside a source that you may index. Ask the user to run `kith add`."
+            ) from None

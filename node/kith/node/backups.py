@@ -39,7 +39,7 @@ class Restored(Struct):
     stores: list[str]
     replaces: list[str]  # stores of the same name, and the node's key if it is another
     kept_in: str | None = None  # where what was replaced now lies
-    notices: list[str] = []  # noqa: RUF012
+    notices: list[str] = []
 
 
 def back_up(network: Network, file: Path) -> Backup:
@@ -82,7 +82,9 @@ def restore(network: Network, file: Path, dry_run: bool) -> Restored:
         report = Restored(stores, [name for name in stores if network.catalogue.path_of(name).exists()])
         if own not in (None, identity.key):
             if find_daemon(home):
-                raise ConflictError("The backup is of another node than the one that is running. Stop the daemon first.")
+                raise ConflictError(
+                    "The backup is of another node than the one that is running. Stop the daemon first."
+                )
             report.replaces.append("this node's key")
         if dry_run:
             return report
@@ -155,7 +157,9 @@ def _restore_book(network: Network, unpacked: Path, same_node: bool, aside: Path
         except DamagedError:
             with book.transaction(write=True) as db:
                 restoring.end_everything(db)
-            report.notices.append("The old trust book was damaged, so whom you revoked is not known. Share your stores again.")
+            report.notices.append(
+                "The old trust book was damaged, so whom you revoked is not known. Share your stores again."
+            )
     network.book.close()
     _put(saved, current, aside)
     network.book = Database(current, MIGRATIONS, create=True)

@@ -69,7 +69,9 @@ class Base:
 
     def _own(self, name: str) -> Store:
         if "/" in name:
-            raise RefusedError(f"{self._network.remote(name).name} is a friend's store, and is read-only. Use your own.")
+            raise RefusedError(
+                f"{self._network.remote(name).name} is a friend's store, and is read-only. Use your own."
+            )
         return self._catalogue.require(name)
 
     def _own_or_new(self, name: str) -> Store:

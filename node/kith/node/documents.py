@@ -74,7 +74,14 @@ class Documents(Locating):
                 offset = max(chunks.position_at(snapshot, stored.number, around) - (limit - 1) // 2, 0)
             read = chunks.read(snapshot, list(chunks.cuts(snapshot, stored.number, offset, limit))).values()
         found = [
-            Chunk(position, each.text.decode(), each.headings, Range(each.start, each.end), Range(each.first_line, each.last_line), each.page)
+            Chunk(
+                position,
+                each.text.decode(),
+                each.headings,
+                Range(each.start, each.end),
+                Range(each.first_line, each.last_line),
+                each.page,
+            )
             for position, each in ((chunk.position, chunk.record) for chunk in read)
         ]
         total = stored.record.chunks
@@ -102,7 +109,12 @@ class Documents(Locating):
         if deleted:
             with self._own(store).read() as snapshot:
                 gone = versions.notes_at(snapshot, path, only_deleted=True)
-            return Listing(store, [Entry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone], None, False)
+            return Listing(
+                store,
+                [Entry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone],
+                None,
+                False,
+            )
         place = self._place(store, peers)
         with self._pager(place) as page:
             entries, more = views.list_entries(page, path, after, recursive, limit)
@@ -178,7 +190,9 @@ class Documents(Locating):
         version: int | None = None,
     ) -> Document:
         text, held, total = views.cut_lines(text, lines)
-        named: dict[str, Any] = {name: getattr(record, name) for name in ("path", "id", "type", "tags", "metadata", "refs")}
+        named: dict[str, Any] = {
+            name: getattr(record, name) for name in ("path", "id", "type", "tags", "metadata", "refs")
+        }
         return Document(
             **named,
             store=place.lineage.store,
@@ -207,4 +221,8 @@ def _written(snapshot: Snapshot, id: str, version: int) -> int:
 
 
 def _link(target: str, found: Stored | None) -> Link:
-    return Link(target, found.record.path, found.record.id, title_of(found.record)) if found else Link(target, None, None, None)
+    return (
+        Link(target, found.record.path, found.record.id, title_of(found.record))
+        if found
+        else Link(target, None, None, None)
+    )

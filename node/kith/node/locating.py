@@ -75,7 +75,9 @@ class Locating(Base):
         own = [each for each in found if not each[0].remote]
         found = [each for each in own if each[0].lineage.store == DEFAULT_STORE] or own or found
         if len(found) > 1:
-            raise BadInputError(f"{reference} is in {' and '.join(each[0].lineage.store for each in found)}. Name the store.")
+            raise BadInputError(
+                f"{reference} is in {' and '.join(each[0].lineage.store for each in found)}. Name the store."
+            )
         if not found:
             raise NotFoundError(f"There is no document {reference}. See `kith list`, or name its store with -s.")
         return found[0]
@@ -96,5 +98,7 @@ def _matching(snapshot: Snapshot, reference: str) -> Sequence[Stored]:
     for spelling in spellings:
         if stored := documents.find(snapshot, spelling.encode(errors="replace").decode()):
             return [stored]
-    file = unquote(urlsplit(reference).path, errors="surrogateescape") if reference.startswith("file:///") else reference
+    file = (
+        unquote(urlsplit(reference).path, errors="surrogateescape") if reference.startswith("file:///") else reference
+    )
     return [stored] if file and "\0" not in file and (stored := document_at(snapshot, file)) else []

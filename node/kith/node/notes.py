@@ -89,7 +89,9 @@ class Notes(Stores):
                 fresh.path,
                 fresh.body,
                 type or old.type,
-                old.tags if tags is None else tuple(filter(None, (tag.strip().removeprefix("#") for tag in listed(tags)))),
+                old.tags
+                if tags is None
+                else tuple(filter(None, (tag.strip().removeprefix("#") for tag in listed(tags)))),
                 old.metadata if meta is None else dict(meta),
                 old.refs if refs is None and ref_ids is None else tuple(links),
                 () if cite == [] else tuple(dict.fromkeys([*old.cited, *cited])),
@@ -168,7 +170,11 @@ class Notes(Stores):
         """Delete a note with all its versions; with `keep_versions`, so that it can be brought back."""
         with editing(self._own(store), self._network.identity) as editor:
             snapshot = editor.snapshot
-            doomed = versions.notes_at(snapshot, rooted(path)) if recursive else [notes.require(snapshot, path, deleted=not keep_versions)]
+            doomed = (
+                versions.notes_at(snapshot, rooted(path))
+                if recursive
+                else [notes.require(snapshot, path, deleted=not keep_versions)]
+            )
             if not doomed:
                 raise NotFoundError(f"There is no note at or under {path} in {store}. See `kith list`.")
             notes.expect_version(snapshot, doomed[0], if_version)
@@ -182,7 +188,9 @@ class Notes(Stores):
         """The versions of a note that are kept, oldest first."""
         with self._own(store).read() as snapshot:
             note = notes.require(snapshot, path, deleted=True)
-            kept = [NoteVersion(each.number, iso(each.written), each.size) for each in versions.history(snapshot, note.id)]
+            kept = [
+                NoteVersion(each.number, iso(each.written), each.size) for each in versions.history(snapshot, note.id)
+            ]
             policy = note.retention or snapshot.state.retention or retention.KEEP_ALL
         return History(store, note.path, note.id, policy, bool(note.deleted), kept)
 
@@ -246,7 +254,12 @@ class Notes(Stores):
 
     @operation
     def dump_files(
-        self, folder: str | os.PathLike[str], path: str = "/", *, store: str = DEFAULT_STORE, with_versions: bool = False
+        self,
+        folder: str | os.PathLike[str],
+        path: str = "/",
+        *,
+        store: str = DEFAULT_STORE,
+        with_versions: bool = False,
     ) -> int:
         """Write each note as a file in a new folder, with `notes.jsonl` for `load`. Returns how many."""
         return dumps.write_files(self.dump(path, store=store, with_versions=with_versions), Path(folder))

@@ -63,7 +63,9 @@ class Searching(Base):
         if mode not in ("hybrid", "keyword", "semantic"):
             raise BadInputError("The mode is hybrid, keyword or semantic.")
         if (timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT_SECONDS) or (max_hops or 0) < 0:
-            raise BadInputError(f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s, and hops are 0 or more.")
+            raise BadInputError(
+                f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s, and hops are 0 or more."
+            )
         question = Question(parse_query(query), mode, _filters(tags, meta or {}, path, type, after, before), limit)
         options = Options(self.config.providers, rerank, min_score, explain, proofs, excerpts)
         with traffic.searching():
@@ -104,14 +106,22 @@ class Searching(Base):
         live, unasked = [], []
         for remote in (each for each in remotes if not names or each.name in names):
             silenced = remote.origin.blocked or remote.origin.muted or not remote.origin.trust
-            wanted = not silenced and (not origins or remote.origin.key in keys) and (max_hops is None or remote.hops <= max_hops)
+            wanted = (
+                not silenced
+                and (not origins or remote.origin.key in keys)
+                and (max_hops is None or remote.hops <= max_hops)
+            )
             mirror = self._mirror_of(remote) if wanted else None
             if wanted and (peers or (peers is None and names and not mirror)):
                 live.append(remote)
             elif mirror:
                 on_disk.append((mirror, remote.lineage("mirror")))
             else:
-                unasked.append(StoreReport(remote.name, "not-asked", None, "its peer is muted or blocked" * (silenced and bool(names))))
+                unasked.append(
+                    StoreReport(
+                        remote.name, "not-asked", None, "its peer is muted or blocked" * (silenced and bool(names))
+                    )
+                )
         return on_disk, live, unasked
 
 
@@ -127,6 +137,11 @@ def _filters(
     prefix = rooted(path) + "/" * path.endswith("/") if path and path.strip("/") else ""
     moments = (parse_moment(each) if each else None for each in (after, before))
     filters = Filters(tuple(listed(tags)), pairs, tuple(listed(types)), prefix, *moments)
-    if len(filters.tags) + len(pairs) + len(filters.types) > MOST_FILTERS or len(repr(filters)) > MOST_FILTER_CHARACTERS:
-        raise BadInputError(f"A search takes {MOST_FILTERS} filters, of {MOST_FILTER_CHARACTERS:,} characters in all. Use fewer.")
+    if (
+        len(filters.tags) + len(pairs) + len(filters.types) > MOST_FILTERS
+        or len(repr(filters)) > MOST_FILTER_CHARACTERS
+    ):
+        raise BadInputError(
+            f"A search takes {MOST_FILTERS} filters, of {MOST_FILTER_CHARACTERS:,} characters in all. Use fewer."
+        )
     return filters

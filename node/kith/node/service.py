@@ -40,7 +40,13 @@ class Service:
         self._errand_pause = 1.0
         self._threads = [
             threading.Thread(target=self._repeat, args=(work, pause), name=work.__name__, daemon=True)
-            for work, pause in ((self._watch, 0.2), (self._embed, 0), (self._refresh, 1), (self._keep_in_touch, 1), (self._sync, 1))
+            for work, pause in (
+                (self._watch, 0.2),
+                (self._embed, 0),
+                (self._refresh, 1),
+                (self._keep_in_touch, 1),
+                (self._sync, 1),
+            )
         ]
         for thread in self._threads:
             thread.start()
@@ -122,7 +128,9 @@ class Service:
                     embed_store(store, self._node.config.providers, self._progress, patience=2)
                 except KithError as error:
                     log.warning("%s", error)
-                    self._due[store.path] = time.monotonic() + _RETRY_SECONDS / (1 if isinstance(error, ModelError) else 10)
+                    self._due[store.path] = time.monotonic() + _RETRY_SECONDS / (
+                        1 if isinstance(error, ModelError) else 10
+                    )
                     continue
                 if state.embedded < store.state().embedded < state.chunks:
                     self._fresh_text.set()

@@ -146,7 +146,16 @@ class Sharing(Stores, Locating):
         place = self._place(store, True)
         signed = fetch_head(self._network, place.remote) if place.remote and not place.store else b""
         head = verified_head(signed := place.store.state().head if place.store else signed)
-        return Manifest(store, head.store.hex(), node_id(head.origin), head.cid, head.seq, head.size, head.root.hex(), to_base64(signed))
+        return Manifest(
+            store,
+            head.store.hex(),
+            node_id(head.origin),
+            head.cid,
+            head.seq,
+            head.size,
+            head.root.hex(),
+            to_base64(signed),
+        )
 
     @operation
     def list_peers(self) -> PeerList:
@@ -183,10 +192,17 @@ class Sharing(Stores, Locating):
         """Rename a peer, weigh its hits, hide them, or block it. Blocking also revokes all that it may read."""
         if trust is not None and not 0 <= trust <= MOST_TRUST:
             raise BadInputError(f"Trust is a weight from 0 to {MOST_TRUST}; 1 is the usual.")
-        given: dict[str, Any] = {"name": name if name is None else check_name(name), "trust": trust, "muted": muted, "blocked": blocked}
+        given: dict[str, Any] = {
+            "name": name if name is None else check_name(name),
+            "trust": trust,
+            "muted": muted,
+            "blocked": blocked,
+        }
         with self._network.book.transaction(write=True) as db:
             old = self._known_or_keyed(db, peer) if blocked else people.require(db, peer)
-            new = people.save(db, structs.replace(old, **{key: value for key, value in given.items() if value is not None}))
+            new = people.save(
+                db, structs.replace(old, **{key: value for key, value in given.items() if value is not None})
+            )
             issued.relabel(db, old.name, new.name)
         if blocked:
             revoking.cut_ties(self._network, new)

@@ -56,7 +56,9 @@ class Reporting(Sharing):
     def status(self) -> Status:
         """Counts, sizes, how much is embedded, skipped files, the daemon and peers."""
         stores, me, daemon = self.list_stores().stores, self._me(), find_daemon(self.home)
-        skips = [StoreSkips(each.name, self.skipped(each.name).skipped[:_SKIPS_SHOWN]) for each in stores if each.skipped]
+        skips = [
+            StoreSkips(each.name, self.skipped(each.name).skipped[:_SKIPS_SHOWN]) for each in stores if each.skipped
+        ]
         with self._network.book.transaction() as db:
             peers, waiting = len(people.everyone(db)), len(held.errands(db))
         address = daemon and f"http://{f'[{daemon[0]}]' if ':' in daemon[0] else daemon[0]}:{daemon[1]}"
@@ -86,17 +88,25 @@ class Reporting(Sharing):
     def _check_reach(self, status: Status) -> Iterator[Finding]:
         if not status.daemon:
             shared = any(store.shared for store in status.stores)
-            yield Finding("reach", "warning" if shared else "ok", "No daemon runs, so friends cannot reach this node. Run `kith serve`.")
+            yield Finding(
+                "reach",
+                "warning" if shared else "ok",
+                "No daemon runs, so friends cannot reach this node. Run `kith serve`.",
+            )
             return
         outcomes = probe(self._network)
         for address, fault in outcomes.items():
-            yield Finding("address", "warning" if fault else "ok", f"{address} {f'failed: {fault}' if fault else 'answers'}.")
+            yield Finding(
+                "address", "warning" if fault else "ok", f"{address} {f'failed: {fault}' if fault else 'answers'}."
+            )
         working = [address for address, fault in outcomes.items() if not fault]
         reach = set(map(reach_of, working))
         if any("p2p-circuit" in address for address in working):
             yield Finding("reach", "ok", "Friends can reach this node through its relay.")
         elif "internet" in reach:
-            yield Finding("reach", "ok", "Friends can reach this node at a public address, unless a firewall stops them.")
+            yield Finding(
+                "reach", "ok", "Friends can reach this node at a public address, unless a firewall stops them."
+            )
         else:
             who = "Only your own network" if "network" in reach else "Only this machine" if reach else "Nobody"
             advice = "Forward a port and give it with --announce, or use a friend's relay with --relay."

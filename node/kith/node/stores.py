@@ -124,7 +124,9 @@ class Stores(Base):
         refresh: str | None = None,
     ) -> SourceInfo:
         """Add a folder, file, URL or feed without indexing it yet. `refresh` is an age, such as `6h`."""
-        new = mounting.describe(os.fspath(target), listed(include), listed(exclude), parse_age(refresh) if refresh else 0)
+        new = mounting.describe(
+            os.fspath(target), listed(include), listed(exclude), parse_age(refresh) if refresh else 0
+        )
         name = mounting.mount(self._own_or_new(store), new).name
         return next(source for source in self.list_sources(store).sources if source.name == name)
 
@@ -145,7 +147,9 @@ class Stores(Base):
         """Remove a source, given by its name or place, with its documents. The files themselves stay."""
         known = self.list_sources(store).sources
         places = (name, name_of(os.fsdecode(mounting.real_location(name))))
-        named = [each for each in known if each.name == name.strip("/")] or [each for each in known if each.location in places]
+        named = [each for each in known if each.name == name.strip("/")] or [
+            each for each in known if each.location in places
+        ]
         if not named:
             raise NotFoundError(f"There is no source {name} in the store {store}. See `kith source list`.")
         if not dry_run:
@@ -187,7 +191,7 @@ class Stores(Base):
         report = IndexReport()
         for opened in map(self._own, listed(stores) or self._catalogue.names()):
             try:
-                places = mounting.places_at(opened, path and os.fspath(path))
+                places = mounting.places_at(opened, os.fspath(path) if path else None)
             except KithError as error:  # one damaged store does not stop the others
                 if len(listed(stores) or self._catalogue.names()) == 1:
                     raise
@@ -200,7 +204,9 @@ class Stores(Base):
         return report
 
     @operation
-    def index_folder(self, folder: Target, *, embed: bool = True, progress: Progress = quiet) -> tuple[str, IndexReport]:
+    def index_folder(
+        self, folder: Target, *, embed: bool = True, progress: Progress = quiet
+    ) -> tuple[str, IndexReport]:
         """Index or refresh a folder in a store of its own, as `search --in` does. Returns the store's name too."""
         source = mounting.describe(os.fspath(folder))
         if source.kind == "url":
@@ -216,7 +222,9 @@ class Stores(Base):
             unread = [skip for source in sources.all_sources(snapshot.db) for skip in source.unread]
             return SkipList(unread + sources.skips(snapshot.db))
 
-    def _index(self, work: dict[Store, list[tuple[str, str]]], rebuild: bool, embed: bool, progress: Progress) -> IndexReport:
+    def _index(
+        self, work: dict[Store, list[tuple[str, str]]], rebuild: bool, embed: bool, progress: Progress
+    ) -> IndexReport:
         report = IndexReport()
         for store, places in work.items():
             report.include(read_sources(store, self._network.identity, places, rebuild, progress))
@@ -242,7 +250,9 @@ class Stores(Base):
             with store.read() as snapshot:
                 state = snapshot.state
                 info.notes = versions.count(snapshot)
-                info.skipped = sources.count_skips(snapshot.db) + sum(len(each.unread) for each in sources.all_sources(snapshot.db))
+                info.skipped = sources.count_skips(snapshot.db) + sum(
+                    len(each.unread) for each in sources.all_sources(snapshot.db)
+                )
         except KithError as error:
             info.problem = str(error)
             return info

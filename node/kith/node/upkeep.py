@@ -106,10 +106,18 @@ class Upkeep(Base):
             if self._network.book.path.exists():
                 with closing(Database(self._network.book.path, None)) as raw, raw.connection() as db:
                     current = db.pragma("user_version") == len(book_schema.MIGRATIONS)
-                names = {self._catalogue.mirror_path(each.id): each.name for each in self._network.remotes()} if current else {}
+                names = (
+                    {self._catalogue.mirror_path(each.id): each.name for each in self._network.remotes()}
+                    if current
+                    else {}
+                )
         except KithError:
             pass  # the book's own line reports it
-        paths = [*self.home.glob("node.db"), *sorted(self.home.glob("stores/[!.]*.db")), *sorted(self.home.glob("mirrors/[!.]*.db"))]
+        paths = [
+            *self.home.glob("node.db"),
+            *sorted(self.home.glob("stores/[!.]*.db")),
+            *sorted(self.home.glob("mirrors/[!.]*.db")),
+        ]
         found = [self._one(path, names.get(path, path.stem), work) for path in paths]
         return Databases(not any(each.problems for each in found), found)
 
@@ -120,7 +128,9 @@ class Upkeep(Base):
         with closing(Database(path, None)) as raw:
             try:
                 try:
-                    info.problems += work(_File(name, raw, migrations, None if is_book else self._catalogue.at(path, name))) or []
+                    info.problems += (
+                        work(_File(name, raw, migrations, None if is_book else self._catalogue.at(path, name))) or []
+                    )
                 finally:
                     with raw.connection() as db:
                         info.format = db.pragma("user_version")

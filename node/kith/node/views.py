@@ -59,7 +59,7 @@ class Listing(Struct, frozen=True):
 class Branch(Struct):
     name: str
     documents: int = 0  # at or under it
-    children: list["Branch"] = []  # noqa: RUF012
+    children: list["Branch"] = []
 
 
 class Link(Struct, frozen=True):

@@ -10,7 +10,9 @@ from kith.errors import BadInputError
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import key_of
 
-_ADDRESS = re.compile(r"/(ip4|ip6|dns[46]?)/([\w.:-]{1,253})/tcp/(\d{1,5})(?:/p2p/(\w+))?(/p2p-circuit)?(?:/p2p/\w+)?", re.ASCII)
+_ADDRESS = re.compile(
+    r"/(ip4|ip6|dns[46]?)/([\w.:-]{1,253})/tcp/(\d{1,5})(?:/p2p/(\w+))?(/p2p-circuit)?(?:/p2p/\w+)?", re.ASCII
+)
 
 
 class Address(Struct, frozen=True):

@@ -24,7 +24,10 @@ def admit(db: apsw.Connection, identity: Identity, caller: Contact, offer: Offer
             return ()
         if not parent and label is None:
             return ()
-        if parent and sum(each.invites[0] == parent.invites[0] for each in issued.readers(db, invite.store)) >= MOST_READERS:
+        if (
+            parent
+            and sum(each.invites[0] == parent.invites[0] for each in issued.readers(db, invite.store)) >= MOST_READERS
+        ):
             return ()
         grant = Grant(identity.key, invite.id, caller.key, caller.name, now_ms())
         check_invite(invite, parent.last if parent else None)

@@ -35,7 +35,13 @@ class Answerer:
         with self._network.book.transaction() as db:
             if not (peer := people.with_key(db, key)):
                 return "friend" if key == self._network.identity.key else "stranger"
-            return "blocked" if peer.blocked else "friend" if issued.held_by(db, key) or held.has_origin(db, key) else "stranger"
+            return (
+                "blocked"
+                if peer.blocked
+                else "friend"
+                if issued.held_by(db, key) or held.has_origin(db, key)
+                else "stranger"
+            )
 
     def answer(self, key: bytes, request: bytes) -> bytes:
         try:
@@ -79,7 +85,9 @@ class Answerer:
     def _read(self, key: bytes, request: wire.Ask | wire.Prove | wire.Read | wire.Browse | wire.Sync) -> Message:
         with self._network.book.transaction() as db:
             grants = issued.held_by(db, key, request.store)
-        if not grants or (isinstance(request, wire.Sync) and not any(each.last.invite.rights.mirror for each in grants)):
+        if not grants or (
+            isinstance(request, wire.Sync) and not any(each.last.invite.rights.mirror for each in grants)
+        ):
             return _REFUSED
         if not (store := self._network.catalogue.find(grants[0].hops[0].invite.store_name)):
             return Failure("unavailable")
@@ -99,7 +107,10 @@ class Answerer:
                     return pages.synced(snapshot, request, grants[0].id)
 
     def _nominate(self, snapshot: Snapshot, request: wire.Ask, access: Access) -> wire.Nominated:
-        state, question = snapshot.state, Question(parse_query(request.query), request.mode, request.filters, request.limit)
+        state, question = (
+            snapshot.state,
+            Question(parse_query(request.query), request.mode, request.filters, request.limit),
+        )
         probes, vector = Probes(question, self._network.config.providers), request.vectors.get(state.fingerprint)
         usable = state.embedded and state.model != NO_MODEL and is_ready(state.model)
         if usable and not vector:
@@ -114,10 +125,20 @@ class Answerer:
             raise InvalidError("its vector is not of this model") from None
         # Row numbers would tell how many documents there have been.
         places = {document: place for place, document in enumerate(found.documents.tolist())}
-        columns = (found.chunks, found.documents, found.text_keys, found.lengths, found.frequencies, found.cosines, found.literals)
+        columns = (
+            found.chunks,
+            found.documents,
+            found.text_keys,
+            found.lengths,
+            found.frequencies,
+            found.cosines,
+            found.literals,
+        )
         candidates = tuple(
             wire.Candidate(chunk, places[document], key, length, bytes(counts), _millionths(cosine), min(literals, 128))
-            for chunk, document, key, length, counts, cosine, literals in zip(*(each.tolist() for each in columns), strict=True)
+            for chunk, document, key, length, counts, cosine, literals in zip(
+                *(each.tolist() for each in columns), strict=True
+            )
         )
         scale = found.scale and (found.scale.unrelated, found.scale.related, found.scale.weight)
         return wire.Nominated(

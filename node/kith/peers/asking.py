@@ -74,7 +74,9 @@ class RemoteRespondent:
             for id, passage in zip(chunks, reply.passages, strict=True):
                 if passage:
                     document = verified_document(head, passage.document)
-                    hits[id] = Hit(self.lineage, reply.head, head, passage, document, verified_chunk(document, passage.chunk))
+                    hits[id] = Hit(
+                        self.lineage, reply.head, head, passage, document, verified_chunk(document, passage.chunk)
+                    )
                     if not claims_hold(self._question, self.language, self.entry.nomination, rows[id], hits[id]):
                         raise InvalidError("the word counts that it claimed are not those of its text")
             places = {(hit.passage.document.index, hit.passage.chunk.index) for hit in hits.values()}
@@ -85,7 +87,10 @@ class RemoteRespondent:
         return {}
 
     def reject(self, why: str) -> None:
-        self.entry, self.report = None, StoreReport(self.remote.name, "invalid", None, f"its hits are left out, since {why}")
+        self.entry, self.report = (
+            None,
+            StoreReport(self.remote.name, "invalid", None, f"its hits are left out, since {why}"),
+        )
 
     def finish(self) -> None:
         if self._greeting:
@@ -120,7 +125,9 @@ class RemoteRespondent:
         scale = None
         if reply.scale and self._question.mode != "keyword":
             unrelated, related, weight = (each / MILLIONTHS for each in reply.scale)
-            scale = self.model[1].scale if self.model else Scale(unrelated, max(related, unrelated + 0.03), max(weight, 0))
+            scale = (
+                self.model[1].scale if self.model else Scale(unrelated, max(related, unrelated + 0.03), max(weight, 0))
+            )
         length = min(max(reply.length, _AVERAGE_LENGTH[0] * reply.chunks), _AVERAGE_LENGTH[1] * reply.chunks)
         cosines = [each.cosine / MILLIONTHS if scale and each.cosine is not None else np.nan for each in found]
         return Nomination(
@@ -162,7 +169,9 @@ class Asking:
             silent, remote = each.report.state in ("timeout", "unreachable"), each.remote
             if silent and remote.mirrored and (mirror := catalogue.at(catalogue.mirror_path(remote.id), remote.name)):
                 standing_in.append(LocalRespondent(mirror, remote.lineage("mirror")))
-                each.report = StoreReport(remote.name, each.report.state, None, "it did not answer, so its mirror was searched")
+                each.report = StoreReport(
+                    remote.name, each.report.state, None, "it did not answer, so its mirror was searched"
+                )
         return standing_in
 
     def finish(self) -> None:

@@ -7,7 +7,8 @@ from kith.peers.network import Network, PeerError
 from kith_protocol import messages as wire
 from kith_protocol.codec import decode, encode
 from kith_protocol.errors import InvalidError
-from kith_protocol.grants import verified_path
+from kith_protocol.grants import SharePath, verified_path
+from kith_protocol.tickets import MOST_OFFERS
 
 Errand = wire.Redeem | wire.Withdraw
 Outcome = PeerError | None
@@ -50,7 +51,7 @@ def run_errands(network: Network, seconds: float, only: Collection[bytes] | None
     return outcomes
 
 
-def _keep_grants(network: Network, errand: wire.Redeem, paths: Sequence[wire.SharePath]) -> None:
+def _keep_grants(network: Network, errand: wire.Redeem, paths: Sequence[SharePath]) -> None:
     with network.book.transaction(write=True) as db:
         for offer, links in zip(errand.offers, paths, strict=False):
             if hops := verified_path(links):
@@ -66,7 +67,7 @@ def _keep_grants(network: Network, errand: wire.Redeem, paths: Sequence[wire.Sha
 
 def withdraw(network: Network, origin: bytes, invites: Sequence[bytes]) -> list[bytes]:
     """Write down a withdrawal of these signed invites, and return its errands."""
-    batches = (invites[at : at + wire.MOST_OFFERS] for at in range(0, len(invites), wire.MOST_OFFERS))
+    batches = (invites[at : at + MOST_OFFERS] for at in range(0, len(invites), MOST_OFFERS))
     errands = [encode(wire.Withdraw(tuple(batch))) for batch in batches]
     with network.book.transaction(write=True) as db:
         for errand in errands:

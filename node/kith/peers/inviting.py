@@ -42,7 +42,9 @@ class Shared(Struct, frozen=True):
     notices: list[str]
 
 
-def share(network: Network, names: Sequence[str], label: str, holder: bytes | None, rights: Rights, dry_run: bool) -> Shared:
+def share(
+    network: Network, names: Sequence[str], label: str, holder: bytes | None, rights: Rights, dry_run: bool
+) -> Shared:
     if not 0 <= rights.depth <= MOST_DEPTH:
         raise BadInputError(f"A depth is from 0 to {MOST_DEPTH}. It says how often the store may be passed on.")
     if not 1 <= len(names := list(dict.fromkeys(names))) <= MOST_OFFERS:
@@ -67,10 +69,25 @@ def share(network: Network, names: Sequence[str], label: str, holder: bytes | No
                 exposes.append(Exposure(name, snapshot.state.documents, versions.count(snapshot), mounted))
             contacts[origin] = own_contact(network)
         secret = os.urandom(32)
-        invite = Invite(origin, store, store_name, identity.key, own_name, parent and parent.id, holder, given, lapses, digest(secret))
+        invite = Invite(
+            origin,
+            store,
+            store_name,
+            identity.key,
+            own_name,
+            parent.id if parent else None,
+            holder,
+            given,
+            lapses,
+            digest(secret),
+        )
         made.append((invite, Offer(identity.sign(invite), secret)))
-    if identity.key in contacts and {reach_of(each) for each in verified(contacts[identity.key], Contact).addresses} == {"machine"}:
-        notices.append("This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`.")
+    if identity.key in contacts and {
+        reach_of(each) for each in verified(contacts[identity.key], Contact).addresses
+    } == {"machine"}:
+        notices.append(
+            "This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."
+        )
     ticket = ""
     if not dry_run:
         with network.book.transaction(write=True) as db:
@@ -78,7 +95,9 @@ def share(network: Network, names: Sequence[str], label: str, holder: bytes | No
                 issued.add_invite(db, invite, label, offer.invite)
         ticket = write_ticket(Ticket(tuple(offer for _, offer in made), tuple(contacts.values())))
     expires = min((invite.rights.expires for invite, _ in made if invite.rights.expires), default=None)
-    return Shared(ticket, label, exposes, rights.depth, rights.mirror, iso(expires) if expires else None, iso(lapses), notices)
+    return Shared(
+        ticket, label, exposes, rights.depth, rights.mirror, iso(expires) if expires else None, iso(lapses), notices
+    )
 
 
 def own_contact(network: Network) -> bytes:
@@ -95,7 +114,9 @@ def _passable(remote: Remote, rights: Rights) -> tuple[Access, Rights]:
     for access in remote.live:
         own = access.last.invite.rights
         if own.depth <= rights.depth:
-            why = f"you may pass it on only with a depth below {own.depth}" if own.depth else "it was shared with depth 0"
+            why = (
+                f"you may pass it on only with a depth below {own.depth}" if own.depth else "it was shared with depth 0"
+            )
         elif rights.mirror and not own.mirror:
             why = "you may not mirror it, so you cannot let others"
         elif own.expires and rights.expires and rights.expires > own.expires:

@@ -33,7 +33,9 @@ class Joined(Struct, frozen=True):
 def join(network: Network, text: str, name: str) -> Joined:
     ticket, errands, own = _read(network, text), {}, network.contact()
     with network.book.transaction(write=True) as db:
-        contacts = [contact for signed in ticket.contacts if (contact := verified(signed, Contact)).key != network.identity.key]
+        contacts = [
+            contact for signed in ticket.contacts if (contact := verified(signed, Contact)).key != network.identity.key
+        ]
         issuer = ticket.offers[0].verified()
         # With one origin, the name is for it, since its stores will go by that name.
         named = contacts[0].key if len(contacts) == 1 else issuer.issuer
@@ -56,7 +58,10 @@ def join(network: Network, text: str, name: str) -> Joined:
     for offer in ticket.offers:
         if (invite := offer.verified()).origin not in errands:
             continue
-        outcome, origin = outcomes.get(errands[invite.origin]), Person(node_id(invite.origin), known[invite.origin].name)
+        outcome, origin = (
+            outcomes.get(errands[invite.origin]),
+            Person(node_id(invite.origin), known[invite.origin].name),
+        )
         store = f"{origin.name}/{tidied(invite.store_name, 64)}"
         if outcome is None and offer.invite in granted:
             remote, access = granted[offer.invite]
@@ -85,5 +90,7 @@ def _read(network: Network, text: str) -> Ticket:
     if all(invite.lapses <= now_ms() for invite in invites):
         raise RefusedError("The ticket has lapsed: each is good for 7 days. Ask for a new one.")
     if all(invite.holder not in (None, network.identity.key) for invite in invites):
-        raise RefusedError("The ticket is bound to another node's key. Ask for one made for the key that `kith id` shows.")
+        raise RefusedError(
+            "The ticket is bound to another node's key. Ask for one made for the key that `kith id` shows."
+        )
     return ticket

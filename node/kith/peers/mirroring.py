@@ -98,7 +98,7 @@ class _Copy:
             self._apply(self._fetch(Place(self._base, self._fingerprint, 0)))
 
     def _fetch(self, place: Place) -> wire.Synced:
-        """Passes go on until one has seen a single manifest from start to end. Each fetches what the last one missed."""
+        """Each pass fetches what the last one missed, until one has seen a single manifest from start to end."""
         network, remote, passes, page = self._network, self._remote, 0, None
         kept = self._path.stat().st_size if self._store and place.since else 0
         while passes < _MOST_PASSES:
@@ -109,7 +109,9 @@ class _Copy:
             head, size = network.accept_head(remote, page.head, seen), len(encode(page))
             self._report.received += size
             began = head.seq if place.began is None else place.began
-            place = structs.replace(place, cursor=page.next or wire.Cursor(), began=began, size=place.size + max(size, _PAGE_COST_BYTES))
+            place = structs.replace(
+                place, cursor=page.next or wire.Cursor(), began=began, size=place.size + max(size, _PAGE_COST_BYTES)
+            )
             if kept * bool(page.pieces) + place.size > network.config.mirror_limit_mb * 1e6:
                 self.staging.clear()
                 raise UnavailableError(f"{remote.name} is too large to mirror. Raise mirror_limit_mb in config.toml.")
@@ -127,7 +129,9 @@ class _Copy:
 
         def fill(snapshot: Snapshot) -> None:
             arrivals = (_arrival(pieces, self._dimensions) for pieces in self.staging.documents(head.size))
-            changes: Changes = mirror.apply(snapshot, last.head, self.staging.slots(head.size), arrivals, self._fingerprint)
+            changes: Changes = mirror.apply(
+                snapshot, last.head, self.staging.slots(head.size), arrivals, self._fingerprint
+            )
             self._report.added, self._report.updated, self._report.removed = structs.astuple(changes)
 
         if self._store:

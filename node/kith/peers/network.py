@@ -1,4 +1,4 @@
-"""What all dealings with peers need: this node's key, its book, its stores, and a transport that starts on first use."""
+"""What all dealings with peers need: this node's key, book and stores, and a transport that starts on first use."""
 
 import functools
 import threading
@@ -158,7 +158,9 @@ class Network:
         """A mirror whose right has expired is deleted here, before anything can read it."""
         with self.book.transaction() as db:
             found = held.remotes(db)
-        lapsed = [each for each in found if each.mirrored and not any(one.last.invite.rights.mirror for one in each.live)]
+        lapsed = [
+            each for each in found if each.mirrored and not any(one.last.invite.rights.mirror for one in each.live)
+        ]
         for remote in lapsed:
             self.delete_mirror(remote)
         return self.remotes() if lapsed else found

@@ -52,7 +52,9 @@ def overview(network: Network) -> Grants:
             names = [*(person.name for person in remote.lineage("live").via), "you"]
             branch = _invited(db, remote.id, own=False)
             for hop, name in reversed(list(zip(access.hops, names, strict=True))):
-                branch = [_reader(name, hop.grant.holder, "granted" if remote.live else "ended", hop.invite.rights, branch)]
+                branch = [
+                    _reader(name, hop.grant.holder, "granted" if remote.live else "ended", hop.invite.rights, branch)
+                ]
             stores.append(StoreGrants(remote.name, remote.origin.name, branch))
     return Grants(stores)
 

@@ -17,8 +17,13 @@ def probe(network: Network) -> dict[str, str]:
     transports = {address: Transport(identity.seed) for address in verified(contact, Contact).addresses}
     try:
         hello = write_message(Hello(contact))
-        calls = {address: each.request(identity.key, [address], hello, _SECONDS) for address, each in transports.items()}
-        return {address: str(error) or "it timed out" if (error := call.exception()) else "" for address, call in calls.items()}
+        calls = {
+            address: each.request(identity.key, [address], hello, _SECONDS) for address, each in transports.items()
+        }
+        return {
+            address: str(error) or "it timed out" if (error := call.exception()) else ""
+            for address, call in calls.items()
+        }
     finally:
         for each in transports.values():
             each.close()

@@ -69,7 +69,9 @@ def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
 def fetch_head(network: Network, remote: Remote) -> bytes:
     seen = network.newest_seen(remote)
     with dealing_with(network, remote):
-        reply = network.call(remote.origin, wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds).reply()
+        reply = network.call(
+            remote.origin, wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds
+        ).reply()
         network.accept_head(remote, reply.head, seen)
     return reply.head
 
@@ -90,7 +92,9 @@ class Browser:
                 asked = wire.Browse(remote.id, folder, after)
                 reply = network.call(remote.origin, asked, wire.Browsed, network.config.peer_timeout_seconds).reply()
                 head = network.accept_head(remote, reply.head, seen)
-                self._page = sorted((verified_document(head, each) for each in reply.documents), key=lambda each: each.path)
+                self._page = sorted(
+                    (verified_document(head, each) for each in reply.documents), key=lambda each: each.path
+                )
                 if not all(max(low, after) < record.path < high for record in self._page):
                     raise InvalidError("it lists other documents than were asked for")
         return self._page[:count]

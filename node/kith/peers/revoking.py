@@ -30,7 +30,9 @@ def revoke(network: Network, store: str, name: str | None) -> Revoked:
     id = own_store_id(network, store)
     with network.book.transaction(write=True) as db:
         peer, before = people.find(db, name) if name else None, issued.readers(db, id)
-        labelled = [each for each in issued.invitations(db, id) if name is None or each.label in (name, peer and peer.name)]
+        labelled = [
+            each for each in issued.invitations(db, id) if name is None or each.label in (name, peer and peer.name)
+        ]
         holding = [access.invites[-1] for access in before if peer and access.last.grant.holder == peer.key]
         if name and not labelled and not holding:
             raise NotFoundError(f"{name} has no access to {store}, and no ticket for it. See `kith grants`.")

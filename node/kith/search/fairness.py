@@ -55,7 +55,9 @@ def monopolist(page: Sequence[Ranked], origins: Sequence[str | None], entries: S
     holders = {origins[ranked.entry] for ranked in page}
     if len(holders) != 1 or (holder := holders.pop()) is None:
         return None
-    rivals = any(origin != holder and len(entry.nomination.chunks) for origin, entry in zip(origins, entries, strict=True))
+    rivals = any(
+        origin != holder and len(entry.nomination.chunks) for origin, entry in zip(origins, entries, strict=True)
+    )
     return holder if rivals else None
 
 
@@ -67,7 +69,10 @@ def fair_ranking(
     page = ranking[: question.limit]
     if not (holder := monopolist(page, origins, entries)):
         return ranking
-    doubted = [structs.replace(each, pooled=each.pooled and origin != holder) for each, origin in zip(entries, origins, strict=True)]
+    doubted = [
+        structs.replace(each, pooled=each.pooled and origin != holder)
+        for each, origin in zip(entries, origins, strict=True)
+    ]
     ranking_without = rank(question, doubted, sum(len(entry.nomination.chunks) for entry in entries))
     others = [ranked for ranked in ranking_without if origins[ranked.entry] != holder]
     room = max(int(len(page) * _OTHERS_SHARE), len(page) > 1)

@@ -74,7 +74,7 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
         if len(ids):
             weights = saturation(counts.astype(np.float32), held.length.take(ids), average)
             holding[term] = count = np.count_nonzero(weights)
-            weights *= np.float32(rarity(state.chunks, count))
+            weights *= np.float32(rarity(state.chunks, int(count)))
             np.add.at(scores, ids, weights)
     best = np.empty(0, np.intp)
     if question.mode != "semantic":

@@ -75,12 +75,12 @@ class Ranked(Struct, frozen=True):
 
 
 def rarity(chunks: int, holding: Integers | int) -> Floats:
-    return np.log1p((np.maximum(chunks - holding, 0) + 0.5) / (holding + 0.5))  # type: ignore[no-any-return]
+    return np.log1p((np.maximum(chunks - holding, 0) + 0.5) / (holding + 0.5))
 
 
 def saturation(frequencies: NDArray[np.number], lengths: NDArray[np.number], average: float) -> NDArray[np.floating]:
     """BM25's weight for a term in a chunk, before rarity."""
-    return frequencies * np.float32(K1 + 1) / (frequencies + (lengths * (K1 * B / average) + K1 * (1 - B)))  # type: ignore[no-any-return]
+    return frequencies * np.float32(K1 + 1) / (frequencies + (lengths * (K1 * B / average) + K1 * (1 - B)))  # type: ignore[return-value]
 
 
 def meaning_of(cosines: Floats, scale: Scale | None) -> Floats:
@@ -101,7 +101,7 @@ def fuse(question: Question, share: Floats, meaning: Floats, weight: Floats | fl
             np.where(missing, share * (_UNEMBEDDED * min(np.nanmax(meaning), 1)), meaning) if missing.any() else meaning
         )
         fused = (weight * meaning + KEYWORD_WEIGHT * share) / (weight + KEYWORD_WEIGHT)
-    return fused + literal_bonus(question.query, literals) if question.query.literals else fused  # type: ignore[return-value]
+    return fused + literal_bonus(question.query, literals) if question.query.literals else fused
 
 
 def literal_bonus(query: Query, literals: Integers | int) -> Floats | float:

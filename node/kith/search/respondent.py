@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Protocol
 
-from kith.errors import KithError, DamagedError
+from kith.errors import DamagedError, KithError
 from kith.ingest.mounting import uris_of
 from kith.search.citations import Hit, Lineage
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
@@ -97,7 +97,9 @@ class LocalRespondent:
                 state = snapshot.state
                 head, passages = verified_head(state.head), manifest.passages(snapshot, chunks)
                 held = {passage.document.index: passage.document for passage in passages.values()}
-                records: dict[int, DocumentRecord] = {slot: verified_document(head, each) for slot, each in held.items()}
+                records: dict[int, DocumentRecord] = {
+                    slot: verified_document(head, each) for slot, each in held.items()
+                }
                 uris = uris_of(snapshot, list(records.values()))
                 hits = {}
                 for id, passage in passages.items():

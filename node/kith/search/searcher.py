@@ -65,7 +65,11 @@ class _Found(Struct):
 
 
 def search(
-    question: Question, stores: list[LocalRespondent], peers: Peers | None, unasked: Sequence[StoreReport], options: Options
+    question: Question,
+    stores: list[LocalRespondent],
+    peers: Peers | None,
+    unasked: Sequence[StoreReport],
+    options: Options,
 ) -> SearchResult:
     notices = []
     wide = structs.replace(question, limit=max(question.limit, RERANKED)) if options.rerank else question
@@ -127,16 +131,29 @@ def _settle(
         wanted: dict[int, dict[int, int]] = {}  # for each entry, its rows' chunks
         for at, row in (place for ranked in ranking for place in [(ranked.entry, ranked.row), *ranked.copies]):
             wanted.setdefault(at, {})[row] = int(entries[at].nomination.chunks[row])
-        missing = {at: [chunk for chunk in rows.values() if chunk not in fetched[id(live[at])]] for at, rows in wanted.items()}
+        missing = {
+            at: [chunk for chunk in rows.values() if chunk not in fetched[id(live[at])]] for at, rows in wanted.items()
+        }
         for at, chunks in missing.items():
             if chunks:
                 live[at].request(chunks)
         for at, chunks in missing.items():
             if chunks:
                 fetched[id(live[at])] |= dict.fromkeys(chunks) | live[at].hits(chunks)
-        hits = {(at, row): hit for at in wanted for row, chunk in wanted[at].items() if (hit := fetched[id(live[at])][chunk])}
+        hits = {
+            (at, row): hit
+            for at in wanted
+            for row, chunk in wanted[at].items()
+            if (hit := fetched[id(live[at])][chunk])
+        }
         found = [
-            _Found(ranked, live[ranked.entry], entries[ranked.entry], hit, tuple(filter(None, map(hits.get, ranked.copies))))
+            _Found(
+                ranked,
+                live[ranked.entry],
+                entries[ranked.entry],
+                hit,
+                tuple(filter(None, map(hits.get, ranked.copies))),
+            )
             for ranked in ranking
             if (hit := hits.get((ranked.entry, ranked.row)))
         ]

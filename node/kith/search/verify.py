@@ -24,7 +24,18 @@ MOST_SAVED_BYTES = 64 << 20
 Namer = Callable[[bytes], Person]  # the user's name for a key
 FileState = Literal["unchanged", "changed", "missing"]
 
-_SHOWN = ("path", "document_id", "content_hash", "chunk_id", "title", "type", "heading_path", "snippet", "span", "lines")
+_SHOWN = (
+    "path",
+    "document_id",
+    "content_hash",
+    "chunk_id",
+    "title",
+    "type",
+    "heading_path",
+    "snippet",
+    "span",
+    "lines",
+)
 _DESCRIBED = ("page", "tags", "metadata")
 
 
@@ -45,7 +56,9 @@ def citation_from(proof: bytes, namer: Namer, own_key: bytes) -> Citation:
     via = tuple(namer(hop.invite.issuer) for hop in proven.hops[1:])
     store = f"{origin.name}/{first.store_name if first else proven.head.store.hex()[:8]}"
     lineage = Lineage(store, origin, "local" if proven.head.origin == own_key else "live", via)
-    citation = cite(Hit(lineage, parts.head, proven.head, parts.passage, proven.document, proven.chunk), Score(0, None, None))
+    citation = cite(
+        Hit(lineage, parts.head, proven.head, parts.passage, proven.document, proven.chunk), Score(0, None, None)
+    )
     citation.proof = to_base64(proof)
     return citation
 
@@ -68,7 +81,13 @@ def verify(saved: object, namer: Namer, own_key: bytes, *, check_files: bool = T
 def _claims(saved: object) -> list[dict[str, Any]]:
     """One citation, a list of them, or a whole search result; as objects or as JSON."""
     try:
-        data = saved.encode() if isinstance(saved, str) else saved if isinstance(saved, bytes) else msgspec.json.encode(saved)
+        data = (
+            saved.encode()
+            if isinstance(saved, str)
+            else saved
+            if isinstance(saved, bytes)
+            else msgspec.json.encode(saved)
+        )
         if len(data) > MOST_SAVED_BYTES:
             raise ValueError(f"it is larger than {MOST_SAVED_BYTES >> 20} MB")
         value = msgspec.json.decode(as_utf8(data).removeprefix(b"\xef\xbb\xbf"))
@@ -111,4 +130,8 @@ def _file_state(uri: str, proof: str) -> FileState:
         return "missing"
     with closing(Reader()) as reader:
         found = reader.read(location.decode(errors="replace"), location)
-        return "unchanged" if any(isinstance(each, Extracted) and digest(each.text) == text for each in found) else "changed"
+        return (
+            "unchanged"
+            if any(isinstance(each, Extracted) and digest(each.text) == text for each in found)
+            else "changed"
+        )

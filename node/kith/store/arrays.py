@@ -45,7 +45,7 @@ def clear(db: apsw.Connection, name: Name, stamp: int) -> None:
 
 
 def read(db: apsw.Connection, name: Name, chunks: list[int]) -> dict[int, bytes]:
-    values = {}
+    values: dict[int, bytes] = {}
     for block, members in groupby(sorted(chunks), lambda chunk: chunk // BLOCK):
         data = _block(db, name, block)
         width = len(data) // BLOCK

@@ -42,9 +42,14 @@ def _arrays(snapshot: Snapshot) -> Iterator[str]:
     length = 0
     for first in range(0, snapshot.state.next_chunk, arrays.BLOCK):
         ids = list(range(first, first + arrays.BLOCK))
-        within = "SELECT id, document, chunk IS NOT NULL FROM chunks LEFT JOIN vectors ON chunk = id WHERE id BETWEEN ? AND ?"
+        within = """SELECT id, document, chunk IS NOT NULL FROM chunks LEFT JOIN vectors ON chunk = id
+                    WHERE id BETWEEN ? AND ?"""
         rows = snapshot.db.execute(within, (ids[0], ids[-1])).fetchall()
-        packed = {id: struct.unpack("<IH", value) for id, value in arrays.read(snapshot.db, "chunks", ids).items() if any(value)}
+        packed = {
+            id: struct.unpack("<IH", value)
+            for id, value in arrays.read(snapshot.db, "chunks", ids).items()
+            if any(value)
+        }
         coded = {id for id, value in arrays.read(snapshot.db, "codes", ids).items() if any(value)}
         length += sum(each for _, each in packed.values())
         if {id: each[0] for id, each in packed.items()} != {id: document for id, document, _ in rows}:
@@ -74,7 +79,9 @@ def _manifest(snapshot: Snapshot, origin: bytes | None) -> Iterator[str]:
 def _document(snapshot: Snapshot, stored: documents.Stored) -> Iterator[str]:
     record, text = stored.record, documents.text_of(snapshot, stored)
     cuts = chunks.cuts(snapshot, stored.number, 0, record.chunks + 1).values()
-    records = (ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts)
+    records = (
+        ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts
+    )
     root, nodes = merkle.build([merkle.leaf_hash(encode(each)) for each in records])
     tree = snapshot.db.execute("SELECT hashes FROM chunk_trees WHERE document = ?", (stored.number,)).get
     if (digest(text), root, b"".join(nodes)) != (record.text, record.root, tree):

@@ -5,9 +5,9 @@ from msgspec import Struct, json
 from numpy.typing import NDArray
 
 from kith.store import arrays, facets
-from kith_protocol.messages import Filters
 from kith.store.postings import parse_ids
 from kith.store.store import Snapshot
+from kith_protocol.messages import Filters
 
 Mask = NDArray[np.bool_]
 

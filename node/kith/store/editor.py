@@ -38,7 +38,9 @@ class Editor:
         state = self.snapshot.state
         if self.tree.changed or not state.head:
             state.seq = self.tree.seq
-            state.head = identity.sign(Head(VERSION, identity.key, state.nonce, state.seq, state.documents, self.tree.root()))
+            state.head = identity.sign(
+                Head(VERSION, identity.key, state.nonce, state.seq, state.documents, self.tree.root())
+            )
 
 
 @contextmanager

@@ -31,7 +31,9 @@ class Changes(Struct):
     removed: int = 0
 
 
-def apply(snapshot: Snapshot, signed: bytes, slots: Sequence[int], arrivals: Iterable[Arrival], fingerprint: str) -> Changes:
+def apply(
+    snapshot: Snapshot, signed: bytes, slots: Sequence[int], arrivals: Iterable[Arrival], fingerprint: str
+) -> Changes:
     state, head, changes = snapshot.state, verified_head(signed), Changes()
     rows, tree = Rows(snapshot), Tree(snapshot, head.seq)
     if fingerprint and state.fingerprint not in ("", fingerprint):
@@ -75,5 +77,7 @@ def _add_vectors(snapshot: Snapshot, waiting: dict[int, bytes], fingerprint: str
         from kith.store import vectors
 
         snapshot.state.fingerprint = fingerprint
-        vectors.add(snapshot, list(waiting), np.frombuffer(b"".join(waiting.values()), np.int8).reshape(len(waiting), -1))
+        vectors.add(
+            snapshot, list(waiting), np.frombuffer(b"".join(waiting.values()), np.int8).reshape(len(waiting), -1)
+        )
         waiting.clear()

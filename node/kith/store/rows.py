@@ -47,7 +47,9 @@ class Rows:
             proofs = [(number, cid, proof) for cid, proof in zip(record.cites, draft.cited, strict=True)]
             self._db.executemany("REPLACE INTO cited VALUES (?, ?, ?)", proofs)
         meta = [
-            (key, one) for key, value in record.metadata.items() for one in ([value] if isinstance(value, str) else value)
+            (key, one)
+            for key, value in record.metadata.items()
+            for one in ([value] if isinstance(value, str) else value)
         ]
         described = facets.described(record.tags, meta, [record.type])
         facets.replace(self._db, number, [*described, *link_facets(record, draft.links)])
@@ -89,7 +91,9 @@ class Rows:
         for position, chunk in enumerate(draft.chunks):
             input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), key_of(chunk.text)
             headings = json.encode(chunk.headings).decode()
-            if (alike if position else first_alike) and (same := held.get((input_key, text_key, headings, not position))):
+            if (alike if position else first_alike) and (
+                same := held.get((input_key, text_key, headings, not position))
+            ):
                 id = same.pop()
             else:
                 id, state.next_chunk = state.next_chunk, state.next_chunk + 1

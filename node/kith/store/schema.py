@@ -56,7 +56,9 @@ CREATE VIRTUAL TABLE keywords USING fts5 (terms, content = '', contentless_delet
 INSERT INTO keywords (keywords, rank) VALUES ('hashsize', 8000000);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (keywords, row);
 CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance);
-CREATE TABLE packs (term TEXT NOT NULL UNIQUE, below INTEGER NOT NULL, size INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
+CREATE TABLE packs (
+    term TEXT NOT NULL UNIQUE, below INTEGER NOT NULL, size INTEGER NOT NULL, data BLOB NOT NULL
+) STRICT;
 
 CREATE TABLE vectors (chunk INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT;
 CREATE TABLE unembedded (chunk INTEGER PRIMARY KEY) STRICT;

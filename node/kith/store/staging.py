@@ -22,7 +22,7 @@ class Place(Struct, frozen=True):
     base: int  # the seq of the mirror that the pieces will be applied to
     fingerprint: str
     since: int
-    cursor: Cursor = Cursor()  # noqa: RUF009
+    cursor: Cursor = Cursor()
     began: int | None = None  # the origin's seq when this pass began
     size: int = 0  # of all that has been fetched, in bytes
 
@@ -35,7 +35,11 @@ class Staging:
         """Where an interrupted sync left off, unless that was for another state of the mirror."""
         with self.database.transaction() as db:
             data = db.execute("SELECT data FROM place").get
-        if data and (place := msgpack.decode(data, type=Place)).base == start.base and place.fingerprint == start.fingerprint:
+        if (
+            data
+            and (place := msgpack.decode(data, type=Place)).base == start.base
+            and place.fingerprint == start.fingerprint
+        ):
             return place
         self.clear()
         return start

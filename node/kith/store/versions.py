@@ -14,7 +14,7 @@ class Content(Struct, frozen=True):
     body: bytes
     type: str
     tags: tuple[str, ...] = ()
-    metadata: Metadata = {}  # noqa: RUF012
+    metadata: Metadata = {}
     refs: tuple[str, ...] = ()
     cited: tuple[bytes, ...] = ()
 

@@ -33,7 +33,9 @@ def run(words: list[str]) -> int:
     except Exception as error:
         if os.environ.get("KITH_DEBUG"):
             raise
-        terminal.fail("internal", f"kith failed ({error!r}). Run `kith db check`; KITH_DEBUG=1 shows where it happened.")
+        terminal.fail(
+            "internal", f"kith failed ({error!r}). Run `kith db check`; KITH_DEBUG=1 shows where it happened."
+        )
         return 1
     return code
 

@@ -40,7 +40,9 @@ def _followers(group: str) -> str:
 def completion(options: Namespace, terminal: Terminal) -> None:
     if options.shell == "fish":
         lines = [f"complete -c kith -f -n __fish_use_subcommand -a '{_followers('')}'"]
-        lines += [f"complete -c kith -f -n '__fish_seen_subcommand_from {group}' -a '{_followers(group)}'" for group in GROUPS]
+        lines += [
+            f"complete -c kith -f -n '__fish_seen_subcommand_from {group}' -a '{_followers(group)}'" for group in GROUPS
+        ]
         for command in COMMANDS:
             seen = "; and ".join(f"__fish_seen_subcommand_from {word}" for word in command.split())
             lines.append(f"complete -c kith -n '{seen}' {' '.join(f'-l {flag[2:]}' for flag in _flags(command))}")

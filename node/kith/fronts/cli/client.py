@@ -24,7 +24,9 @@ def call_daemon(home: "os.PathLike[str]", path: str, body: dict[str, Any]) -> di
             replies = connection.makefile("rb")
             reply = replies.readline()
             connection.settimeout(None)
-            status, _, content = (reply + replies.read()).removeprefix(b"HTTP/1.1 100 Continue\r\n\r\n").partition(b"\r\n\r\n")
+            status, _, content = (
+                (reply + replies.read()).removeprefix(b"HTTP/1.1 100 Continue\r\n\r\n").partition(b"\r\n\r\n")
+            )
         result: dict[str, Any] = json.loads(content)
     except (OSError, ValueError):
         return None

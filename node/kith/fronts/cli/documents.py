@@ -44,7 +44,11 @@ def list_documents(options: Namespace, terminal: Terminal) -> None:
 
 def tree(options: Namespace, terminal: Terminal) -> None:
     def label(branch: Any) -> str:
-        return f"{branch['name']}/ ({branch['documents']:,})" if branch["children"] or branch["documents"] > 1 else branch["name"]
+        return (
+            f"{branch['name']}/ ({branch['documents']:,})"
+            if branch["children"] or branch["documents"] > 1
+            else branch["name"]
+        )
 
     with Node() as node:
         root = node.tree(options.path or "/", store=options.store, max_depth=options.max_depth)
@@ -55,7 +59,7 @@ def links(options: Namespace, terminal: Terminal) -> None:
     def lines(value: Any, terminal: Terminal) -> Iterator[str]:
         rows = [("→", each["path"] or each["target"], each["title"] or "(missing)") for each in value["links"]]
         rows += [("←", each["path"], each["title"]) for each in value["backlinks"]]
-        return table(rows or [["No links."]])
+        return table(rows) if rows else iter(["No links."])
 
     with Node() as node:
         terminal.show(node.links(options.path, store=options.store), lines)

@@ -9,7 +9,10 @@ from kith.errors import BadInputError
 from kith.fronts.cli.commands import COMMANDS, GROUPS
 
 EVERYWHERE = ("--json: print one JSON value", "-y/--yes: answer yes to a prompt")
-_ARGUMENT = re.compile(r"(?P<flags>-\S+)? ?(?P<optional>\[)?(?P<value>[A-Z][A-Z=:]*(?<![=:]))?\]?(?:=(?P<type>int|float))?(?P<many>…)?(?P<needed>!)?: (?P<help>.*)")
+_ARGUMENT = re.compile(
+    r"(?P<flags>-\S+)? ?(?P<optional>\[)?(?P<value>[A-Z][A-Z=:]*(?<![=:]))?\]?"
+    r"(?:=(?P<type>int|float))?(?P<many>…)?(?P<needed>!)?: (?P<help>.*)"
+)
 _EXCLUSION = re.compile(r"""-(?![nsyh]$|n\d+$)(?:[^\W\d_]|["“])""")
 
 
@@ -36,8 +39,8 @@ def parser_for(name: str) -> argparse.ArgumentParser:
             action = "append" if each["many"] else "store" if each["value"] else "store_true"
             parser.add_argument(*each["flags"].split("/"), action=action, required=bool(each["needed"]), **more)
         else:
-            count = {"nargs": "+" if each["many"] else "?"} if each["many"] or each["optional"] else {}
-            parser.add_argument(each["value"].lower(), **count, **more)
+            more |= {"nargs": "+" if each["many"] else "?"} if each["many"] or each["optional"] else {}
+            parser.add_argument(each["value"].lower(), **more)
     return parser
 
 
@@ -60,18 +63,22 @@ def parse(words: list[str]) -> argparse.Namespace:
     options = parser_for(name).parse_intermixed_args(hidden)
     for key, value in vars(options).items():
         if isinstance(value, str | list):
-            setattr(options, key, value.lstrip("\0") if isinstance(value, str) else [each.lstrip("\0") for each in value])
+            setattr(
+                options, key, value.lstrip("\0") if isinstance(value, str) else [each.lstrip("\0") for each in value]
+            )
     return options
 
 
 def _is_text(command: str, word: str) -> bool:
-    prose = word.startswith("-") and bool(re.search(r"\s", word.partition("=")[0])) or word.startswith("---")
+    prose = (word.startswith("-") and bool(re.search(r"\s", word.partition("=")[0]))) or word.startswith("---")
     return prose or (command == "search" and bool(_EXCLUSION.match(word)))
 
 
 def _explain(words: list[str], size: int) -> NoReturn:
     group, asked = words[0] if size == 2 else "", words[size - 1 : size]
-    listed = {name.removeprefix(f"{group} "): entry[1] for name, entry in COMMANDS.items() if name.rpartition(" ")[0] == group}
+    listed = {
+        name.removeprefix(f"{group} "): entry[1] for name, entry in COMMANDS.items() if name.rpartition(" ")[0] == group
+    }
     listed |= {} if group else GROUPS
     prefix = f"kith {group}".strip()
     if asked in (["-h"], ["--help"]) or not words:

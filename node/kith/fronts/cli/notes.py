@@ -67,13 +67,17 @@ def put(options: Namespace, terminal: Terminal) -> None:
 def patch(options: Namespace, terminal: Terminal) -> None:
     diff, embed = _text(read_input(options.patch_file)), not options.no_embed
     with Node() as node:
-        written = node.patch(options.path, diff, store=_store(options), check=options.check, if_version=options.if_version, embed=embed)
+        written = node.patch(
+            options.path, diff, store=_store(options), check=options.check, if_version=options.if_version, embed=embed
+        )
     terminal.show(written, (lambda value, _: ["It applies."]) if options.check else _written)
 
 
 def move(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
-        terminal.show(node.move(options.path, options.to, store=_store(options), if_version=options.if_version), _written)
+        terminal.show(
+            node.move(options.path, options.to, store=_store(options), if_version=options.if_version), _written
+        )
 
 
 def delete(options: Namespace, terminal: Terminal) -> None:

@@ -25,7 +25,7 @@ def search(options: Namespace, terminal: Terminal) -> None:
         "proofs": terminal.as_json,
         "excerpts": not terminal.as_json,
     }
-    request = {name: value for name, value in given.items() if value is not None}
+    request: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if folder := getattr(options, "in"):
         with kith.Node() as node:
             store, report = node.index_folder(folder, embed=options.mode != "keyword", progress=terminal.progress)
@@ -99,6 +99,12 @@ def _verified(result: Any, terminal: Terminal) -> Iterator[str]:
     for each in result["citations"]:
         citation, provenance = each["citation"], each["citation"]["provenance"]
         signers = " → ".join(person["name"] for person in (provenance["origin"], *provenance["via"]))
-        file = {"unchanged": "; the file is unchanged", "changed": "; the file has changed since", "missing": "; the file is gone"}
-        about = f"{citation['path']}:{citation['lines']['start']}, signed by {signers if citation['untrusted'] else 'you'}"
+        file = {
+            "unchanged": "; the file is unchanged",
+            "changed": "; the file has changed since",
+            "missing": "; the file is gone",
+        }
+        about = (
+            f"{citation['path']}:{citation['lines']['start']}, signed by {signers if citation['untrusted'] else 'you'}"
+        )
         yield f"{terminal.paint('good', 'verified')} {terminal.paint('', about + file.get(each['file'], ''))}"

@@ -30,12 +30,20 @@ def serve(options: Namespace, terminal: Terminal) -> None:
     given = {name: getattr(options, name) for name in ("host", "port", "listen", "announce")}
     given |= {"relays": options.relay, "lan": options.lan or None, "be_relay": options.be_relay or None}
     with Node() as node:
-        config = structs.replace(node.config.serve, **{name: value for name, value in given.items() if value is not None})
+        config = structs.replace(
+            node.config.serve, **{name: value for name, value in given.items() if value is not None}
+        )
         serve(
             node,
             config,
             _agent(node, options),
-            lambda ready: terminal.show(ready, lambda value, _: [f"Serving {value['url']}", *(f"Friends reach you at {each}" for each in value["addresses"])]),
+            lambda ready: terminal.show(
+                ready,
+                lambda value, _: [
+                    f"Serving {value['url']}",
+                    *(f"Friends reach you at {each}" for each in value["addresses"]),
+                ],
+            ),
         )
 
 
@@ -72,7 +80,9 @@ def _start_daemon(node: Node) -> int:
     with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as output:
         command = [sys.executable, "-P", "-m", "kith", "serve", "--port", str(port)]
         environment = os.environ | {"KITH_HOME": str(node.home)}
-        daemon = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, start_new_session=True)
+        daemon = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, start_new_session=True
+        )
     deadline = time.monotonic() + _START_SECONDS
     while not find_daemon(node.home):
         if daemon.poll() is not None or time.monotonic() > deadline:

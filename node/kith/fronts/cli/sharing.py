@@ -41,7 +41,8 @@ def share(options: Namespace, terminal: Terminal) -> None:
 def _exposure(shared: Shared) -> Iterator[str]:
     yield f"With this ticket, {shared.to} can search and read:"
     for each in shared.exposes:
-        own = f": all {count(each.documents or 0, 'document')}, now and to come, among them {count(each.notes or 0, 'note')}"
+        own = f": all it holds or will hold, now {count(each.documents or 0, 'document')}"
+        own += f" ({count(each.notes or 0, 'note')})"
         yield f"  {each.store}{own * (each.documents is not None)}{''.join(f', {name}' for name in each.sources)}"
     may = ["keep a copy"] * shared.mirror + [f"pass it on {count(shared.depth, 'time')}"] * bool(shared.depth)
     until = f"until {shared.expires_at}" if shared.expires_at else "until you revoke it"
@@ -77,7 +78,10 @@ def _revoked(value: Any, terminal: Terminal) -> Iterator[str]:
 def leave(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         left = node.leave(options.name)
-    terminal.show(left, lambda value, _: [f"Left {left.store}.", *(_revoked(value, terminal) if left.cut_off or left.pending else ())])
+    terminal.show(
+        left,
+        lambda value, _: [f"Left {left.store}.", *(_revoked(value, terminal) if left.cut_off or left.pending else ())],
+    )
 
 
 def revoke(options: Namespace, terminal: Terminal) -> None:
@@ -93,7 +97,9 @@ def unshare(options: Namespace, terminal: Terminal) -> None:
 def grants(options: Namespace, terminal: Terminal) -> None:
     def label(reader: Any) -> str:
         rights = [reader["state"]] * (reader["state"] != "granted") + ["may mirror"] * reader["mirror"]
-        rights += [f"depth {reader['depth']}"] * bool(reader["depth"]) + [f"until {reader['expires_at']}"] * bool(reader["expires_at"])
+        rights += [f"depth {reader['depth']}"] * bool(reader["depth"]) + [f"until {reader['expires_at']}"] * bool(
+            reader["expires_at"]
+        )
         return str(reader["name"]) + f" ({', '.join(rights)})" * bool(rights)
 
     def lines(value: Any, terminal: Terminal) -> Iterator[str]:
@@ -108,7 +114,9 @@ def grants(options: Namespace, terminal: Terminal) -> None:
 
 def manifest(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
-        terminal.show(node.manifest(options.name), lambda value, _: table([pair for pair in value.items() if pair[0] != "head"]))
+        terminal.show(
+            node.manifest(options.name), lambda value, _: table([pair for pair in value.items() if pair[0] != "head"])
+        )
 
 
 def _synced(report: Any) -> str:
@@ -137,12 +145,20 @@ def sync(options: Namespace, terminal: Terminal) -> int:
 def log(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         queries = node.query_log(options.limit or 50)
-    terminal.show(queries, lambda value, _: table([(each.at, " ".join(each.stores), each.query) for each in queries.queries]))
+    terminal.show(
+        queries, lambda value, _: table([(each.at, " ".join(each.stores), each.query) for each in queries.queries])
+    )
 
 
 def _peers(peers: list[Any]) -> Iterator[str]:
     rows = [
-        (each["name"], f"{each['trust']:g}", "blocked" * each["blocked"] or "muted" * each["muted"], *map(" ".join, (each["shares"], each["reads"])), each["id"])
+        (
+            each["name"],
+            f"{each['trust']:g}",
+            "blocked" * each["blocked"] or "muted" * each["muted"],
+            *map(" ".join, (each["shares"], each["reads"])),
+            each["id"],
+        )
         for each in peers
     ]
     return table([("PEER", "TRUST", "", "SHARES", "READS", "KEY"), *rows] if rows else [["There are no peers yet."]])
@@ -175,5 +191,7 @@ def peer_remove(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         peer = node.remove_peer(options.peer, dry_run=True)
         if peer.reads or peer.shares:
-            terminal.confirm(f"This ends what you and {peer.name} share: {', '.join(peer.reads + peer.shares)}.", options.yes)
+            terminal.confirm(
+                f"This ends what you and {peer.name} share: {', '.join(peer.reads + peer.shares)}.", options.yes
+            )
         terminal.show(node.remove_peer(options.peer), lambda value, _: [f"Removed {peer.name}."])

@@ -28,7 +28,9 @@ def add(options: Namespace, terminal: Terminal) -> int:
 def index(options: Namespace, terminal: Terminal) -> int:
     with Node() as node:
         embed = not options.no_embed
-        report = node.index(options.path, stores=options.store, rebuild=options.rebuild, embed=embed, progress=terminal.progress)
+        report = node.index(
+            options.path, stores=options.store, rebuild=options.rebuild, embed=embed, progress=terminal.progress
+        )
     return _indexed(report, options.strict, terminal)
 
 
@@ -87,14 +89,20 @@ def store_set(options: Namespace, terminal: Terminal) -> None:
             for notice in node.index(stores=[options.name], progress=terminal.progress).notices:
                 terminal.say(notice)
             store = node.configure_store(options.name)
-    terminal.show(store, lambda value, _: table([(name, value[name]) for name in ("name", "model", "language", "retention")]))
+    terminal.show(
+        store, lambda value, _: table([(name, value[name]) for name in ("name", "model", "language", "retention")])
+    )
 
 
 def store_remove(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         store = node.remove_store(options.name, dry_run=True)
-        notes = f"{count(store.notes, 'note')} that exist nowhere else" if store.notes is not None else "any notes in it"
-        terminal.confirm(f"This deletes {store.name}, with {count(store.documents or 0, 'document')} and {notes}.", options.yes)
+        notes = (
+            f"{count(store.notes, 'note')} that exist nowhere else" if store.notes is not None else "any notes in it"
+        )
+        terminal.confirm(
+            f"This deletes {store.name}, with {count(store.documents or 0, 'document')} and {notes}.", options.yes
+        )
         terminal.show(node.remove_store(options.name), lambda value, _: [f"Removed {store.name}."])
 
 
@@ -109,12 +117,18 @@ def source_list(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         terminal.show(
             node.list_sources(options.store),
-            lambda value, _: table([[name.upper() for name in columns], *([each[name] for name in columns] for each in value["sources"])]),
+            lambda value, _: table(
+                [[name.upper() for name in columns], *([each[name] for name in columns] for each in value["sources"])]
+            ),
         )
 
 
 def source_remove(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         source = node.remove_source(options.name, store=options.store or DEFAULT_STORE, dry_run=True)
-        terminal.confirm(f"This removes /{source.name} and its {count(source.documents, 'document')}; the files stay.", options.yes)
-        terminal.show(node.remove_source(source.name, store=source.store), lambda value, _: table([[f"Removed /{source.name}."]]))
+        terminal.confirm(
+            f"This removes /{source.name} and its {count(source.documents, 'document')}; the files stay.", options.yes
+        )
+        terminal.show(
+            node.remove_source(source.name, store=source.store), lambda value, _: table([[f"Removed /{source.name}."]])
+        )

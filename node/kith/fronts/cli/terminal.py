@@ -54,7 +54,11 @@ class Terminal:
         for notice in value.get("notices", ()):
             self.say(notice)
         # Escaped to ASCII, JSON holds nothing that a terminal would act on.
-        lines = [json.dumps(value, indent=2 if sys.stdout.isatty() else None).replace("\x7f", "\\u007f")] if self.as_json else render(value, self)
+        lines = (
+            [json.dumps(value, indent=2 if sys.stdout.isatty() else None).replace("\x7f", "\\u007f")]
+            if self.as_json
+            else render(value, self)
+        )
         self.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
 
     def write(self, data: bytes) -> None:
@@ -89,7 +93,10 @@ class Terminal:
                 self._end_bar()
                 layout = "{desc} {percentage:3.0f}% {bar} {n_fmt}/{total_fmt}, {remaining} left"
                 layout = "waiting for another kith process" if stage == "waiting" else layout
-                self._bar, self._stage = tqdm(desc=stage, total=total, initial=done, leave=False, bar_format=layout), stage
+                self._bar, self._stage = (
+                    tqdm(desc=stage, total=total, initial=done, leave=False, bar_format=layout),
+                    stage,
+                )
             self._bar.total = total
             self._bar.update(done - self._bar.n)
 

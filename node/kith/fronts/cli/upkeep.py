@@ -17,12 +17,16 @@ def status(options: Namespace, terminal: Terminal) -> None:
     def lines(value: Any, terminal: Terminal) -> Iterator[str]:
         peers = f"{value['peers']}" + f", with {count(value['waiting'], 'errand')} waiting" * bool(value["waiting"])
         node = f"{value['name']} ({value['id']})"
-        yield from table([("node", node), ("home", value["home"]), ("daemon", value["daemon"] or "not running"), ("peers", peers)])
+        yield from table(
+            [("node", node), ("home", value["home"]), ("daemon", value["daemon"] or "not running"), ("peers", peers)]
+        )
         yield ""
         yield from store_lines(value["stores"])
         for each in value["skipped"]:
             total = next(store["skipped"] for store in value["stores"] if store["name"] == each["store"])
-            yield f"\n{each['store']} skips {count(total, 'file')}" + (":" if options.skipped or total <= 5 else "; add --skipped to list them.")
+            yield f"\n{each['store']} skips {count(total, 'file')}" + (
+                ":" if options.skipped or total <= 5 else "; add --skipped to list them."
+            )
             yield from skip_lines(each["skipped"]) if options.skipped or total <= 5 else ()
 
     with Node() as node:
@@ -55,12 +59,21 @@ def _databases(terminal: Terminal, work: Callable[[Node], Databases]) -> int:
     def state(each: Any) -> str:
         if each["problems"] or each["format"] == each["newest"]:
             return "; ".join(each["problems"]) or "ok"
-        return "from a newer kith: upgrade, or `kith db downgrade`" if each["format"] > each["newest"] else "older: `kith db migrate`"
+        return (
+            "from a newer kith: upgrade, or `kith db downgrade`"
+            if each["format"] > each["newest"]
+            else "older: `kith db migrate`"
+        )
 
     with Node() as node:
         result = work(node)
     header = ("DATABASE", "FORMAT", "SIZE", "STATE")
-    terminal.show(result, lambda value, _: table([header, *((each["name"], each["format"], size(each["bytes"]), state(each)) for each in value["databases"])]))
+    terminal.show(
+        result,
+        lambda value, _: table(
+            [header, *((each["name"], each["format"], size(each["bytes"]), state(each)) for each in value["databases"])]
+        ),
+    )
     return 0 if result.ok else UnavailableError.exit_code
 
 
@@ -87,7 +100,7 @@ def db_vacuum(options: Namespace, terminal: Terminal) -> int:
 def db_backup(options: Namespace, terminal: Terminal) -> int:
     with Node() as node:
         backup = node.db_backup(options.file)
-    said = f"Wrote {count(len(backup.stores), 'store')} to {backup.file} ({size(backup.bytes)}). It holds your key: keep it private."
+    said = f"Wrote {count(len(backup.stores), 'store')} to {backup.file}. It holds your key: keep it private."
     terminal.show(backup, lambda value, _: [safe_line(said)])
     return UnavailableError.exit_code if backup.notices else 0
 
@@ -95,7 +108,9 @@ def db_backup(options: Namespace, terminal: Terminal) -> int:
 def db_restore(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         if replaces := node.db_restore(options.file, dry_run=True).replaces:
-            terminal.confirm(f"This replaces {', '.join(replaces)}. What is there now will be moved aside.", options.yes)
+            terminal.confirm(
+                f"This replaces {', '.join(replaces)}. What is there now will be moved aside.", options.yes
+            )
         restored = node.db_restore(options.file)
     aside = f" What was replaced is in {restored.kept_in}." * bool(restored.kept_in)
     terminal.show(restored, lambda value, _: [safe_line(f"Restored {count(len(restored.stores), 'store')}.{aside}")])

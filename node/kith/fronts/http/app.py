@@ -74,7 +74,9 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
             return _failure(error.code, str(error), _STATUS.get(error.code, 500))
         except web.HTTPError as error:
             response = _failure(_CODES.get(error.status, "bad-input"), f"{error.reason}.", error.status)
-            response.headers.update({name: error.headers[name] for name in ("Allow", "WWW-Authenticate") if name in error.headers})
+            response.headers.update(
+                {name: error.headers[name] for name in ("Allow", "WWW-Authenticate") if name in error.headers}
+            )
             return response
         except Exception as error:
             logging.getLogger("kith").exception("%s %s failed", request.method, request.path)

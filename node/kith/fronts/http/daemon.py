@@ -57,4 +57,6 @@ def _bind(config: ServeConfig) -> socket.socket:
         family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
         return socket.create_server((config.host, config.port), family=family)
     except (OSError, OverflowError) as error:
-        raise ConflictError(f"kith cannot serve at {config.host}:{config.port} ({error}). Choose another --port.") from error
+        raise ConflictError(
+            f"kith cannot serve at {config.host}:{config.port} ({error}). Choose another --port."
+        ) from error

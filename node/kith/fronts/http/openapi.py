@@ -35,10 +35,18 @@ def describe(routes: Sequence[Route]) -> dict[str, Any]:
             "operationId": route.method.__name__,
             "description": signatures.summary(route.method) + " Starts a job, and returns it at once." * route.as_job,
             "parameters": [
-                {"name": name, "in": "path" if name in in_path else "query", "required": name in required, "schema": fields.pop(name)}
+                {
+                    "name": name,
+                    "in": "path" if name in in_path else "query",
+                    "required": name in required,
+                    "schema": fields.pop(name),
+                }
                 for name in (in_path if route.has_body else list(fields))
             ],
-            "responses": {"202" if route.as_job else "200": _json("Done.", result), "default": _json("An error.", failure)},
+            "responses": {
+                "202" if route.as_job else "200": _json("Done.", result),
+                "default": _json("An error.", failure),
+            },
         }
         if route.has_body:
             operation["requestBody"] = _json("", request | {"required": [name for name in required if name in fields]})

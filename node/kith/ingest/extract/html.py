@@ -17,7 +17,9 @@ _BLOCKS = frozenset(
 )
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _AROUND = ("navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog")
-_CHROME = re.compile(r"(?<![a-z])(nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|footer|toc|share|social)(?![a-z])")
+_CHROME = re.compile(
+    r"(?<![a-z])(nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|footer|toc|share|social)(?![a-z])"
+)
 _CONSENT = re.compile(r"cookie-?(banner|consent|notice|bar)|consent-?banner")
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _MARKED = etree.XPath("//*[@class or @id or @role or @hidden or @style]|//nav|//header|//footer|//aside")

@@ -33,7 +33,9 @@ def read_markdown(text: bytes) -> Extracted:
     outline, sections, prose, levels = Outline(), [], [], []
     for start, end, level, heading in _marks(lines):
         if level:
-            sections.append(Section(body + start, outline.enter(level, _DECORATION.sub("", heading[:800].decode(errors="ignore")))))
+            sections.append(
+                Section(body + start, outline.enter(level, _DECORATION.sub("", heading[:800].decode(errors="ignore"))))
+            )
             levels.append(level)
         else:
             prose.append(lines[start:end])
@@ -44,7 +46,9 @@ def read_markdown(text: bytes) -> Extracted:
         title = "".join(sections[0].headings)
     plain = _INLINE_CODE.sub(b"", b"".join(prose))
     tags += [re.split(r"[^\w/-]", tag.decode(errors="ignore"))[0] for tag in _HASHTAG.findall(plain)]
-    return Extracted(text, "md", tuple(sections), title, metadata, tuple(dict.fromkeys(filter(None, tags))), _links(plain))
+    return Extracted(
+        text, "md", tuple(sections), title, metadata, tuple(dict.fromkeys(filter(None, tags))), _links(plain)
+    )
 
 
 def _marks(lines: bytes) -> Iterator[tuple[int, int, int, bytes]]:

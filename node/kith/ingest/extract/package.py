@@ -50,7 +50,11 @@ class Package:
 
     def xml(self, name: str) -> Any:
         """A part's root; an empty element if there is no such part."""
-        return etree.parse(self._zip.open(name), _PARSER).getroot() if name in self._zip.NameToInfo else etree.Element("none")
+        return (
+            etree.parse(self._zip.open(name), _PARSER).getroot()
+            if name in self._zip.NameToInfo
+            else etree.Element("none")
+        )
 
     def related(self, name: str) -> dict[str, tuple[str, str]]:
         """The kind and name of each part that this one refers to, by the id of the reference."""

@@ -13,7 +13,9 @@ _FLAGS = pymupdf.TEXT_MEDIABOX_CLIP  # with no other flag, ligatures come apart
 _BROKEN = re.compile(r"[-\u00ad\u2010]\n(?<=[^\W\d_].\n)([^\W\d_]+)")
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _DATE = re.compile(r"D:(\d{4})(\d\d)(\d\d)")
-_PLACEHOLDER = re.compile(r"untitled|microsoft \w+ - |slide 1$|powerpoint presentation|.*\.(docx?|pdf|dvi|indd|tex)$", re.I)
+_PLACEHOLDER = re.compile(
+    r"untitled|microsoft \w+ - |slide 1$|powerpoint presentation|.*\.(docx?|pdf|dvi|indd|tex)$", re.I
+)
 
 
 class _Block(NamedTuple):
@@ -73,7 +75,10 @@ def _spans_columns(block: _Block, width: float) -> bool:
 def _apart(blocks: Sequence[dict], width: float) -> list[_Block]:  # type: ignore[type-arg]
     parts = []
     for block in blocks:
-        lines = [_Block(*line["bbox"], "".join(span["text"] for span in line["spans"])) for line in block.get("lines", ())]
+        lines = [
+            _Block._make([*line["bbox"], "".join(span["text"] for span in line["spans"])])
+            for line in block.get("lines", ())
+        ]
         for side in _columns(lines, width) or ([lines] if lines else []):
             left, top, right, bottom, texts = zip(*side, strict=True)
             parts.append(_Block(min(left), min(top), max(right), max(bottom), "\n".join(texts)))

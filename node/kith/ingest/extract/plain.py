@@ -9,9 +9,13 @@ from kith.ingest.extract.writer import Outline, dublin_core, one_line
 
 _SNIFFED = 4096
 _ORG_HEADING = re.compile(rb"^(\*{1,9}) +(\S[^\n]*)", re.MULTILINE)
-_ORG_KEYWORD = re.compile(rb"^(?:\xef\xbb\xbf)?#\+(title|author|date|filetags): *([^\n]*)", re.MULTILINE | re.IGNORECASE)
+_ORG_KEYWORD = re.compile(
+    rb"^(?:\xef\xbb\xbf)?#\+(title|author|date|filetags): *([^\n]*)", re.MULTILINE | re.IGNORECASE
+)
 _RST_HEADING = re.compile(rb"^(?:([=~^*#\"'+`-])\1{2,}\r?\n *)?(\S[^\n]*)\n([=~^*#\"'+`-])\3{2,}\r?$", re.MULTILINE)
-_PRIVATE_KEY = re.compile(rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY|\s*PuTTY-User-Key-File|.{0,500}\"private_key\"", re.DOTALL)
+_PRIVATE_KEY = re.compile(
+    rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY|\s*PuTTY-User-Key-File|.{0,500}\"private_key\"", re.DOTALL
+)
 
 
 def read(file: BinaryIO, ending: str) -> Extracted:

@@ -25,7 +25,7 @@ class Extracted(Struct, frozen=True):
     type: str  # what `--type` matches: md, txt, pdf, html, eml, py…
     sections: tuple[Section, ...] = ()  # in order
     title: str = ""  # only if the document states one
-    metadata: dict[str, str | list[str]] = {}  # noqa: RUF012 - Dublin Core names and the user's keys; dates in ISO 8601
+    metadata: dict[str, str | list[str]] = {}
     tags: tuple[str, ...] = ()
     links: tuple[str, ...] = ()  # targets as written: `../a.md`, `/notes/b.md`, `[[Name]]`, `id:…`
     member: str = ""  # its stable name inside a file that holds several: a message, an attachment, a feed's entry

@@ -19,13 +19,41 @@ _ASIDES = frozenset("footnote annotation shptxt header headerl headerr headerf f
 _FIELDS = {"title": "title", "author": "creator", "subject": "subject"}
 _CHARACTERS = {
     **dict.fromkeys(("par", "sect", "page", "\n", "\r"), "\n\n"),
-    **{"line": "\n", "row": "\n", "tab": "\t", "cell": " | ", "nestcell": " | ", "emdash": "—", "endash": "–"},
-    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "bullet": "•", "~": " ", "_": "-"},
-    **{"\\": "\\", "{": "{", "}": "}", "emspace": " ", "enspace": " "},
+    "line": "\n",
+    "row": "\n",
+    "tab": "\t",
+    "cell": " | ",
+    "nestcell": " | ",
+    "emdash": "—",
+    "endash": "–",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    "bullet": "•",
+    "~": " ",
+    "_": "-",
+    "\\": "\\",
+    "{": "{",
+    "}": "}",
+    "emspace": " ",
+    "enspace": " ",
 }
 _CODE_PAGES = {
-    **{77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950", 161: "cp1253", 162: "cp1254"},
-    **{163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250"},
+    77: "mac_roman",
+    128: "cp932",
+    129: "cp949",
+    134: "gbk",
+    136: "cp950",
+    161: "cp1253",
+    162: "cp1254",
+    163: "cp1258",
+    177: "cp1255",
+    178: "cp1256",
+    186: "cp1257",
+    204: "cp1251",
+    222: "cp874",
+    238: "cp1250",
 }
 
 
@@ -89,4 +117,7 @@ def _texts(data: bytes) -> dict[str, str]:
             group.into = _FIELDS[word]
         if shown and group.into:
             texts.setdefault(group.into, []).append(shown)
-    return {name: "".join(parts).encode("utf-16", "surrogatepass").decode("utf-16", "replace") for name, parts in texts.items()}
+    return {
+        name: "".join(parts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        for name, parts in texts.items()
+    }

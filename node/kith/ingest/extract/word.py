@@ -1,4 +1,4 @@
-"""DOCX: the body with its tables and text boxes, then notes, comments, headers and footers. Deleted text is left out."""
+"""DOCX: the body with its tables and text boxes, then notes, comments, headers and footers. No deleted text."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,12 @@ from kith.ingest.extract.writer import Writer
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _INLINE = ("{*}t", *(f"{{*}}{name}" for name in _CHARACTERS))
 _HEADING_STYLE = re.compile(r"heading (\d)|title$", re.IGNORECASE)
-_APPENDED = {"Footnotes": ("footnotes",), "Endnotes": ("endnotes",), "Comments": ("comments",), "": ("header", "footer")}
+_APPENDED = {
+    "Footnotes": ("footnotes",),
+    "Endnotes": ("endnotes",),
+    "Comments": ("comments",),
+    "": ("header", "footer"),
+}
 
 
 def read(file: BinaryIO, ending: str) -> Extracted:

@@ -59,7 +59,8 @@ def hold(db: apsw.Connection, links: tuple[Link, ...]) -> None:
     first = access.hops[0].invite
     name = tidied(first.store_name, 64) or "store"
     # A store that was removed and made again takes the name over from the old one.
-    old = "UPDATE remotes SET name = name || '-' || lower(hex(substr(store, 1, 3))) WHERE (origin, name) = (?, ?) AND store != ?"
+    old = """UPDATE remotes SET name = name || '-' || lower(hex(substr(store, 1, 3)))
+             WHERE (origin, name) = (?, ?) AND store != ?"""
     db.execute(old, (first.origin, name, first.store))
     db.execute("INSERT OR IGNORE INTO remotes VALUES (?, ?, ?, 0, x'', 0)", (first.store, first.origin, name))
     db.execute("REPLACE INTO held VALUES (?, ?, ?, 0)", (access.id, first.store, encode(links)))
@@ -92,7 +93,9 @@ def newest_seen(db: apsw.Connection, store: bytes) -> tuple[int, bytes]:
 
 
 def see(db: apsw.Connection, head: Head) -> None:
-    db.execute("UPDATE remotes SET seq = ?1, root = ?2 WHERE store = ?3 AND seq < ?1", (head.seq, head.root, head.store))
+    db.execute(
+        "UPDATE remotes SET seq = ?1, root = ?2 WHERE store = ?3 AND seq < ?1", (head.seq, head.root, head.store)
+    )
 
 
 def add_errand(db: apsw.Connection, origin: bytes, message: bytes, lapses: int | None) -> None:

@@ -39,7 +39,7 @@ class Invitation(Struct, frozen=True):
 
 @functools.lru_cache(maxsize=4096)
 def access_from(share_path: bytes) -> Access:
-    links: tuple[Link, ...] = decode(share_path, SharePath)  # type: ignore[arg-type]
+    links: tuple[Link, ...] = decode(share_path, SharePath)
     hops = verified_path(links)
     return Access(hops[-1].grant.id, links, hops, tuple(hop.grant.invite for hop in hops))
 

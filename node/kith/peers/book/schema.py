@@ -15,7 +15,8 @@ CREATE TABLE peers (
 CREATE TABLE invites (id BLOB PRIMARY KEY, store BLOB NOT NULL, label TEXT NOT NULL, signed BLOB NOT NULL) STRICT;
 -- Rows of these two are never deleted, so that no ticket works twice and a restore can revive nothing.
 CREATE TABLE grants (
-    id BLOB PRIMARY KEY, invite BLOB NOT NULL UNIQUE, store BLOB NOT NULL, holder BLOB NOT NULL, share_path BLOB NOT NULL
+    id BLOB PRIMARY KEY, invite BLOB NOT NULL UNIQUE, store BLOB NOT NULL, holder BLOB NOT NULL,
+    share_path BLOB NOT NULL
 ) STRICT;
 CREATE INDEX grants_by_holder ON grants (holder, store);
 CREATE TABLE ended (invite BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;

@@ -35,7 +35,6 @@ class Transport:
                 started.set_result(None)
                 await trio.sleep_forever()
 
-        self._nursery: trio.Nursery
         self._thread = threading.Thread(target=trio.run, args=(main,), name="libp2p", daemon=True)
         self._thread.start()
         started.result()

@@ -135,7 +135,8 @@ class Connection:
         self.allowance -= n
         muxer = self._muxer
         if self.allowance < 0 or (
-            muxer and (len(muxer.streams) > MOST_STREAMS or sum(map(len, muxer.stream_buffers.values())) > _MOST_UNREAD_BYTES)
+            muxer
+            and (len(muxer.streams) > MOST_STREAMS or sum(map(len, muxer.stream_buffers.values())) > _MOST_UNREAD_BYTES)
         ):
             raise ConnectionError("it sent more than it may")
         try:

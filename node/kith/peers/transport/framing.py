@@ -31,7 +31,7 @@ def framed(data: bytes) -> bytes:
     while size > 127:
         prefix.append(size & 127 | 128)
         size >>= 7
-    return b"%b%c%b" % (prefix, size, data)
+    return b"%b%c%b" % (bytes(prefix), size, data)
 
 
 async def read_size(pipe: Pipe, most: int) -> int:

@@ -38,7 +38,9 @@ class Lan:
 
     def _heard(self, zeroconf: Zeroconf, service_type: str, name: str, state_change: ServiceStateChange) -> None:
         with contextlib.suppress(Exception):  # anyone on the network can send anything
-            if state_change is not ServiceStateChange.Removed and (info := zeroconf.get_service_info(service_type, name)):
+            if state_change is not ServiceStateChange.Removed and (
+                info := zeroconf.get_service_info(service_type, name)
+            ):
                 heard = [each for text in _RECORD.findall(info.text)[:4] if (each := parse_address(text.decode()))]
                 if heard and heard[0].key:
                     self._found(heard[0].key, [str(address) for address in heard])

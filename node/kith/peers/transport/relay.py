@@ -7,7 +7,7 @@ from typing import Any
 
 import trio
 from libp2p.identity.identify.pb.identify_pb2 import Identify
-from libp2p.relay.circuit_v2.pb.circuit_pb2 import HopMessage, Status, StopMessage
+from libp2p.relay.circuit_v2.pb.circuit_pb2 import HopMessage, PeerId, Status, StopMessage
 from multiaddr import Multiaddr
 
 from kith.peers.addresses import Address, parse_address
@@ -51,7 +51,7 @@ async def reserve(relay: Connection) -> None:
 
 
 async def open_circuit(relay: Connection, key: bytes) -> Buffered:
-    return await _ask(relay, HopMessage(type=HopMessage.CONNECT, peer={"id": peer_id(key).to_bytes()}))
+    return await _ask(relay, HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=peer_id(key).to_bytes())))
 
 
 async def accept_circuit(stream: Buffered) -> None:
@@ -89,7 +89,9 @@ class Relay:
             await self._reserve(caller, stream)
         elif not (target := self._reserved.get(message.peer.id)) or not self._is_friend(target.key):
             await _answer(stream, Status.NO_RESERVATION)
-        elif target.duties > MOST_CIRCUITS or caller.duties > MOST_CIRCUITS_FROM_ONE * (1 + 5 * self._is_friend(caller.key)):
+        elif target.duties > MOST_CIRCUITS or caller.duties > MOST_CIRCUITS_FROM_ONE * (
+            1 + 5 * self._is_friend(caller.key)
+        ):
             await _answer(stream, Status.RESOURCE_LIMIT_EXCEEDED)
         else:
             await _connect(caller, stream, target)
@@ -117,7 +119,7 @@ async def _connect(caller: Connection, near: Buffered, target: Connection) -> No
     try:
         with trio.fail_after(_STEP_SECONDS):
             far = await target.open_stream(STOP)
-            await send(far, StopMessage(type=StopMessage.CONNECT, peer={"id": peer_id(caller.key).to_bytes()}))
+            await send(far, StopMessage(type=StopMessage.CONNECT, peer=PeerId(id=peer_id(caller.key).to_bytes())))
             accepted = (await receive(far, StopMessage)).status == Status.OK
         await _answer(near, Status.OK if accepted else Status.CONNECTION_FAILED)
         if accepted:

@@ -10,7 +10,17 @@ import trio
 from kith.peers.addresses import Address
 from kith.peers.transport import punch, relay
 from kith.peers.transport.connection import STRANGER_BYTES, Connection, Socket, end_stream, noise_for, open_socket
-from kith.peers.transport.framing import Buffered, Pipe, agree, confirm, framed, proposal, read_exactly, read_frame, read_size
+from kith.peers.transport.framing import (
+    Buffered,
+    Pipe,
+    agree,
+    confirm,
+    framed,
+    proposal,
+    read_exactly,
+    read_frame,
+    read_size,
+)
 from kith_protocol.messages import MOST_FRAME_BYTES, MOST_STRANGER_FRAME_BYTES
 
 KITH = b"/kith"  # a message's first byte is its version, so that a mismatch can be put into words
@@ -46,7 +56,9 @@ class Switchboard:
         self._workers = trio.CapacityLimiter(4)
 
     def routes(self) -> dict[bytes, str]:
-        return {key: "relayed" if each.relay else "direct" for key, each in list(self._dialled.items()) if not each.closed}
+        return {
+            key: "relayed" if each.relay else "direct" for key, each in list(self._dialled.items()) if not each.closed
+        }
 
     async def request(self, key: bytes, addresses: Sequence[Address], payload: bytes, seconds: float) -> bytes:
         """Raises TimeoutError or ConnectionError. Every request may safely be sent twice."""
@@ -93,7 +105,9 @@ class Switchboard:
                     carrier = await self._connect(address.key, [Address(address.host, address.port)], to_relay=True)
                     won.append(await self._dial(await relay.open_circuit(carrier, key), key, carrier))
                 else:
-                    won.append(await self._dial(await open_socket(address, shared_port=_ANY_PORT if to_relay else None), key))
+                    won.append(
+                        await self._dial(await open_socket(address, shared_port=_ANY_PORT if to_relay else None), key)
+                    )
                 racing.cancel_scope.cancel()
             except Exception as error:
                 faults.append(str(error) if type(error) is ConnectionError else "nothing answers at its address")
