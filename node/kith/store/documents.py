@@ -54,7 +54,7 @@ def files_of(snapshot: Snapshot, ids: Sequence[str]) -> dict[str, tuple[str, str
 
 def paths_of_file(snapshot: Snapshot, source: str, file: str) -> list[tuple[int, str]]:
     own = "SELECT number, path FROM documents WHERE source = ? AND file = ?"
-    return snapshot.db.execute(own, (source, file)).fetchall()
+    return list(snapshot.db.execute(own, (source, file)))
 
 
 def numbers_of_source(snapshot: Snapshot, source: str, count: int) -> list[int]:

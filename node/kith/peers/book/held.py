@@ -103,7 +103,7 @@ def add_errand(db: apsw.Connection, origin: bytes, message: bytes, lapses: int |
 
 
 def errands(db: apsw.Connection) -> list[tuple[bytes, bytes]]:
-    return db.execute("SELECT origin, message FROM errands WHERE lapses IS NULL OR lapses > ?", (now_ms(),)).fetchall()
+    return list(db.execute("SELECT origin, message FROM errands WHERE lapses IS NULL OR lapses > ?", (now_ms(),)))
 
 
 def drop_errand(db: apsw.Connection, origin: bytes, message: bytes) -> None:
@@ -116,4 +116,4 @@ def log_query(db: apsw.Connection, stores: list[str], query: str) -> None:
 
 
 def logged_queries(db: apsw.Connection, count: int) -> list[tuple[int, str, str]]:
-    return db.execute("SELECT * FROM asked ORDER BY rowid DESC LIMIT ?", (count,)).fetchall()
+    return list(db.execute("SELECT * FROM asked ORDER BY rowid DESC LIMIT ?", (count,)))

@@ -1,0 +1,77 @@
+"""Makes `protocol/vectors/vectors.json` from fixed seeds: python -m tests.protocol.examples"""
+
+import json
+from pathlib import Path
+
+from msgspec import structs
+
+from kith_protocol import merkle, messages
+from kith_protocol.cid import digest, record_cid, text_cid
+from kith_protocol.codec import encode
+from kith_protocol.grants import Grant, Invite, Link, Rights
+from kith_protocol.keys import Identity, node_id
+from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head
+from kith_protocol.proofs import Inclusion, Passage, write_proof
+from kith_protocol.tickets import Contact, Offer, Ticket, write_ticket
+
+FILE = Path(__file__).parents[2] / "protocol" / "vectors" / "vectors.json"
+A, B, C = (Identity(bytes([number]) * 32) for number in (1, 2, 3))
+NOW, SECRET = 1_798_761_600_000, bytes([9]) * 32
+TEXT = "# Tea\n\nSteep for three minutes.\n\n## Café\n\nGrind it fresh.\n".encode()
+CHUNKS = [ChunkRecord(0, 1, ("Tea",), None, TEXT[:31]), ChunkRecord(33, 5, ("Tea", "Café"), None, TEXT[33:-1])]
+
+
+def inclusion(records, index):
+    root, nodes = merkle.build([merkle.leaf_hash(record) for record in records])
+    return root, Inclusion(records[index], index, b"".join(nodes[at] for at in merkle.path_positions(index, len(records))))
+
+
+CHUNK_ROOT, CHUNK = inclusion([encode(chunk) for chunk in CHUNKS], 1)
+RECORD = DocumentRecord("0123456789abcdef", "/tea.md", "Tea", "md", digest(TEXT), len(TEXT), 2, CHUNK_ROOT, ("drinks",), {"creator": "A"}, (), (), NOW, NOW)
+RECORDS = [encode(structs.replace(RECORD, id=f"{number:016}", path=f"/{number}.md")) for number in range(2)] + [encode(RECORD)]
+ROOT, DOCUMENT = inclusion(RECORDS, 2)
+HEAD = Head(1, A.key, bytes(16), NOW, 3, ROOT)
+FIRST = Invite(A.key, HEAD.store, "notes", A.key, "a", None, None, Rights(1, False, NOW + 10**9), NOW + 1000, digest(SECRET))
+
+
+def link(invite, issuer, holder, granted=NOW):
+    grant = Grant(A.key, invite.id, holder.key, "friend", granted)
+    return Link(issuer.sign(invite), A.sign(grant)), grant
+
+
+FIRST_LINK, FIRST_GRANT = link(FIRST, A, B)
+SECOND = structs.replace(FIRST, issuer=B.key, issuer_name="b", parent=FIRST_GRANT.id, rights=Rights(0, False, NOW + 10**9))
+PATH = (FIRST_LINK, link(SECOND, B, C)[0])
+PROOF = write_proof(A.sign(HEAD), PATH, Passage(DOCUMENT, CHUNK))
+TICKET = write_ticket(Ticket((Offer(A.sign(FIRST), SECRET),), (A.sign(Contact(A.key, "a", NOW, ("/ip4/192.0.2.1/tcp/7701",))),)))
+ASK = messages.write_message(messages.Ask(HEAD.store, "green tea", "hybrid", messages.Filters(tags=("drinks",)), 10, {}))
+
+
+def vectors():
+    return {
+        "keys": [{"seed": each.seed.hex(), "key": each.key.hex(), "id": node_id(each.key)} for each in (A, B, C)],
+        "document": {
+            "text": TEXT.decode(),
+            "content_hash": text_cid(RECORD.text),
+            "chunks": [{"record": encode(each).hex(), "chunk_id": record_cid(encode(each))} for each in CHUNKS],
+            "root": CHUNK_ROOT.hex(),
+        },
+        "manifest": {"records": [each.hex() for each in RECORDS], "root": ROOT.hex(), "store": HEAD.store.hex(), "cid": HEAD.cid, "head": A.sign(HEAD).hex()},
+        "share_path": {"encoded": encode(PATH).hex(), "first_invite_id": FIRST.id.hex(), "first_grant_id": FIRST_GRANT.id.hex()},
+        "ticket": TICKET,
+        "proof": PROOF.hex(),
+        "ask": ASK.hex(),
+        "invalid_proofs": {
+            "changed text": PROOF.replace(b"Grind", b"Grand").hex(),
+            "changed path": PROOF.replace(b"/tea.md", b"/tee.md").hex(),
+            "trailing byte": (PROOF + b"\0").hex(),
+            "share path too deep": write_proof(
+                A.sign(HEAD), (FIRST_LINK, link(structs.replace(SECOND, rights=FIRST.rights), B, C)[0]), Passage(DOCUMENT, CHUNK)
+            ).hex(),
+        },
+    }
+
+
+if __name__ == "__main__":
+    FILE.parent.mkdir(exist_ok=True)
+    FILE.write_text(json.dumps(vectors(), indent=1, ensure_ascii=False) + "\n")
