@@ -84,6 +84,7 @@ class Candidate(Struct, frozen=True, array_like=True):
     frequencies: Annotated[bytes, Meta(max_length=128)]  # one byte for each query term
     cosine: Fraction | None
     literals: Annotated[int, Meta(ge=0, le=128)]
+    vector: Annotated[bytes, Meta(max_length=16_384)]  # int8; empty after the twentieth, or if there is none
 
 
 class Nominated(Message, frozen=True):

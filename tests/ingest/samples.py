@@ -22,8 +22,13 @@ def zipped(parts):
 
 
 def relations(*targets):
-    links = "".join(f'<Relationship Id="r{at}" Type="{RELATIONS}/{kind}" Target="{part}"/>' for at, (kind, part) in enumerate(targets))
-    return f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{links}</Relationships>'
+    links = "".join(
+        f'<Relationship Id="r{at}" Type="{RELATIONS}/{kind}" Target="{part}"/>'
+        for at, (kind, part) in enumerate(targets)
+    )
+    return (
+        f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{links}</Relationships>'
+    )
 
 
 def pdf(pages, outline=(), **saving):
@@ -59,7 +64,9 @@ def word(paragraphs=("Opening words.",)):
         parts = {name: archive.read(name) for name in archive.namelist()}
     link = f'<Relationship Id="f" Type="{RELATIONS}/footnotes" Target="footnotes.xml"/></Relationships>'.encode()
     parts["word/_rels/document.xml.rels"] = parts["word/_rels/document.xml.rels"].replace(b"</Relationships>", link)
-    parts["word/footnotes.xml"] = f"<w:footnotes {WORD}><w:footnote><w:p><w:r><w:t>small print</w:t></w:r></w:p></w:footnote></w:footnotes>"
+    parts["word/footnotes.xml"] = (
+        f"<w:footnotes {WORD}><w:footnote><w:p><w:r><w:t>small print</w:t></w:r></w:p></w:footnote></w:footnotes>"
+    )
     return zipped(parts)
 
 
@@ -103,7 +110,10 @@ def book(chapters):
     written, data = epub.EpubBook(), io.BytesIO()
     written.set_title("Voyages")
     written.add_author("A. Sailor")
-    items = [epub.EpubHtml(title=title, file_name=f"{len(chapters) - at}.xhtml", content=f"<p>{text}</p>") for at, (title, text) in enumerate(chapters)]
+    items = [
+        epub.EpubHtml(title=title, file_name=f"{len(chapters) - at}.xhtml", content=f"<p>{text}</p>")
+        for at, (title, text) in enumerate(chapters)
+    ]
     for item in [*reversed(items), epub.EpubNcx()]:
         written.add_item(item)
     written.toc = written.spine = items
@@ -113,7 +123,11 @@ def book(chapters):
 
 def mail(number, subject, body, attachment=None):
     message = EmailMessage()
-    message["From"], message["Subject"], message["Message-ID"] = "Zoë <zoe@example.org>", subject, f"<{number}@example.org>"
+    message["From"], message["Subject"], message["Message-ID"] = (
+        "Zoë <zoe@example.org>",
+        subject,
+        f"<{number}@example.org>",
+    )
     message["Date"] = "Tue, 14 Apr 2026 10:00:00 +0000"
     message.set_content(body)
     if attachment:

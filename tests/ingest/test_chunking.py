@@ -8,7 +8,19 @@ from kith.models.names import DEFAULT_MODEL
 from tests.homes import write_files
 
 PIECES = st.sampled_from(
-    ["# Title\n", "## Größe\n", "\n", "```\n", "| a | b |\n", "---\n", "plain words. " * 60, "日本語。" * 200, "x" * 5000, "😀" * 400, "Setext\n===\n"]
+    [
+        "# Title\n",
+        "## Größe\n",
+        "\n",
+        "```\n",
+        "| a | b |\n",
+        "---\n",
+        "plain words. " * 60,
+        "日本語。" * 200,
+        "x" * 5000,
+        "😀" * 400,
+        "Setext\n===\n",
+    ]
 )
 DOCUMENTS = st.builds(
     lambda mark, parts, ending: (mark + "".join(parts).replace("\n", ending)).encode(),
@@ -20,7 +32,9 @@ DOCUMENTS = st.builds(
 
 def chunks_of(text):
     text = text.encode()
-    return [(cut.headings, text[cut.start : cut.end].decode()) for cut in cut_chunks(text, read_markdown(text).sections)]
+    return [
+        (cut.headings, text[cut.start : cut.end].decode()) for cut in cut_chunks(text, read_markdown(text).sections)
+    ]
 
 
 @given(DOCUMENTS)

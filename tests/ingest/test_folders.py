@@ -60,7 +60,9 @@ def test_embedding_resumes_and_search_says_how_far_it_is(hybrid, folder):
     with pytest.raises(KeyboardInterrupt):
         hybrid.add(write_files(folder, {f"{number}.md": f"item {number}" for number in range(160)}), progress=interrupt)
     result = hybrid.search("item 7")
-    assert result.stores[0].embedded == 0.8 and "80% is embedded" in result.notices[0] and paths(result)[0] == "/docs/7.md"
+    assert (
+        result.stores[0].embedded == 0.8 and "80% is embedded" in result.notices[0] and paths(result)[0] == "/docs/7.md"
+    )
     assert hybrid.index().embedded == 32
 
 
@@ -68,7 +70,9 @@ def test_hidden_ignored_dependency_and_credential_files_are_left_out(node, folde
     unwanted = [".env", ".git/x.md", "node_modules/a.md", "env/pyvenv.cfg", "env/lib.py", "~$a.docx", "id_rsa", "k.pem"]
     unwanted += ["credentials.json", "a.log", "build/a.md", "sub/private.md", "drafts/a.md"]
     rules = {".gitignore": "\ufeff*.log\r\n!keep.log\r\n/build\r\n", "sub/.kithignore": "private.md"}
-    write_files(folder, dict.fromkeys([*unwanted, "a.md", "keep.log", "sub/build/a.md", "secrets of bread.md"], "x") | rules)
+    write_files(
+        folder, dict.fromkeys([*unwanted, "a.md", "keep.log", "sub/build/a.md", "secrets of bread.md"], "x") | rules
+    )
     (folder / "out.md").symlink_to(write_files(tmp_path / "outside", {"s.md": "x"}) / "s.md")
     (folder / "outdir").symlink_to(tmp_path / "outside")
     os.mkfifo(folder / "pipe.md")
@@ -85,7 +89,17 @@ def test_the_home_is_never_indexed(home):
 
 
 def test_odd_names_neither_collide_nor_crash(node, folder):
-    names = ["A.md", "a.md", "é.md", "e\u0301.md", "a b#?%20.md", "new\nline.md", "\udce9.md", "\udce8.md", "\ufffdE9.md"]
+    names = [
+        "A.md",
+        "a.md",
+        "é.md",
+        "e\u0301.md",
+        "a b#?%20.md",
+        "new\nline.md",
+        "\udce9.md",
+        "\udce8.md",
+        "\ufffdE9.md",
+    ]
     node.add(write_files(folder, {name: f"word{number}" for number, name in enumerate(names)}))
     assert len(set(listing(node))) == len(names)
     for number in range(len(names)):
@@ -146,4 +160,4 @@ def test_sources_of_one_name_or_inside_each_other_neither_clash_nor_double(node,
     node.remove_source(str(outer))
     assert listing(node) == ["/in/b.md", "/notes-2/a.md"] and (outer / "a.md").exists() and node.db_check().ok
     with pytest.raises(NotFoundError):
-        node.index(outer)
+        node.index(outer / "a.md")

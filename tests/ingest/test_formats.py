@@ -16,14 +16,30 @@ PAGE = """<html><head><title>Bees</title><meta name="author" content="A. Keeper"
 <article><h1>Bees</h1><p>They <b>sw</b>arm in spring, when the hive has grown too crowded for them all.</p><h2>Honey</h2>
 <table><tr><td>jars</td><td><p>12</p></td></tr></table></article><footer>Legal notice</footer></body></html>"""
 FILES = {
-    "a.docx": (samples.word(), ["inserted words", "boxed words", "rent | 900", "running head", "small print", "a margin remark"], ["struck"]),
+    "a.docx": (
+        samples.word(),
+        ["inserted words", "boxed words", "rent | 900", "running head", "small print", "a margin remark"],
+        ["struck"],
+    ),
     "a.pptx": (samples.slides(), ["first words Plans grouped words spoken words"], []),
-    "a.xlsx": (samples.workbook({"Q1": [["item", "cost"], ["nails", 12]], "Empty": [], "Q2": [["glue", 0.5]]}), ["nails | 12", "glue | 0.5"], ["12.0"]),
+    "a.xlsx": (
+        samples.workbook({"Q1": [["item", "cost"], ["nails", 12]], "Empty": [], "Q2": [["glue", 0.5]]}),
+        ["nails | 12", "glue | 0.5"],
+        ["12.0"],
+    ),
     "a.epub": (samples.book([("Out", "we set sail"), ("Home", "we came back")]), ["we set sail we came back"], []),
     "a.odt": (samples.zipped({"content.xml": ODT}), ["sow beans", "in May"], []),
     "a.html": (PAGE, ["They swarm in spring", "jars | 12"], ["Home menu", "Other stories", "Legal notice", "hidden"]),
-    "a.rtf": (rb"{\rtf1\ansi\ansicpg1250{\fonttbl{\f0 Arial;}}\'9al\u283?ch{\footnote below}{\*\junk no}\par end}", ["šlěch end below"], ["Arial", "no"]),
-    "a.srt": ("1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>Good</i>\r\nevening\r\n\r\n2\r\n00:00:03,000 --> 00:00:04,000\r\nall\r\n", ["Good evening all"], ["-->"]),
+    "a.rtf": (
+        rb"{\rtf1\ansi\ansicpg1250{\fonttbl{\f0 Arial;}}\'9al\u283?ch{\footnote below}{\*\junk no}\par end}",
+        ["šlěch end below"],
+        ["Arial", "no"],
+    ),
+    "a.srt": (
+        "1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>Good</i>\r\nevening\r\n\r\n2\r\n00:00:03,000 --> 00:00:04,000\r\nall\r\n",
+        ["Good evening all"],
+        ["-->"],
+    ),
     "a.eml": (samples.mail(1, "Grüße", "see you at the café"), ["see you at the café", "Subject: Grüße"], []),
     "a.org": ("#+TITLE: Chores\n* Kitchen\nwash up\n", ["wash up"], []),
     "a.rst": ("Guide\n=====\n\nread me\n", ["read me"], []),
@@ -51,7 +67,13 @@ def test_what_a_reader_sees_is_extracted_and_found(name, node, folder):
 
 def test_hits_carry_their_page_headings_and_metadata(node, folder):
     report = samples.pdf([[(72, 72, "Preface words")], [(72, 72, "Soil"), (72, 120, "heavy clay")]], [[1, "Soil", 2]])
-    rows = [["Stock list"], [], ["item", "cost", "shop"], *[["nails", number, "here"] for number in range(400)], ["anvil", 90, "there"]]
+    rows = [
+        ["Stock list"],
+        [],
+        ["item", "cost", "shop"],
+        *[["nails", number, "here"] for number in range(400)],
+        ["anvil", 90, "there"],
+    ]
     files = {
         "r.pdf": report,
         "s.pptx": samples.slides(),
@@ -76,8 +98,13 @@ def test_hits_carry_their_page_headings_and_metadata(node, folder):
 
 @pytest.mark.parametrize("order", ["right first", "line by line"])
 def test_columns_are_read_one_after_the_other_however_they_were_drawn(order):
-    left, right = ([(x, 100 + 12 * row, f"{side} column has line number {row} of its running text") for row in range(6)] for x, side in ((50, "left"), (320, "right")))
-    drawn = right + left if order == "right first" else [each for pair in zip(left, right, strict=True) for each in pair]
+    left, right = (
+        [(x, 100 + 12 * row, f"{side} column has line number {row} of its running text") for row in range(6)]
+        for x, side in ((50, "left"), (320, "right"))
+    )
+    drawn = (
+        right + left if order == "right first" else [each for pair in zip(left, right, strict=True) for each in pair]
+    )
     assert text_of("a.pdf", samples.pdf([drawn])) == " ".join(text for _, _, text in left + right)
 
 
@@ -88,7 +115,12 @@ def test_a_word_broken_at_a_lines_end_is_mended_and_a_compound_is_kept():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_text_reads_alike_however_it_was_saved(encoding, node, folder):
-    node.add(write_files(folder, {"a.md": "---\r\ntags: [food]\r\n---\r\n# Café\r\n\r\nThe crème brûlée costs 5 €.\r\n".encode(encoding)}))
+    node.add(
+        write_files(
+            folder,
+            {"a.md": "---\r\ntags: [food]\r\n---\r\n# Café\r\n\r\nThe crème brûlée costs 5 €.\r\n".encode(encoding)},
+        )
+    )
     hit = node.search("creme brulee").citations[0]
     assert (hit.title, hit.tags) == ("Café", ("food",)) and "crème brûlée costs 5 €" in hit.snippet
 
@@ -101,7 +133,12 @@ def test_escapes_in_json_hide_no_word(node, folder):
 @pytest.mark.parametrize(
     ("block", "title", "tags", "metadata"),
     [
-        ("---\ntitle: Plan\nauthor: Ann\ntags: a, b\nv: 1.10\n---", "Plan", ("a", "b"), {"creator": "Ann", "v": "1.10"}),
+        (
+            "---\ntitle: Plan\nauthor: Ann\ntags: a, b\nv: 1.10\n---",
+            "Plan",
+            ("a", "b"),
+            {"creator": "Ann", "v": "1.10"},
+        ),
         ("---\ntitle: Rust: a tour\ntags: [x, y]\n---", "Rust: a tour", ("x", "y"), {}),
         ('+++\ntitle = "T"\ndate = 2026-01-02\n+++', "T", (), {"date": "2026-01-02"}),
         ("---\njust a rule and prose\n---", "", (), {}),
@@ -115,10 +152,14 @@ def test_frontmatter_becomes_metadata_and_tags(block, title, tags, metadata):
 
 
 def test_a_mailbox_gives_a_document_for_each_message_and_attachment(node, folder):
-    first = samples.mail(1, "Roof", "the slates are loose\n\nFrom here it looks bad", ("quote.docx", samples.word(["lead flashing"])))
+    first = samples.mail(
+        1, "Roof", "the slates are loose\n\nFrom here it looks bad", ("quote.docx", samples.word(["lead flashing"]))
+    )
     node.add(write_files(folder, {"in.mbox": samples.mailbox(first)}))
     before = node.search("slates").citations[0]
-    report = node.add(write_files(folder, {"in.mbox": samples.mailbox(samples.mail(2, "Re: Roof", "ladders on Friday"), first)}))
+    report = node.add(
+        write_files(folder, {"in.mbox": samples.mailbox(samples.mail(2, "Re: Roof", "ladders on Friday"), first)})
+    )
     assert (report.added, report.updated, report.unchanged) == (1, 0, 2)
     assert node.search("slates").citations[0].document_id == before.document_id and "looks bad" in before.snippet
     assert node.search("ladders").citations[0].heading_path == ("Roof",)
@@ -145,14 +186,20 @@ def test_a_file_that_gives_nothing_says_why(name, data, reason):
 
 def test_an_archive_that_expands_too_far_is_refused_unopened(monkeypatch):
     monkeypatch.setattr(package, "MOST_EXPANDED_BYTES", 1 << 20)
-    monkeypatch.setattr(zipfile.ZipFile, "open", lambda *_, real=zipfile.ZipFile.open, **more: real(*_, **more) if more.get("mode") == "w" else 1 / 0)
-    assert [each.reason for each in read("a.docx", samples.zipped({"word/document.xml": bytes(2 << 20)}))] == ["too-large"]
+    monkeypatch.setattr(
+        zipfile.ZipFile,
+        "open",
+        lambda *_, real=zipfile.ZipFile.open, **more: real(*_, **more) if more.get("mode") == "w" else 1 / 0,
+    )
+    assert [each.reason for each in read("a.docx", samples.zipped({"word/document.xml": bytes(2 << 20)}))] == [
+        "too-large"
+    ]
 
 
 def test_xml_entities_read_no_file(tmp_path):
     (tmp_path / "secret").write_text("classified")
     content = f'<!DOCTYPE d [<!ENTITY x SYSTEM "file://{tmp_path}/secret">]><d><body><p>open &x;</p></body></d>'
-    assert text_of("a.odt", samples.zipped({"content.xml": content})) == "open"
+    assert text_of("a.odt", samples.zipped({"content.xml": content})) == "open &x;"
 
 
 def test_messages_nested_too_deep_are_cut_off():

@@ -18,7 +18,9 @@ class Site(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def put(self, path, body, kind="text/html", **headers):
-        self.pages[path] = [(200, {"Content-Type": kind, **headers}, body if isinstance(body, bytes) else body.encode())]
+        self.pages[path] = [
+            (200, {"Content-Type": kind, **headers}, body if isinstance(body, bytes) else body.encode())
+        ]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -46,12 +48,17 @@ def site():
 
 
 def feed(*entries):
-    items = "".join(f"<item><title>{title}</title><guid>{title}</guid><link>{link}</link><description>teaser</description></item>" for title, link in entries)
+    items = "".join(
+        f"<item><title>{title}</title><guid>{title}</guid><link>{link}</link><description>teaser</description></item>"
+        for title, link in entries
+    )
     return f"<rss version='2.0'><channel><title>News</title>{items}</channel></rss>"
 
 
 def test_a_page_is_fetched_again_only_if_it_changed_and_kept_when_it_is_down(node, site):
-    site.put("/a", "<title>Café</title><p>crème fraîche</p>".encode("latin-1"), "text/html; charset=iso-8859-1", ETag='"1"')
+    site.put(
+        "/a", "<title>Café</title><p>crème fraîche</p>".encode("latin-1"), "text/html; charset=iso-8859-1", ETag='"1"'
+    )
     assert node.add(f"{site.url}/a").added == 1 and node.index().unchanged == 1
     assert site.asked == [("/a", 200), ("/a", 304)]
     site.pages.clear()
@@ -73,7 +80,11 @@ def test_a_feeds_entries_bring_their_pages_and_stay_when_they_scroll_off(node, s
 
 
 def test_retry_after_is_obeyed_whether_short_or_long(node, site):
-    site.pages["/a"] = [(429, {"Retry-After": "0"}, b""), (200, {"Content-Type": "text/plain"}, b"hello"), (503, {"Retry-After": "3600"}, b"")]
+    site.pages["/a"] = [
+        (429, {"Retry-After": "0"}, b""),
+        (200, {"Content-Type": "text/plain"}, b"hello"),
+        (503, {"Retry-After": "3600"}, b""),
+    ]
     assert node.add(f"{site.url}/a").added == 1
     assert node.index().skipped and node.index().skipped
     assert [status for _, status in site.asked] == [429, 200, 503]

@@ -7,6 +7,7 @@ import pytest
 
 from kith.errors import ModelError
 from kith.models import graph
+from kith.models.calibration import PAIRS
 from kith.models.encoder import BUILT_GRAPH, Encoder, LocalEmbedder
 from kith.models.loading import CPU, load_embedder
 from kith.models.names import DEFAULT_MODEL
@@ -22,13 +23,18 @@ class Endpoint(BaseHTTPRequestHandler):
 
     def do_POST(self):
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-        data = [{"index": at, "embedding": row.tolist()} for at, row in enumerate(load_embedder(DEFAULT_MODEL).embed_passages(texts))]
+        data = [
+            {"index": at, "embedding": row.tolist()}
+            for at, row in enumerate(load_embedder(DEFAULT_MODEL).embed_passages(texts))
+        ]
         status, body = self.server.faults.pop(0) if self.server.faults else (200, {"data": data[::-1]})
         self.answer(status, json.dumps(body).encode(), {"Retry-After": "0"})
 
     def do_GET(self):
         if "/api/" in self.path:
-            self.answer(200, json.dumps({"id": "a/b", "sha": "0" * 40, "siblings": [{"rfilename": "config.json"}]}).encode())
+            self.answer(
+                200, json.dumps({"id": "a/b", "sha": "0" * 40, "siblings": [{"rfilename": "config.json"}]}).encode()
+            )
         else:
             self.answer(200, b"{", {"Content-Length": "999", "ETag": '"e"', "X-Repo-Commit": "0" * 40})
 
@@ -58,7 +64,7 @@ def test_int8_vectors_agree_with_the_fp32_graph(tmp_path):
     files, quantised = download(DEFAULT_MODEL, tmp_path), load_embedder(DEFAULT_MODEL)
     config, weights = json.loads((files / "config.json").read_text()), graph.read_weights(files / "model.safetensors")
     graph.build_graph(config, weights, "cls", files / BUILT_GRAPH, quantised=False)
-    texts = [*FILES.values(), "fn main() { println!(\"hi\"); }", "tea", "The committee met again. " * 70, "Größe 日本語"]
+    texts = [*FILES.values(), 'fn main() { println!("hi"); }', "tea", " ".join(text for _, text in PAIRS), "Größe 日本語"]
     full = LocalEmbedder(Encoder(files, CPU), quantised.card).embed_passages(texts)
     assert np.vecdot(full, quantised.embed_passages(texts)).min() >= 0.995
 
@@ -80,12 +86,18 @@ def test_other_models_index_and_search(node, folder, model):
 def test_a_model_in_a_folder_gives_the_vectors_of_its_onnx_export(tmp_path, monkeypatch):
     export = load_embedder("Xenova/all-MiniLM-L6-v2")
     monkeypatch.setenv("KITH_CACHE", str(tmp_path / "cache"))
-    assert load_embedder(str(download(MINILM, tmp_path / "m"))).embed_query("green tea") @ export.embed_query("green tea") > 0.99
+    assert (
+        load_embedder(str(download(MINILM, tmp_path / "m"))).embed_query("green tea") @ export.embed_query("green tea")
+        > 0.99
+    )
 
 
 def test_with_the_multilingual_model_english_finds_german(node, folder):
     node.add_store("s", model="multilingual")
-    node.add(write_files(folder, {"a.md": "Der Hund schläft im Garten.", "b.md": "Die Miete ist am Monatsersten fällig."}), store="s")
+    node.add(
+        write_files(folder, {"a.md": "Der Hund schläft im Garten.", "b.md": "Die Miete ist am Monatsersten fällig."}),
+        store="s",
+    )
     assert paths(node.search("when must the rent be paid"))[0] == "/docs/b.md"
 
 
@@ -109,13 +121,19 @@ def test_a_change_of_model_mixes_no_vectors_and_search_goes_on(hybrid, folder):
     assert hybrid.list_stores().stores[0].embedded == 1
     assert hybrid.configure_store("default", model=MINILM).embedded == 0
     assert paths(hybrid.search("garlic")) == ["/docs/pasta.md"]
-    assert hybrid.index().embedded == 2 and paths(hybrid.search("bicycle"))[0] == "/docs/bike.md" and hybrid.db_check().ok
+    assert (
+        hybrid.index().embedded == 2 and paths(hybrid.search("bicycle"))[0] == "/docs/bike.md" and hybrid.db_check().ok
+    )
 
 
 @pytest.mark.parametrize("network", ["none", "cut off"])
 def test_without_its_model_a_store_is_searched_by_keyword_and_says_why(homes, folder, tmp_path, endpoint, network):
     home = homes("a", model="default")
-    home.environment |= {"KITH_CACHE": str(tmp_path / "cache"), "HF_HOME": str(tmp_path / "hub"), "HF_ENDPOINT": endpoint.url}
+    home.environment |= {
+        "KITH_CACHE": str(tmp_path / "cache"),
+        "HF_HOME": str(tmp_path / "hub"),
+        "HF_ENDPOINT": endpoint.url,
+    }
     home.environment |= {"HF_HUB_OFFLINE": "1"} if network == "none" else {"NO_PROXY": "127.0.0.1"}
     assert "could not be downloaded" in home.json("add", write_files(folder, FILES))["notices"][0]
     result = home.json("search", "garlic")

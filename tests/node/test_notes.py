@@ -24,7 +24,10 @@ def test_random_operations_agree_with_a_dictionary_and_the_manifest_always_verif
     draw, names, model = random.Random(seed), [f"/{folder}/{name}.md" for folder in "ab" for name in "wxyz"], {}
     node.add_store("default")
     for step in range(120):
-        path, other, body = *draw.sample(names, 2), f"# T{step % 3}\n\nstep{step}\n\n## Same\n\nsteady é\n" * draw.randrange(1, 4)
+        path, other, body = (
+            *draw.sample(names, 2),
+            f"# T{step % 3}\n\nstep{step}\n\n## Same\n\nsteady é\n" * draw.randrange(1, 4),
+        )
         action, note = draw.choice(["put", "put", "patch", "move", "delete", "prune"]), model.get(path)
         if action == "put":
             id = node.put(path, body).id
@@ -50,7 +53,9 @@ def test_random_operations_agree_with_a_dictionary_and_the_manifest_always_verif
             note["bodies"] = dict(sorted(note["bodies"].items())[-2:])
         if action in ("put", "patch", "move"):
             note["bodies"][max(note["bodies"], default=0) + 1] = body
-        assert {entry.path: entry.id for entry in node.list_documents(recursive=True).entries} == {path: each["id"] for path, each in model.items()}
+        assert {entry.path: entry.id for entry in node.list_documents(recursive=True).entries} == {
+            path: each["id"] for path, each in model.items()
+        }
         for path, each in model.items():
             assert {number: node.get(path, version=number).text for number in numbers(node, path)} == each["bodies"]
         result = node.search("steady", limit=50)
@@ -82,7 +87,15 @@ def test_a_stale_or_inexact_write_changes_nothing(node):
 
 @pytest.mark.parametrize(
     ("path", "body"),
-    [("/../x", ""), ("/a\x1b.md", ""), ("/a" * 100, ""), ("/a.json", "{"), ("/a.json", "[" * 10**6), ("/a.md", "x" * (17 << 20)), ("/a.md", "\ud800")],
+    [
+        ("/../x", ""),
+        ("/a\x1b.md", ""),
+        ("/a" * 100, ""),
+        ("/a.json", "{"),
+        ("/a.json", "[" * 10**6),
+        ("/a.md", "x" * (17 << 20)),
+        ("/a.md", "\ud800"),
+    ],
     ids=range(7),
 )
 def test_a_bad_note_is_refused(node, path, body):
@@ -111,7 +124,12 @@ def test_files_are_read_only_and_a_rebuild_leaves_notes_alone(node, folder):
     node.add(write_files(folder, {"a.md": "file"}))
     node.put("/n.md", "note")
     before = dumped(node)
-    for write in (lambda: node.put("/docs/a.md", "x"), lambda: node.put("/docs/new.md", "x"), lambda: node.delete("/docs/a.md"), lambda: node.move("/n.md", "/docs/")):
+    for write in (
+        lambda: node.put("/docs/a.md", "x"),
+        lambda: node.put("/docs/new.md", "x"),
+        lambda: node.delete("/docs/a.md"),
+        lambda: node.move("/n.md", "/docs/"),
+    ):
         with pytest.raises(RefusedError):
             write()
     node.index(rebuild=True)
@@ -119,7 +137,15 @@ def test_files_are_read_only_and_a_rebuild_leaves_notes_alone(node, folder):
 
 
 def test_links_and_backlinks_work_for_notes_and_files_and_ids_survive_moves(node, folder):
-    node.add(write_files(folder, {"a.md": "[b](sub/b%20c.md#top) [[Target|it]] `[[code]]` [web](https://example.org)", "sub/b c.md": "[up](../a.md)"}))
+    node.add(
+        write_files(
+            folder,
+            {
+                "a.md": "[b](sub/b%20c.md#top) [[Target|it]] `[[code]]` [web](https://example.org)",
+                "sub/b c.md": "[up](../a.md)",
+            },
+        )
+    )
     target = node.put("/n/target.md", "x")
     node.put("/n/from.md", "[[nowhere]]", ref_ids=[target.id])
     assert {each.path for each in node.links("/docs/a.md").links} == {"/docs/sub/b c.md", "/n/target.md"}
@@ -133,8 +159,16 @@ def test_listings_page_through_folders_and_documents(node):
         node.put(path, "x")
     first = node.list_documents(limit=3)
     entries = first.entries + node.list_documents(after=first.next).entries
-    assert [(each.path, each.kind) for each in entries] == [("/a-b", "folder"), ("/a.md", "document"), ("/a", "folder"), ("/z.md", "document")]
-    assert [(each.name, each.documents, each.children) for each in node.tree("/a", max_depth=1).children] == [("1.md", 1, []), ("deep", 1, [])]
+    assert [(each.path, each.kind) for each in entries] == [
+        ("/a-b", "folder"),
+        ("/a.md", "document"),
+        ("/a", "folder"),
+        ("/z.md", "document"),
+    ]
+    assert [(each.name, each.documents, each.children) for each in node.tree("/a", max_depth=1).children] == [
+        ("1.md", 1, []),
+        ("deep", 1, []),
+    ]
 
 
 def test_dump_then_load_loses_nothing_and_a_bad_line_loads_nothing(node, tmp_path):
@@ -157,7 +191,9 @@ def test_eight_processes_write_while_the_daemon_indexes(home, folder):
     home.node.add_source(write_files(folder, {f"{number}.md": f"file {number} " * 200 for number in range(1500)}))
     home.serve()
     script = "import sys, kith\nwith kith.Node() as n:\n for i in range(15): n.put(f'/w{sys.argv[1]}/{i}.md', 'x'); n.put('/all.md', 'y')"
-    writers = [subprocess.Popen([sys.executable, "-c", script, str(number)], env=home.environment) for number in range(8)]
+    writers = [
+        subprocess.Popen([sys.executable, "-c", script, str(number)], env=home.environment) for number in range(8)
+    ]
     assert [writer.wait() for writer in writers] == [0] * 8
     assert numbers(home.node, "/all.md") == list(range(1, 121))
     wait_for(lambda: home.node.manifest("default").size == 1500 + 121)

@@ -23,15 +23,36 @@ CHUNKS = [ChunkRecord(0, 1, ("Tea",), None, TEXT[:31]), ChunkRecord(33, 5, ("Tea
 
 def inclusion(records, index):
     root, nodes = merkle.build([merkle.leaf_hash(record) for record in records])
-    return root, Inclusion(records[index], index, b"".join(nodes[at] for at in merkle.path_positions(index, len(records))))
+    return root, Inclusion(
+        records[index], index, b"".join(nodes[at] for at in merkle.path_positions(index, len(records)))
+    )
 
 
 CHUNK_ROOT, CHUNK = inclusion([encode(chunk) for chunk in CHUNKS], 1)
-RECORD = DocumentRecord("0123456789abcdef", "/tea.md", "Tea", "md", digest(TEXT), len(TEXT), 2, CHUNK_ROOT, ("drinks",), {"creator": "A"}, (), (), NOW, NOW)
-RECORDS = [encode(structs.replace(RECORD, id=f"{number:016}", path=f"/{number}.md")) for number in range(2)] + [encode(RECORD)]
+RECORD = DocumentRecord(
+    "0123456789abcdef",
+    "/tea.md",
+    "Tea",
+    "md",
+    digest(TEXT),
+    len(TEXT),
+    2,
+    CHUNK_ROOT,
+    ("drinks",),
+    {"creator": "A"},
+    (),
+    (),
+    NOW,
+    NOW,
+)
+RECORDS = [encode(structs.replace(RECORD, id=f"{number:016}", path=f"/{number}.md")) for number in range(2)] + [
+    encode(RECORD)
+]
 ROOT, DOCUMENT = inclusion(RECORDS, 2)
 HEAD = Head(1, A.key, bytes(16), NOW, 3, ROOT)
-FIRST = Invite(A.key, HEAD.store, "notes", A.key, "a", None, None, Rights(1, False, NOW + 10**9), NOW + 1000, digest(SECRET))
+FIRST = Invite(
+    A.key, HEAD.store, "notes", A.key, "a", None, None, Rights(1, False, NOW + 10**9), NOW + 1000, digest(SECRET)
+)
 
 
 def link(invite, issuer, holder, granted=NOW):
@@ -40,11 +61,17 @@ def link(invite, issuer, holder, granted=NOW):
 
 
 FIRST_LINK, FIRST_GRANT = link(FIRST, A, B)
-SECOND = structs.replace(FIRST, issuer=B.key, issuer_name="b", parent=FIRST_GRANT.id, rights=Rights(0, False, NOW + 10**9))
+SECOND = structs.replace(
+    FIRST, issuer=B.key, issuer_name="b", parent=FIRST_GRANT.id, rights=Rights(0, False, NOW + 10**9)
+)
 PATH = (FIRST_LINK, link(SECOND, B, C)[0])
 PROOF = write_proof(A.sign(HEAD), PATH, Passage(DOCUMENT, CHUNK))
-TICKET = write_ticket(Ticket((Offer(A.sign(FIRST), SECRET),), (A.sign(Contact(A.key, "a", NOW, ("/ip4/192.0.2.1/tcp/7701",))),)))
-ASK = messages.write_message(messages.Ask(HEAD.store, "green tea", "hybrid", messages.Filters(tags=("drinks",)), 10, {}))
+TICKET = write_ticket(
+    Ticket((Offer(A.sign(FIRST), SECRET),), (A.sign(Contact(A.key, "a", NOW, ("/ip4/192.0.2.1/tcp/7701",))),))
+)
+ASK = messages.write_message(
+    messages.Ask(HEAD.store, "green tea", "hybrid", messages.Filters(tags=("drinks",)), 10, {})
+)
 
 
 def vectors():
@@ -56,8 +83,18 @@ def vectors():
             "chunks": [{"record": encode(each).hex(), "chunk_id": record_cid(encode(each))} for each in CHUNKS],
             "root": CHUNK_ROOT.hex(),
         },
-        "manifest": {"records": [each.hex() for each in RECORDS], "root": ROOT.hex(), "store": HEAD.store.hex(), "cid": HEAD.cid, "head": A.sign(HEAD).hex()},
-        "share_path": {"encoded": encode(PATH).hex(), "first_invite_id": FIRST.id.hex(), "first_grant_id": FIRST_GRANT.id.hex()},
+        "manifest": {
+            "records": [each.hex() for each in RECORDS],
+            "root": ROOT.hex(),
+            "store": HEAD.store.hex(),
+            "cid": HEAD.cid,
+            "head": A.sign(HEAD).hex(),
+        },
+        "share_path": {
+            "encoded": encode(PATH).hex(),
+            "first_invite_id": FIRST.id.hex(),
+            "first_grant_id": FIRST_GRANT.id.hex(),
+        },
         "ticket": TICKET,
         "proof": PROOF.hex(),
         "ask": ASK.hex(),
@@ -66,7 +103,9 @@ def vectors():
             "changed path": PROOF.replace(b"/tea.md", b"/tee.md").hex(),
             "trailing byte": (PROOF + b"\0").hex(),
             "share path too deep": write_proof(
-                A.sign(HEAD), (FIRST_LINK, link(structs.replace(SECOND, rights=FIRST.rights), B, C)[0]), Passage(DOCUMENT, CHUNK)
+                A.sign(HEAD),
+                (FIRST_LINK, link(structs.replace(SECOND, rights=FIRST.rights), B, C)[0]),
+                Passage(DOCUMENT, CHUNK),
             ).hex(),
         },
     }

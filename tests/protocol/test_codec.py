@@ -52,7 +52,9 @@ def test_a_node_id_is_the_one_that_libp2p_gives_the_key(seed):
 
 @given(st.binary())
 def test_a_cid_is_base32_of_its_prefix_and_digest(data):
-    assert text_cid(digest(data)) == "b" + base64.b32encode(b"\x01\x55\x12\x20" + digest(data)).decode().lower().strip("=")
+    assert text_cid(digest(data)) == "b" + base64.b32encode(b"\x01\x55\x12\x20" + digest(data)).decode().lower().strip(
+        "="
+    )
 
 
 def test_a_signature_is_cose_sign1_with_its_context_as_external_data():

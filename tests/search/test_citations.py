@@ -19,12 +19,28 @@ def test_a_citation_verifies_on_any_node_and_at_home_tells_of_its_file(node, hom
     write_files(folder, {"a.md": "other"})
     assert node.verify([saved]).citations[0].file == "changed"
     (folder / "a.md").unlink()
-    assert node.verify(msgspec.json.encode({"citations": [saved]}).decode().encode("utf-16")).citations[0].file == "missing"
+    assert (
+        node.verify(msgspec.json.encode({"citations": [saved]}).decode().encode("utf-16")).citations[0].file
+        == "missing"
+    )
 
 
 @pytest.mark.parametrize(
     "field",
-    ["snippet", "path", "title", "span.start", "span.end", "lines.end", "content_hash", "chunk_id", "document_id", "provenance.seq", "provenance.origin.id", "proof"],
+    [
+        "snippet",
+        "path",
+        "title",
+        "span.start",
+        "span.end",
+        "lines.end",
+        "content_hash",
+        "chunk_id",
+        "document_id",
+        "provenance.seq",
+        "provenance.origin.id",
+        "proof",
+    ],
 )
 def test_one_changed_byte_fails_verification(node, saved, field):
     *above, name = field.split(".")

@@ -31,7 +31,9 @@ OTHERS = {
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    files = {f"{kind}{at}.md": text for at, pair in enumerate(EXACT.values()) for kind, text in zip("ab", pair, strict=True)}
+    files = {
+        f"{kind}{at}.md": text for at, pair in enumerate(EXACT.values()) for kind, text in zip("ab", pair, strict=True)
+    }
     with Node(tmp_path_factory.mktemp("corpus")) as node:
         node.add(write_files(tmp_path_factory.mktemp("files") / "d", files | OTHERS))
         yield node
@@ -66,8 +68,19 @@ def test_phrases_are_required_and_exclusions_hold_in_every_mode(corpus, mode):
     assert found[0] == "/d/shuffled.md" and "/d/phrase.md" not in found
 
 
+def test_in_a_sentence_quotes_are_only_punctuation(corpus):
+    assert paths(corpus.search('Who was running "long races" in Berlin?'))[0] == "/d/run.md"
+    assert paths(corpus.search('"long races" Berlin')) == []
+
+
 def test_no_query_is_a_syntax_error(corpus):
-    @given(st.lists(st.sampled_from(['"', "-", "*", "(", "NEAR", "AND", ":", "^", "'", "\\u00", " ", "\0", "\ud800"]) | st.text(max_size=4), max_size=9))
+    @given(
+        st.lists(
+            st.sampled_from(['"', "-", "*", "(", "NEAR", "AND", ":", "^", "'", "\\u00", " ", "\0", "\ud800"])
+            | st.text(max_size=4),
+            max_size=9,
+        )
+    )
     def check(parts):
         assert len(corpus.search("fox " + "".join(parts), excerpts=True, explain=True).citations) <= 10
 
@@ -87,14 +100,18 @@ def test_the_excerpt_is_the_matching_line_not_the_chunks_beginning(corpus):
 
 
 def test_a_query_that_matches_nothing_well_says_so(corpus):
-    assert corpus.search("mortgage refinancing interest deadline").weak
+    assert corpus.search("insulin dosage for diabetic patients").weak
     assert not corpus.search("italian noodle recipe").weak and not corpus.search("marathon").weak
 
 
 def test_the_explanation_adds_up_to_the_score(corpus):
     for hit in corpus.search("otters real-time", explain=True, rerank=True).citations:
         why = hit.explanation
-        fused = ((why.weight * why.meaning + why.keyword_share) / (why.weight + 1) + why.literal) * why.trust * why.repeat
+        fused = (
+            ((why.weight * why.meaning + why.keyword_share) / (why.weight + 1) + why.literal + why.feedback)
+            * why.trust
+            * why.repeat
+        )
         assert hit.score.fused == pytest.approx(fused + why.rerank, abs=0.002)
 
 

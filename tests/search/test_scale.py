@@ -18,7 +18,9 @@ RARE = {f"/n/{number}.md" for number in range(0, 20_000, 4000)}
 
 def give_vectors(node, store="default"):
     store, embedder = node._catalogue.require(store), load_embedder(DEFAULT_MODEL)
-    topics = embedder.embed_passages([f"notes on {word}" for word in ["tax", "music", "gardens", "ships", "law", "bread"]])
+    topics = embedder.embed_passages(
+        [f"notes on {word}" for word in ["tax", "music", "gardens", "ships", "law", "bread"]]
+    )
     with store.write() as snapshot:
         ids, draw = chunks.unembedded(snapshot, 10**6), np.random.default_rng(snapshot.state.stamp)
         made = topics[draw.integers(len(topics), size=len(ids))] + draw.normal(0, 0.02, (len(ids), topics.shape[1]))
@@ -61,7 +63,10 @@ def test_a_new_note_is_found_at_once_and_a_deleted_one_never(large):
 def test_packed_term_lists_score_as_the_keyword_index_does(node):
     draw = random.Random(1)
     for step in range(150):
-        node.put(f"/{draw.randrange(60)}.md", " ".join(draw.choices(["ash", "birch", "cedar", "elm"], k=draw.randrange(1, 30))))
+        node.put(
+            f"/{draw.randrange(60)}.md",
+            " ".join(draw.choices(["ash", "birch", "cedar", "elm"], k=draw.randrange(1, 30))),
+        )
         if step == 100:
             postings.repack(node._catalogue.require("default"))
     packed = node.search("ash elm", limit=60).citations

@@ -1,6 +1,7 @@
 """Answers peers from this node's own stores: never from a mirror, and never without a grant. Nothing is logged."""
 
 import math
+from itertools import chain, repeat
 from typing import Literal
 
 from kith.errors import BadInputError, KithError
@@ -135,9 +136,11 @@ class Answerer:
             found.literals,
         )
         candidates = tuple(
-            wire.Candidate(chunk, places[document], key, length, bytes(counts), _millionths(cosine), min(literals, 128))
-            for chunk, document, key, length, counts, cosine, literals in zip(
-                *(each.tolist() for each in columns), strict=True
+            wire.Candidate(
+                chunk, places[document], key, length, bytes(counts), _millionths(cosine), min(literals, 128), own
+            )
+            for chunk, document, key, length, counts, cosine, literals, own in zip(
+                *(each.tolist() for each in columns), chain(found.vectors, repeat(b"")), strict=False
             )
         )
         scale = found.scale and (found.scale.unrelated, found.scale.related, found.scale.weight)

@@ -14,7 +14,7 @@ from kith.peers.book.held import Remote
 from kith.peers.network import Call, Network, PeerError
 from kith.search.citations import Hit
 from kith.search.fairness import claims_hold
-from kith.search.nominate import Probe
+from kith.search.nominate import Probe, depth_for
 from kith.search.probes import Probes
 from kith.search.query import Question
 from kith.search.rank import Entry, Nomination, Scale, Statistics
@@ -117,7 +117,7 @@ class RemoteRespondent:
                 self._network.accept_refusal(self.remote)
 
     def _nomination(self, reply: wire.Nominated) -> Nomination:
-        terms, found = len(self._question.query.terms), reply.candidates[: 2 * self._question.limit]
+        terms, found = len(self._question.query.terms), reply.candidates[: depth_for(self._question.limit).nominees]
         if len(reply.holding) != terms or any(len(each.frequencies) != terms for each in found):
             raise InvalidError("it counted other terms than the query has")
         if len({each.chunk for each in found}) < len(found):
@@ -140,6 +140,8 @@ class RemoteRespondent:
             np.array([list(each.frequencies) for each in found], np.intp).reshape(len(found), terms),
             np.array(cosines, np.float64),
             np.array([each.literals for each in found], np.intp),
+            reply.fingerprint,
+            [each.vector for each in found] if scale else (),
         )
 
 

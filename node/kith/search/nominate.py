@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from kith.search.query import Phrase, Question, count_literals, holds_phrases
 from kith.search.rank import (
+    FEEDBACK_CANDIDATES,
     REPEAT,
     Nomination,
     Scale,
@@ -46,6 +47,7 @@ class Depth(Struct, frozen=True):
 def depth_for(limit: int, share: float = 1.0) -> Depth:
     """`share` is the store's part of all the chunks searched: many small stores need less of each."""
     reach = max(share, 0.01) ** 0.5
+    limit = max(limit, FEEDBACK_CANDIDATES // 2)
     return Depth(int(2 * limit + 60 * reach), int(3 * limit + 170 * reach), 2 * limit)
 
 
@@ -87,7 +89,8 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
 
 def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     snapshot, question, held = leg.snapshot, leg.question, leg.columns
-    probe = probe if snapshot.state.embedded and question.mode != "keyword" else None
+    heard = probe and (question.mode == "semantic" or (question.mode == "hybrid" and probe.scale.weight))
+    probe = probe if heard and snapshot.state.embedded else None
     ids = np.union1d(leg.best, _near(leg, probe)) if probe else np.sort(leg.best)
     cosines = vectors.cosines(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
     scale = probe.scale if probe else None
@@ -116,6 +119,8 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
         frequencies,
         cosines.take(rows),
         literals.take(rows),
+        snapshot.state.fingerprint,
+        chunk_rows.stored_vectors(snapshot, ids[:FEEDBACK_CANDIDATES].tolist()) if probe else (),
     )
 
 

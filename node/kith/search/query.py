@@ -18,10 +18,13 @@ MOST_CHARACTERS = 10_000
 MOST_TERMS = 128
 MOST_PHRASES = 16
 MOST_HITS = 1000
+_WORDS_BESIDE_A_PHRASE = 5
 _LITERAL_QUERY_WORDS = 8  # in a longer question, the spelling of one word says little
 
-_PART = re.compile(r"""(?P<minus>-(?=[^\W\d_]|["“„«]))?(?:["“„«](?P<quoted>[^"“”»]+)["“”»]|(?P<bare>\S+))""")
+_PART = re.compile(r"""(?P<minus>(?<!\S)-(?=[^\W\d_]|["“„«]))?(?:["“„«](?P<quoted>[^"“”»]+)["“”»]|(?P<bare>\S+))""")
 _PLAIN = re.compile(r"[^\W_]*(?:['’][^\W_]+)*")
+_CONTRACTION = re.compile(r"(?<=[^\W\d_])(?:n['’]t|['’](?:d|ll|m|re|ve))\b")
+_COURTESIES = frozenset(["please", "interested", "looking", "want", "tell"])  # in a long question, they are no topic
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -62,6 +65,8 @@ def parse_query(text: str) -> Query:
         raise BadInputError(f"The query has more than {MOST_PHRASES} phrases and exclusions. Use fewer.")
     meaning = " ".join(wanted)
     terms, literals, size = _terms(meaning)
+    if required and _is_prose([part for part, quoted, minus in parts if not quoted and not minus]):
+        terms, required = terms + [phrase for phrase in required if len(phrase) > 1], []
     return Query(
         text,
         meaning,
@@ -96,6 +101,12 @@ def _spelled(literal: str) -> re.Pattern[str]:
     return re.compile(before + re.escape(literal) + after)
 
 
+def _is_prose(unquoted: list[str]) -> bool:
+    """In a sentence, quotes are punctuation: a passage that has the phrase is preferred, but it need not."""
+    count = sum(word not in STOP_WORDS for part in unquoted for word in _phrase(part))
+    return count > _WORDS_BESIDE_A_PHRASE or (count > 1 and unquoted[-1].endswith(("?", "？")))
+
+
 def _phrase(text: str) -> Phrase:
     return tuple(words(text.encode()))
 
@@ -108,8 +119,10 @@ def _terms(meaning: str) -> tuple[list[Phrase], list[str], int]:
     caps_lock = len(tokens) > 3 and meaning.isupper()
     size = 0
     for token in tokens:
-        phrase = _phrase(token)
-        meaningful = [(word,) for word in phrase if word not in STOP_WORDS]
+        phrase = _phrase(_CONTRACTION.sub("", token) if len(tokens) > 2 else token)
+        meaningful = [
+            (word,) for word in phrase if word not in STOP_WORDS and (len(tokens) < 6 or word not in _COURTESIES)
+        ]
         if token.encode() in SHOUTED and not caps_lock:
             meaningful = [(SHOUTED[token.encode()],)]
             literals.append(token)

@@ -1,7 +1,8 @@
 """The one ranker. Local stores, mirrors and peers each nominate candidates, and `rank` merges them as one index would.
 
 A score is the weighted mean of two parts that each run from about 0 to 1: the cosine, placed between what the model
-gives an unrelated and a relevant passage; and BM25, as a share of the best candidate's.
+gives an unrelated and a relevant passage; and BM25, as a share of the best candidate's. The top twenty
+are then nudged by how much each is like the very best of them.
 """
 
 from collections import Counter
@@ -12,6 +13,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from kith.search.query import Query, Question
+from kith.store.codebook import unit
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
@@ -20,8 +22,10 @@ K1, B = 1.2, 0.75
 KEYWORD_WEIGHT = 1.0  # beside 1 for a model that knows the query's language
 LITERAL_BONUS = 1.0  # enough to come first, when the literal is the whole query
 REPEAT = 0.8  # each further passage of a document keeps this share of its score
+FEEDBACK_CANDIDATES = 20
+_FEEDBACK_GAIN, _FEEDBACK_SPREAD, _MOST_FEEDBACK = 0.8, 0.1, 0.2
 _UNEMBEDDED = 0.9  # the meaning credited to a chunk with no vector yet, for each unit of its keyword score
-_WEAK_COVERAGE, _WEAK_MEANING = 0.5, 0.6
+_WEAK_COVERAGE, _WEAK_MEANING = 0.5, 0.75
 
 
 class Scale(Struct, frozen=True):
@@ -50,6 +54,8 @@ class Nomination(Struct, frozen=True):
     frequencies: Integers  # one column for each query term
     cosines: Floats  # NaN where there is no vector
     literals: Integers  # how many of the query's literals each spells the same way
+    fingerprint: str  # of its model
+    vectors: Sequence[bytes]  # int8, of the first FEEDBACK_CANDIDATES; empty where there is none
 
 
 class Entry(Struct, frozen=True):
@@ -65,6 +71,7 @@ class Ranked(Struct, frozen=True):
     keyword: float
     meaning: float | None  # the cosine, on the common scale
     keyword_share: float
+    feedback: float
     coverage: float  # the share of the query's terms that it holds, by their rarity
     repeats: int  # better passages of the same document
     copies: list[tuple[int, int]]  # the entry and row of the same text in other stores
@@ -136,13 +143,22 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     usual = max((nomination.scale.weight for nomination in nominations if nomination.scale), default=0.0)
     weight = np.repeat([nomination.scale.weight if nomination.scale else usual for nomination in nominations], sizes)
     literals = np.concatenate([nomination.literals for nomination in nominations])
-    fused = fuse(question, share, meaning, weight, literals) * np.repeat([entry.trust for entry in entries], sizes)
+    trust = np.repeat([entry.trust for entry in entries], sizes)
+    fused = fuse(question, share, meaning, weight, literals)
     coverage = np.vecdot(frequencies > 0, rarities) / max(rarities.sum(), 1e-9)
 
     places = [(entry, row) for entry, size in enumerate(sizes) for row in range(size)]
     documents = np.concatenate([nomination.documents for nomination in nominations]).tolist()
     text_keys = np.concatenate([nomination.text_keys for nomination in nominations]).tolist()
-    chosen = _choose(fused, places, documents, text_keys, limit)
+    feedback = np.zeros(len(fused))
+    if question.mode == "hybrid" and usual:
+        leading = _choose(fused * trust, places, documents, text_keys, FEEDBACK_CANDIDATES)
+        for at, nudge in _feedback([(at, score, *places[at]) for score, at, _, _ in leading], nominations).items():
+            feedback[at] = nudge
+        for _, at, _, copies in leading:
+            for copy in copies:
+                feedback[places.index(copy)] = feedback[at]
+    chosen = _choose((fused + feedback) * trust, places, documents, text_keys, limit)
     return [
         Ranked(
             *places[at],
@@ -150,12 +166,35 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
             keyword=float(keyword[at]),
             meaning=None if np.isnan(meaning[at]) or weight[at] < 0.25 else float(meaning[at]),
             keyword_share=float(share[at]),
+            feedback=float(feedback[at]),
             coverage=float(coverage[at]),
             repeats=repeats,
             copies=copies,
         )
         for score, at, repeats, copies in chosen
     ]
+
+
+def _feedback(leading: list[tuple[int, float, int, int]], nominations: Sequence[Nomination]) -> dict[int, float]:
+    """Moves the query toward what sets the best candidates apart from the rest, as Rocchio's method does.
+
+    Each of `leading` is a candidate's place, score, entry and row. Only the vectors of one model can be compared.
+    """
+    held = [
+        (at, score, nominations[entry], vector)
+        for at, score, entry, row in leading
+        if (vector := b"".join(nominations[entry].vectors[row : row + 1]))
+    ]
+    held = [each for each in held if (each[2].fingerprint, len(each[3])) == (held[0][2].fingerprint, len(held[0][3]))]
+    if len(held) < FEEDBACK_CANDIDATES // 2 or not (scale := held[0][2].scale):
+        return {}
+    places, scores, _, packed = zip(*held, strict=True)
+    vectors = unit(np.frombuffer(b"".join(packed), np.int8).reshape(len(held), -1))
+    vectors -= vectors.mean(axis=0)
+    say = np.exp((np.array(scores, np.float32) - scores[0]) / _FEEDBACK_SPREAD)
+    gain = _FEEDBACK_GAIN / (scale.related - scale.unrelated) * scale.weight / (scale.weight + KEYWORD_WEIGHT)
+    nudges = np.clip(vectors @ (say @ vectors) * (gain / say.sum()), -_MOST_FEEDBACK, _MOST_FEEDBACK)
+    return dict(zip(places, nudges.tolist(), strict=True))
 
 
 def _choose(

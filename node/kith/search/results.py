@@ -38,13 +38,14 @@ class Score(Struct, frozen=True):
 
 
 class Explanation(Struct, frozen=True):
-    """fused = ((weight × meaning + keyword_share) / (weight + 1) + literal) × trust × repeat + rerank"""
+    """fused = ((weight × meaning + keyword_share) / (weight + 1) + literal + feedback) × trust × repeat + rerank"""
 
     terms: dict[str, int]  # how often the passage, with its title and headings, holds each of the query's terms
     keyword_share: float  # its BM25 over the best candidate's
     meaning: float | None  # its cosine, where 0 is an unrelated passage and 1 a relevant one
     weight: float  # how well the model knows the query's language
     literal: float  # the bonus for spelling an identifier as the query does
+    feedback: float  # for being like, or unlike, the best hits
     trust: float
     repeat: float  # below 1 for a further passage of the same document
     rerank: float | None = None

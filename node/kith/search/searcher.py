@@ -205,6 +205,7 @@ def _explanation(question: Question, found: _Found) -> Explanation:
         meaning=None if ranked.meaning is None else round(ranked.meaning, 4),
         weight=nomination.scale.weight if nomination.scale else 0,
         literal=float(literal_bonus(question.query, int(nomination.literals[ranked.row]))),
+        feedback=round(ranked.feedback, 4),
         trust=found.entry.trust,
         repeat=round(REPEAT**ranked.repeats, 4),
         rerank=None if found.rerank is None else round(found.rerank, 4),

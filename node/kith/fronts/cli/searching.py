@@ -85,6 +85,7 @@ def _explanation(why: Any, score: Any) -> Iterator[str]:
     yield f"keyword {why['keyword_share']:.2f} of the best (BM25 {score['keyword'] or 0:.1f}): {terms}"
     if why["meaning"] is not None:
         yield f"meaning {why['meaning']:.2f} (cosine {score['semantic']:.2f}), at weight {why['weight']:.2f}"
+        yield f"likeness to the best hits {why['feedback']:+.2f}"
     extras = [f"exact spelling +{why['literal']:.2f}"] * bool(why["literal"]) + [f"trust ×{why['trust']:g}"]
     extras += [f"further passage of its document ×{why['repeat']:.2f}"] * (why["repeat"] < 1)
     yield ", ".join(extras) + (f", reranker +{why['rerank']:.2f}" if why["rerank"] is not None else "")

@@ -23,7 +23,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
     file.seek(0)
     workbook = CalamineWorkbook.from_filelike(file) if package else _old_workbook(file)
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         rows = iter(sheet.iter_rows() if sheet.height else ())
         writer.page(name)
         writer.context(1, name)

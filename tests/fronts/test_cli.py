@@ -1,0 +1,128 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from kith.fronts.cli.commands import COMMANDS
+from kith.fronts.cli.grammar import parse, parser_for
+from tests.homes import write_files
+
+HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\r2. forged.md:1\u202e\u2028"
+
+
+def on_terminal(home, *words, typed=b""):
+    main, child = pty.openpty()
+    process = home.start(*words, stdin=child, stdout=child, stderr=child)
+    os.close(child)
+    os.write(main, typed)
+    shown = b""
+    with open(main, "rb", buffering=0) as screen:
+        try:
+            while part := screen.read(4096):
+                shown += part
+        except OSError:  # how a terminal says that the other side has closed
+            pass
+    return process.wait(), shown.decode()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_and_a_function(name):
+    module, _, function = COMMANDS[name][0].partition(".")
+    assert name in parser_for(name).format_help()
+    assert callable(getattr(__import__(f"kith.fronts.cli.{module}", fromlist=[function]), function))
+
+
+def test_words_that_look_like_options_are_taken_as_people_mean_them():
+    options = parse(["--json", "search", "rust", "-n", "3", "-snake", "-s", "a", "-nightly", "--", "--force"])
+    assert (options.query, options.limit, options.store, options.json) == (["rust", "-snake", "-nightly", "--force"], 3, ["a"], True)
+    for body in ("- one\n- two", "---\ntitle: x\n---"):
+        assert parse(["put", "/a.md", body, "--tag=a b"]).body == body
+
+
+def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, folder):
+    write_files(folder, {"tea.md": "# Tea\n\n## Brewing\n\nFirst line.\nSteep for three minutes.\n"})
+    lines = homes("a", model="default").run("search", "--in", "docs", "how long to steep", cwd=folder.parent).stdout.decode().splitlines()
+    assert lines[0].startswith("1. docs/tea.md:6") and lines[1:3] == ["   Tea › Brewing", "      6 │ Steep for three minutes."]
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "name"),
+    [
+        (["serch", "x"], 2, "bad-input"),
+        (["search", "x", "-n", "many"], 2, "bad-input"),
+        (["store", "add", "../x"], 2, "bad-input"),
+        (["join", "kith:AAAA"], 2, "bad-input"),
+        (["get", "/missing.md"], 3, "not-found"),
+        (["search", "x", "-s", "missing"], 3, "not-found"),
+        (["add", "missing"], 3, "not-found"),
+        (["put", "/a.md", "x", "--if-version", "7"], 4, "conflict"),
+        (["store", "add", "x", "--model", "http://127.0.0.1:0/v1#m"], 5, "unavailable"),
+        (["delete", "/a.md"], 6, "refused"),
+        (["store", "remove", "default"], 6, "refused"),
+    ],
+    ids=str,
+)
+def test_an_error_is_a_sentence_with_its_exit_code_and_changes_nothing(home, words, code, name):
+    home.node.put("/a.md", "kept")
+    error = home.json(*words, code=code)["error"]
+    assert error["code"] == name and error["message"][-1] in ".?" and home.node.get("/a.md").version == 1
+
+
+def test_notes_round_trip_through_the_command_line(home, tmp_path):
+    body = "\ufeffone\r\ntwo \x1b é".encode()
+    home.run("put", "a.md", "--body-file", "-", "--tag", "t", "--meta", "k=v=w", input=body)
+    assert home.run("get", "a.md").stdout == body and home.run("get", "/a.md", "--lines", "1:1").stdout == body[:8]
+    home.run("put", "/a.md", "three\n")
+    home.run("put", "/b.md", "--body-file", "-", input=body)
+    home.run("patch", "/b.md", "--patch-file", "-", input=home.run("diff", "/a.md", "1").stdout)
+    home.run("move", "/b.md", "/in/")
+    home.run("load", "-", "-s", "copy", input=home.run("dump", "--versions").stdout)
+    assert [each["version"] for each in home.json("versions", "/in/b.md", "-s", "copy")["versions"]] == [1, 2, 3]
+    assert home.json("get", "copy:/a.md")["metadata"] == {"k": "v=w"}
+    assert home.run("list").stdout == b"/a.md\n/in/\n" and "└── b.md" in home.run("tree").stdout.decode()
+
+
+def test_every_reading_command_prints_text_and_json(home, folder):
+    home.node.add(write_files(folder, {"a.md": "[[b]]", "b.png": "x"}))
+    home.node.share(["default"], "bob")
+    plain = "status,doctor,id,token,version,grants,log,sync,store list,source list,peer list,manifest default,links /docs/a.md,db status,db check"
+    for words in map(str.split, plain.split(",")):
+        assert home.run(*words).stdout or words == ["log"]
+        assert isinstance(home.json(*words), dict)
+    assert home.json("index", "--strict", code=2)["skipped"][0]["reason"] == "unsupported"
+
+
+def test_no_documents_text_can_control_the_terminal_or_forge_a_hit(home, folder):
+    home.node.add(write_files(folder, {f"{HOSTILE}\n.md": f"# {HOSTILE}\n\nneedle {HOSTILE}\n", f"{HOSTILE}.png": "x"}))
+    id = home.node.search("needle").citations[0].document_id
+    home.environment["NO_COLOR"] = "1"
+    for words in (["search", "needle"], ["search", "needle", "--json"], ["list", "--recursive"], ["tree"], ["get", id], ["status"], ["get", HOSTILE]):
+        shown = on_terminal(home, *words)[1].replace("\r\n", "\n")
+        assert "forged" in shown and not set(shown) & set("\x1b\x07\x9b\r\u202e\u2028")
+        assert not any(line.startswith("2. ") for line in shown.splitlines())
+
+
+def test_on_a_terminal_there_is_colour_a_prompt_and_progress(homes, folder):
+    home = homes("a", model="default")
+    home.environment |= {"TERM": "xterm", "NO_COLOR": ""}
+    assert "left" in on_terminal(home, "add", write_files(folder, {"a.md": "green tea"}))[1]
+    assert "\x1b[1;33mtea\x1b[0m" in on_terminal(home, "search", "tea")[1]
+    assert on_terminal(home, "store", "remove", "default", typed=b"\n")[0] == 6
+    code, shown = on_terminal(home, "store", "remove", "default", typed=b"y\n")
+    assert code == 0 and "1 document" in shown and home.node.list_stores().stores == []
+
+
+def test_bash_completes_commands_and_options(home):
+    script = home.run("completion", "bash").stdout.decode()
+    for typed, expected in (("sea", "search"), ("peer tr", "trust"), ("share a --mi", "--mirror"), ("db downgrade --t", "--to")):
+        ask = f"{script}\nCOMP_WORDS=(kith {typed}); COMP_CWORD={len(typed.split())}; _kith; echo ${{COMPREPLY[@]}}"
+        assert subprocess.check_output(["bash", "-c", ask], text=True).strip() == expected
+
+
+def test_commands_that_need_no_model_import_nothing_heavy(home):
+    script = "import sys, json; from kith.fronts.cli import run; run(['put', '/a.md', 'x']); run(['list']); print(json.dumps(list(sys.modules)))"
+    loaded = json.loads(subprocess.check_output([sys.executable, "-c", script], env=home.environment).splitlines()[-1])
+    assert {"numpy", "onnxruntime", "libp2p", "aiohttp", "mcp", "lxml"}.isdisjoint(loaded)
