@@ -79,7 +79,7 @@ class Ask(Message, frozen=True):
 class Candidate(Struct, frozen=True, array_like=True):
     chunk: Count
     document: Count
-    text_key: Annotated[int, Meta(ge=-(2**63), lt=2**63)]
+    text_key: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
     length: Small
     frequencies: Annotated[bytes, Meta(max_length=128)]  # one byte for each query term
     cosine: Fraction | None

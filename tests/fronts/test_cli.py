@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 
 import pytest
 
@@ -15,6 +16,7 @@ HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\r2. forged.md:1\u202e\u2028"
 
 def on_terminal(home, *words, typed=b""):
     main, child = pty.openpty()
+    termios.tcsetwinsize(child, (40, 100))
     process = home.start(*words, stdin=child, stdout=child, stderr=child)
     os.close(child)
     os.write(main, typed)

@@ -142,7 +142,8 @@ LIES = {
 
 @pytest.mark.parametrize("lie", LIES)
 def test_a_peer_that_inflates_its_numbers_cannot_take_the_whole_page(reader, monkeypatch, lie):
-    assert reader.node.search("prune fruit branches winter", peers=True).citations[0].store == "default"
+    honest = reader.node.search("prune fruit branches winter", peers=True)
+    assert honest.citations[0].store == "default" and states(honest)["other/default"] == "ok"
     tamper(monkeypatch, reader.friend, messages.Nominated, LIES[lie])
     hits = reader.node.search("prune fruit branches winter", peers=True).citations
     assert any("crossing branches" in hit.snippet for hit in hits)

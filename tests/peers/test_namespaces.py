@@ -35,8 +35,8 @@ class Net:
 
     def switch(self, name):
         self.add(name)
-        self.run(name, "ip link add br type bridge")
-        self.run(name, "ip link set br up")
+        self.run(name, "ip link add switch type bridge")
+        self.run(name, "ip link set switch up")
 
     def plug(self, name, device, address, switch):
         if name not in self.made:
@@ -44,7 +44,7 @@ class Net:
         self.run(name, f"ip link add {device} type veth peer name to-{name} netns {self.tag}-{switch}")
         self.run(name, f"ip addr add {address}/24 dev {device}")
         self.run(name, f"ip link set {device} up")
-        self.run(switch, f"ip link set to-{name} master br up")
+        self.run(switch, f"ip link set to-{name} master switch up")
 
     def behind_nat(self, name, public):
         router, lan = f"r{name}", f"l{name}"

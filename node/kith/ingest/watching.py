@@ -37,27 +37,28 @@ def changes(sources: Sequence[Source], home: bytes, stop: threading.Event) -> It
 
 
 def _events(folders: set[bytes], stop: threading.Event) -> Iterator[set[bytes]]:
-    try:
-        for events in (
-            watchfiles.watch(
-                *map(os.fsdecode, folders),
-                watch_filter=None,
-                debounce=400,
-                stop_event=stop,
-                rust_timeout=_TICK_MS,
-                yield_on_timeout=True,
-                ignore_permission_denied=True,
-            )
-            if folders
-            else ()
-        ):
-            yield {os.fsencode(path) for _, path in events}
-    except (OSError, RuntimeError, UnicodeError):  # out of watches, or a name that is not UTF-8: look now and then
-        while not stop.is_set():
-            yield folders
-            stop.wait(_POLL_SECONDS)
-    while not stop.wait(_TICK_MS / 1000):
+    while not folders and not stop.wait(_TICK_MS / 1000):
         yield set()
+    missed: set[bytes] = set()
+    while not stop.is_set():
+        watch = watchfiles.watch(
+            *map(os.fsdecode, folders),
+            watch_filter=None,
+            debounce=400,
+            stop_event=stop,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        try:
+            for events in watch:
+                yield missed | {os.fsencode(path) for _, path in events}
+                missed = set()
+        except (OSError, RuntimeError, UnicodeError):  # a name that is not UTF-8, or the system is out of watches
+            if missed:  # twice running, so look now and then instead
+                yield folders
+                stop.wait(_POLL_SECONDS)
+            missed = folders
 
 
 def _stamp(file: bytes) -> tuple[int, int] | None:

@@ -145,7 +145,8 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     literals = np.concatenate([nomination.literals for nomination in nominations])
     trust = np.repeat([entry.trust for entry in entries], sizes)
     fused = fuse(question, share, meaning, weight, literals)
-    coverage = np.vecdot(frequencies > 0, rarities) / max(rarities.sum(), 1e-9)
+    telling = np.minimum(rarities, rarity(chunks, 1))  # in a small store, a word that none holds says no more than that
+    coverage = np.vecdot(frequencies > 0, telling) / max(telling.sum(), 1e-9)
 
     places = [(entry, row) for entry, size in enumerate(sizes) for row in range(size)]
     documents = np.concatenate([nomination.documents for nomination in nominations]).tolist()

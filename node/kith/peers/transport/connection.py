@@ -104,7 +104,12 @@ class Connection:
         self._muxer = _Muxer(secured, secured.get_remote_peer(), is_initiator=self.is_initiator)
 
     async def run(self, handle: Callable[["Connection", Buffered], Awaitable[None]]) -> None:
-        """Raises when either side ends it. No error in a stream reaches beyond that stream."""
+        """Until either side ends it. No error in a stream reaches beyond that stream."""
+
+        async def read_frames() -> None:
+            with contextlib.suppress(Exception):
+                await self._muxer.start()
+            self.scope.cancel()
 
         async def guarded(stream: Any) -> None:
             with contextlib.suppress(Exception):
@@ -113,9 +118,11 @@ class Connection:
 
         try:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._muxer.start)
-                while True:
-                    nursery.start_soon(guarded, await self._muxer.accept_stream())
+                nursery.start_soon(read_frames)
+                with contextlib.suppress(Exception):
+                    while True:
+                        nursery.start_soon(guarded, await self._muxer.accept_stream())
+                nursery.cancel_scope.cancel()
         finally:
             self.scope.cancel()
             with trio.move_on_after(1, shield=True):
@@ -123,7 +130,11 @@ class Connection:
 
     @property
     def closed(self) -> bool:
-        return bool(self.scope.cancel_called or self._muxer.event_shutting_down.is_set())
+        return bool(self.scope.cancel_called) or self.ended
+
+    @property
+    def ended(self) -> bool:
+        return bool(self._muxer.event_shutting_down.is_set())
 
     async def open_stream(self, protocol: bytes | None) -> Buffered:
         stream = Buffered(await self._muxer.open_stream())

@@ -1,5 +1,6 @@
 """Circuit relay v2, for friends only. A relay carries bytes that are encrypted from end to end."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -138,7 +139,8 @@ async def _connect(caller: Connection, near: Buffered, target: Connection) -> No
 
 async def _carry(source: Buffered, sink: Buffered, circuit: trio.CancelScope) -> None:
     carried = 0
-    while carried < MOST_CIRCUIT_BYTES and (data := await source.read(1 << 18)):
-        carried += len(data)
-        await sink.write(data)
+    with contextlib.suppress(Exception):
+        while carried < MOST_CIRCUIT_BYTES and (data := await source.read(1 << 18)):
+            carried += len(data)
+            await sink.write(data)
     circuit.cancel()

@@ -56,9 +56,8 @@ class Switchboard:
         self._workers = trio.CapacityLimiter(4)
 
     def routes(self) -> dict[bytes, str]:
-        return {
-            key: "relayed" if each.relay else "direct" for key, each in list(self._dialled.items()) if not each.closed
-        }
+        """Any thread may call this."""
+        return {key: "relayed" if each.relay else "direct" for key, each in list(self._dialled.items()) if not each.ended}
 
     async def request(self, key: bytes, addresses: Sequence[Address], payload: bytes, seconds: float) -> bytes:
         """Raises TimeoutError or ConnectionError. Every request may safely be sent twice."""
@@ -133,7 +132,7 @@ class Switchboard:
         return connection
 
     async def _run(self, connection: Connection) -> None:
-        with contextlib.suppress(Exception), connection.scope:
+        with connection.scope:
             await connection.run(self._handle)
 
     async def _accept_socket(self, stream: trio.SocketStream) -> None:
