@@ -10,6 +10,7 @@ MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
 
 _WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
+_FRONTMATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n.*?\n\1", re.DOTALL)
 _PIECE = re.compile(
     rf"\S.{{40,{_PIECE_CHARACTERS}}}?(?:[.!?](?= )|[。！？])|\S.{{0,{_PIECE_CHARACTERS}}}(?!\S)|\S{{1,80}}"
 )
@@ -23,9 +24,13 @@ def excerpt(query: Query, analyser: Analyser, text: str, first_line: int) -> tup
         for piece in _PIECE.finditer(line.rstrip())
     ]
     held = [wanted.intersection(analyser.terms(line[a:b].encode()).split()) for _, line, (a, b) in pieces]
-    # The run of pieces that holds the most terms; with none, the start of the passage.
+    # Frontmatter and headings are shown above the excerpt, so the body is preferred to them.
+    block = _FRONTMATTER.match(text) if first_line == 1 else None
+    body = first_line + (block[0].count("\n") + 1 if block else 0)
+    plain = [number >= body and not line.startswith("#") for number, line, _ in pieces]
+    # The run of pieces that holds the most terms; with none, the start of the body.
     runs = [_run(pieces, at) for at in range(len(pieces))]
-    best = max(runs, key=lambda run: _worth(held, run, pieces), default=range(0))
+    best = max(runs, key=lambda run: _worth(held, run, plain), default=range(0))
     spans: dict[int, tuple[str, int, int]] = {}
     for number, line, (start, end) in (pieces[at] for at in best):
         spans[number] = line, spans[number][1] if number in spans else start, end
@@ -42,9 +47,8 @@ def _run(pieces: list[tuple[int, str, tuple[int, int]]], first: int) -> range:
     return range(first, len(pieces))
 
 
-def _worth(held: list[set[str]], run: range, pieces: list[tuple[int, str, tuple[int, int]]]) -> tuple[int, int, bool]:
-    heading = pieces[run.start][1].startswith(("#", "---"))  # shown already, above the excerpt
-    return len(set().union(*held[run.start : run.stop])), len(held[run.start]), not heading
+def _worth(held: list[set[str]], run: range, plain: list[bool]) -> tuple[int, int, bool]:
+    return len(set().union(*held[run.start : run.stop])), len(held[run.start]), plain[run.start]
 
 
 def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyser) -> tuple[str, ...]:

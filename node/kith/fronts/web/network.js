@@ -58,6 +58,7 @@ function shareForm(stores, redraw) {
     };
     const preview = await api("POST", "/share", { ...asked, dry_run: true });
     show(output, h("div.review", {}, exposure(preview), h("button.primary", { onclick: action(create) }, "Create ticket")));
+    output.scrollIntoView({ block: "center" });
   };
   const form = h("form.fields", { onsubmit: action(review), oninput: () => show(output) },
     field("Store", h("select", { name: "store", required: true }, stores.map((each) => option(each.name)))),

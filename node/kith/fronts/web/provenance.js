@@ -11,6 +11,6 @@ export function provenance(from, store) {
     [from.origin, ...from.via].map((each) => [person(each), h("span.arrow", {}, "→")]),
     h("span.person.you", {}, "you"),
     from.verified && mark,
-    h("span.faint", {}, from.synced_at ? `mirror, synced ${age(from.synced_at)}` : "from a friend"),
+    h("span.faint", {}, from.synced_at ? `mirror, synced ${age(from.synced_at)}` : "live"),
   );
 }

@@ -12,7 +12,7 @@ function body(text, start, end) {
   return h("pre.text", { dir: "auto" },
     start > MOST_BYTES_AROUND && "…", part(start - MOST_BYTES_AROUND, start),
     end > start && h("mark.passage", {}, part(start, end)),
-    part(end, end + MOST_BYTES_AROUND), bytes.length > end + MOST_BYTES_AROUND && "\n… `kith get` prints the rest.");
+    part(end, end + MOST_BYTES_AROUND).replace(end > start ? /^\r?\n/ : "", ""), bytes.length > end + MOST_BYTES_AROUND && "\n… `kith get` prints the rest.");
 }
 
 const panel = (title, ...content) => h("section", {}, h("h2", {}, title), content);

@@ -6,7 +6,7 @@ const STATES = { ok: "answered", timeout: "timed out", "not-asked": "not asked",
 const PAUSE_MS = 90;
 
 // The last search, so that coming back from a document asks nobody again.
-export const last = { key: null, result: null };
+export const last = { key: null, result: null, asked: false };
 
 export function citationText({ excerpt, ...citation }) {
   return JSON.stringify(citation, null, 2);
@@ -29,9 +29,9 @@ function hit(citation) {
   );
 }
 
-function results(result) {
+function results({ result, asked }) {
   const friends = result.stores.filter((each) => each.store.includes("/"));
-  const state = (each) => h("li", { class: each.state, title: each.detail }, h("bdi", {}, each.store), ` ${STATES[each.state] ?? each.state}`);
+  const state = (each) => h("li", { class: each.state, title: each.detail }, h("bdi", {}, each.store), ` ${each.state === "ok" && !asked ? "from your mirror" : STATES[each.state] ?? each.state}`);
   const own = result.stores.filter((each) => each.detail && !each.store.includes("/"));
   return [
     friends.length > 0 && h("ul.states", { "aria-label": "Friends' stores" }, friends.map(state)),
@@ -83,8 +83,8 @@ export async function searchView(given) {
     try {
       const result = await api("POST", "/search", request(values, peers));
       if (mine !== turn) return;
-      Object.assign(last, { key: values.toString(), result });
-      show(output, results(result));
+      Object.assign(last, { key: values.toString(), result, asked: peers });
+      show(output, results(last));
     } catch (error) {
       if (mine === turn) show(output, h("p.notice", {}, error.message));
     }
@@ -106,12 +106,12 @@ export async function searchView(given) {
     h("details", { open: [...given.keys()].some((name) => name !== "q") }, h("summary", {}, "Filters"),
       h("div.fields", {},
         field("Store", h("select", { name: "store" }, option("", "All"), stores.map((each) => option(each.name)))),
-        field("Match by", h("select", { name: "mode" }, option("", "Words and meaning"), option("keyword", "Words"), option("semantic", "Meaning"))),
+        field("Match by", h("select", { name: "mode" }, option("", "Hybrid"), option("keyword", "Words only"), option("semantic", "Meaning only"))),
         field("Tags", text("tags", "work, ideas")), field("Type", text("type", "pdf, md")), field("Path", text("path", "/notes")),
         field("From", text("after", "", "date")), field("Before", text("before", "", "date")))),
   );
   for (const control of form.elements) if (given.has(control.name)) control.value = given.get(control.name);
-  if (given.has("q") && last.key === given.toString()) show(output, results(last.result));
+  if (given.has("q") && last.key === given.toString()) show(output, results(last));
   else await search(false);
   return h("div", { onkeydown: moveFocus }, form, output);
 }

@@ -4,7 +4,7 @@ import { action, age, count, field, h, show, toast } from "./dom.js";
 const REFRESH_MS = 1000;
 const KINDS = { local: "yours", mirror: "mirror", remote: "a friend's, searched live" };
 
-const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)}\u00a0kB` : `${(bytes / 1e6).toFixed(1)}\u00a0MB`);
 const meter = (label, done, total, after) =>
   h("div.row.meter", {}, h("span.faint", {}, label), h("progress.grow", { value: total ? done : null, max: total || null, "aria-label": label }), after);
 

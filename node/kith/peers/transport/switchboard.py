@@ -85,12 +85,15 @@ class Switchboard:
             self.reserved[address] = "it has not answered yet"
             self._nursery.start_soon(self._keep_reservation, address)
 
-    async def _connect(self, key: bytes, addresses: Sequence[Address], *, to_relay: bool = False) -> Connection:
-        """Only connections that this node dialled carry its requests: a caller may be a passing command."""
-        slot = key + b"relay" * to_relay
+    async def _connect(self, key: bytes, addresses: Sequence[Address], purpose: bytes = b"") -> Connection:
+        """Only connections that this node dialled carry its requests: a caller may be a passing command.
+
+        A relay is dialled apart for each `purpose`, or two nodes that punch both ways would need the same pair of ports.
+        """
+        slot = key + purpose
         async with self._dialling.setdefault(slot, trio.Lock()):
             if slot not in self._dialled or self._dialled[slot].closed:
-                self._dialled[slot] = await self._race(key, addresses, to_relay)
+                self._dialled[slot] = await self._race(key, addresses, to_relay=bool(purpose))
             return self._dialled[slot]
 
     async def _race(self, key: bytes, addresses: Sequence[Address], to_relay: bool) -> Connection:
@@ -101,7 +104,7 @@ class Switchboard:
             try:
                 if address.relayed and address.key:
                     await trio.sleep(_RELAY_DELAY_SECONDS * any(not each.relayed for each in addresses))
-                    carrier = await self._connect(address.key, [Address(address.host, address.port)], to_relay=True)
+                    carrier = await self._connect(address.key, [Address(address.host, address.port)], b"circuits")
                     won.append(await self._dial(await relay.open_circuit(carrier, key), key, carrier))
                 else:
                     won.append(
@@ -219,7 +222,7 @@ class Switchboard:
             carrier = None
             try:
                 with trio.fail_after(_STEP_SECONDS):
-                    carrier = await self._connect(address.key, [Address(address.host, address.port)], to_relay=True)
+                    carrier = await self._connect(address.key, [Address(address.host, address.port)], b"reservation")
                     await relay.reserve(carrier)
                 self.reserved[address], pause = "", 0.5
                 with trio.move_on_after(_RENEW_SECONDS):

@@ -1,0 +1,52 @@
+"""Builds the large stores of the speed benchmarks, through the real pipeline but with vectors that were made once.
+
+As a script, it gives a store's waiting chunks those vectors: python -m tests.bench.large HOME STORE VECTORS
+"""
+
+import re
+import sys
+
+import numpy as np
+
+from kith import Node
+from kith.ingest.embedding import tend_vectors
+from kith.models.loading import load_embedder
+from kith.models.names import DEFAULT_MODEL
+from kith.store import chunks, vectors
+
+
+def write_document(folder, number, passages, first):
+    """Each passage is one chunk, under a heading that says which vector is its own."""
+    tags = [tag for tag, every in (("half", 2), ("tenth", 10), ("thousandth", 1000)) if number % every == 0]
+    file = folder / f"{number // 500:03}" / f"{number:06}.md"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    body = "".join(f"## {first + at}\n\n{passage}\n\n" for at, passage in enumerate(passages))
+    file.write_text(f"---\ntags: [{', '.join(tags)}]\n---\n{body}" if tags else body)
+
+
+def write_documents(folder, documents, chosen=lambda number: True):
+    first = 0
+    for number, passages in enumerate(documents):
+        if chosen(number):
+            write_document(folder, number, passages, first)
+        first += len(passages)
+
+
+def give_vectors(home, name, file):
+    made, fingerprint = np.load(file, mmap_mode="r"), load_embedder(DEFAULT_MODEL).card.fingerprint
+    with Node(home) as node:
+        store = node._catalogue.require(name)
+        while True:
+            with store.write() as snapshot:
+                if not (waiting := chunks.read(snapshot, chunks.unembedded(snapshot, 4096))):
+                    break
+                rows = [int(re.search(r"\d+", "".join(each.record.headings))[0]) for each in waiting.values()]
+                snapshot.state.fingerprint = fingerprint
+                vectors.add(snapshot, list(waiting), vectors.quantise(np.asarray(made[rows], np.float32)))
+            made = np.load(file, mmap_mode="r")  # or its pages would count as this process's memory
+            tend_vectors(store, settled=False)
+        tend_vectors(store)
+
+
+if __name__ == "__main__":
+    give_vectors(*sys.argv[1:])
