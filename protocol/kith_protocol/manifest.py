@@ -1,5 +1,6 @@
 """What a store publishes: a signed head, over a tree of documents, each over a tree of chunks."""
 
+import functools
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -76,7 +77,12 @@ class Head(Statement, frozen=True):
 
     @property
     def cid(self) -> str:
-        return record_cid(encode(self))
+        return _cid_of(self)
+
+
+@functools.lru_cache(maxsize=256)
+def _cid_of(head: Head) -> str:
+    return record_cid(encode(head))
 
 
 def store_id(origin: bytes, nonce: bytes) -> bytes:

@@ -26,10 +26,14 @@ def build(folder, batches, vector_index=False):
     import pyarrow
 
     tables = (
-        pyarrow.record_batch({"id": ids, "text": texts, "vector": pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), 384)})
+        pyarrow.record_batch(
+            {"id": ids, "text": texts, "vector": pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), 384)}
+        )
         for ids, texts, vectors in batches
     )
-    schema = pyarrow.schema({"id": pyarrow.int64(), "text": pyarrow.string(), "vector": pyarrow.list_(pyarrow.float32(), 384)})
+    schema = pyarrow.schema(
+        {"id": pyarrow.int64(), "text": pyarrow.string(), "vector": pyarrow.list_(pyarrow.float32(), 384)}
+    )
     table = lancedb.connect(folder).create_table("chunks", tables, schema=schema, mode="overwrite")
     table.create_fts_index("text")
     if vector_index:

@@ -36,9 +36,16 @@ def main(data, work):
         made.flush()
     if not home.exists():
         print("reading the files: {:.0f} s, {:.0f} MB".format(*run(KITH, "add", folder, "--no-embed", home=home)))
-        print("storing and clustering vectors: {:.0f} s, {:.0f} MB".format(*run(sys.executable, "-m", large.__name__, home, "default", saved)))
+        print(
+            "storing and clustering vectors: {:.0f} s, {:.0f} MB".format(
+                *run(sys.executable, "-m", large.__name__, home, "default", saved)
+            )
+        )
     if not (work / "lance-1m").exists():
-        batches = ((list(range(at * len(texts), (at + 1) * len(texts))), texts, mixed) for at, (texts, mixed) in enumerate(copies(passages, vectors)))
+        batches = (
+            (list(range(at * len(texts), (at + 1) * len(texts))), texts, mixed)
+            for at, (texts, mixed) in enumerate(copies(passages, vectors))
+        )
         baseline.build(work / "lance-1m", batches, vector_index=True)
     with Node(home) as node:
         speed.beside_lancedb(work, "1M", node, work / "lance-1m", queries, 50)

@@ -25,7 +25,13 @@ def recall(node, queries):
     shares = []
     for text in queries:
         every = Options(CPU, proofs=False, depth=Depth(2000, 0, 20, exhaustive=True))
-        best = search(Question(parse_query(text)), [LocalRespondent(each, node._lineage(each)) for each in stores], None, [], every)
+        best = search(
+            Question(parse_query(text)),
+            [LocalRespondent(each, node._lineage(each)) for each in stores],
+            None,
+            [],
+            every,
+        )
         found = {hit.chunk_id for hit in node.search(text, proofs=False).citations}
         shares.append(np.mean([hit.chunk_id in found for hit in best.citations] or [1]))
     return np.mean(shares)
@@ -68,11 +74,24 @@ def main(data, work):
     if not (work / "lance-100k").exists():
         passages = [passage for document in documents for passage in document]
         baseline.build(work / "lance-100k", [(list(range(len(passages))), passages, vectors)], vector_index=True)
-    parts = {f"s{at}": lambda folder, at=at: large.write_documents(folder, documents, lambda number: number % 20 == at) for at in range(20)}
-    with built(work, "100k", saved, {"all": lambda folder: large.write_documents(folder, documents)}) as node, built(work, "twenty", saved, parts) as twenty:
+    parts = {
+        f"s{at}": lambda folder, at=at: large.write_documents(folder, documents, lambda number: number % 20 == at)
+        for at in range(20)
+    }
+    with (
+        built(work, "100k", saved, {"all": lambda folder: large.write_documents(folder, documents)}) as node,
+        built(work, "twenty", saved, parts) as twenty,
+    ):
         beside_lancedb(work, "100k", node, work / "lance-100k", queries, 150)
-        sides = {"plain": lambda text: node.search(text, proofs=False), "with proofs": node.search, "20 stores": lambda text: twenty.search(text, proofs=False)}
-        sides |= {f"filtered to a {tag}": lambda text, tag=tag: node.search(text, tags=[tag], proofs=False) for tag in ("thousandth", "tenth", "half")}
+        sides = {
+            "plain": lambda text: node.search(text, proofs=False),
+            "with proofs": node.search,
+            "20 stores": lambda text: twenty.search(text, proofs=False),
+        }
+        sides |= {
+            f"filtered to a {tag}": lambda text, tag=tag: node.search(text, tags=[tag], proofs=False)
+            for tag in ("thousandth", "tenth", "half")
+        }
         in_turn(sides, queries[:25])
         times = in_turn(sides, queries[-500:])
         print({name: f"{median:.1f} ms, {median / times['plain'][0]:.2f}×" for name, (median, _) in times.items()})
@@ -100,10 +119,17 @@ def after_replacing_half(work, documents, queries, saved):
     """The store begins with two thirds of the corpus. Half of that goes, and the last third, which it never saw, comes."""
     shutil.rmtree(work / "churn", ignore_errors=True)
     shutil.rmtree(folder := work / "files" / "churn" / "all", ignore_errors=True)
-    with built(work, "churn", saved, {"all": lambda into: large.write_documents(into, documents, lambda number: number % 3 < 2)}) as node:
+    with built(
+        work,
+        "churn",
+        saved,
+        {"all": lambda into: large.write_documents(into, documents, lambda number: number % 3 < 2)},
+    ) as node:
         for when in ("before", "after"):
             timed = in_turn({"": lambda text: node.search(text, proofs=False)}, queries)[""]
-            print(f"{when} half is replaced: median {timed[0]:.1f} ms, p95 {timed[1]:.1f} ms, recall@10 {recall(node, queries[:100]):.3f}")
+            print(
+                f"{when} half is replaced: median {timed[0]:.1f} ms, p95 {timed[1]:.1f} ms, recall@10 {recall(node, queries[:100]):.3f}"
+            )
             if when == "before":
                 shutil.rmtree(folder)
                 large.write_documents(folder, documents, lambda number: number % 3 > 0)

@@ -39,15 +39,28 @@ def test_every_command_has_help_and_a_function(name):
 
 def test_words_that_look_like_options_are_taken_as_people_mean_them():
     options = parse(["--json", "search", "rust", "-n", "3", "-snake", "-s", "a", "-nightly", "--", "--force"])
-    assert (options.query, options.limit, options.store, options.json) == (["rust", "-snake", "-nightly", "--force"], 3, ["a"], True)
+    assert (options.query, options.limit, options.store, options.json) == (
+        ["rust", "-snake", "-nightly", "--force"],
+        3,
+        ["a"],
+        True,
+    )
     for body in ("- one\n- two", "---\ntitle: x\n---"):
         assert parse(["put", "/a.md", body, "--tag=a b"]).body == body
 
 
 def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, folder):
     write_files(folder, {"tea.md": "# Tea\n\n## Brewing\n\nFirst line.\nSteep for three minutes.\n"})
-    lines = homes("a", model="default").run("search", "--in", "docs", "how long to steep", cwd=folder.parent).stdout.decode().splitlines()
-    assert lines[0].startswith("1. docs/tea.md:6") and lines[1:3] == ["   Tea › Brewing", "      6 │ Steep for three minutes."]
+    lines = (
+        homes("a", model="default")
+        .run("search", "--in", "docs", "how long to steep", cwd=folder.parent)
+        .stdout.decode()
+        .splitlines()
+    )
+    assert lines[0].startswith("1. docs/tea.md:6") and lines[1:3] == [
+        "   Tea › Brewing",
+        "      6 │ Steep for three minutes.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +114,15 @@ def test_no_documents_text_can_control_the_terminal_or_forge_a_hit(home, folder)
     home.node.add(write_files(folder, {f"{HOSTILE}\n.md": f"# {HOSTILE}\n\nneedle {HOSTILE}\n", f"{HOSTILE}.png": "x"}))
     id = home.node.search("needle").citations[0].document_id
     home.environment["NO_COLOR"] = "1"
-    for words in (["search", "needle"], ["search", "needle", "--json"], ["list", "--recursive"], ["tree"], ["get", id], ["status"], ["get", HOSTILE]):
+    for words in (
+        ["search", "needle"],
+        ["search", "needle", "--json"],
+        ["list", "--recursive"],
+        ["tree"],
+        ["get", id],
+        ["status"],
+        ["get", HOSTILE],
+    ):
         shown = on_terminal(home, *words)[1].replace("\r\n", "\n")
         assert "forged" in shown and not set(shown) & set("\x1b\x07\x9b\r\u202e\u2028")
         assert not any(line.startswith("2. ") for line in shown.splitlines())
@@ -119,7 +140,12 @@ def test_on_a_terminal_there_is_colour_a_prompt_and_progress(homes, folder):
 
 def test_bash_completes_commands_and_options(home):
     script = home.run("completion", "bash").stdout.decode()
-    for typed, expected in (("sea", "search"), ("peer tr", "trust"), ("share a --mi", "--mirror"), ("db downgrade --t", "--to")):
+    for typed, expected in (
+        ("sea", "search"),
+        ("peer tr", "trust"),
+        ("share a --mi", "--mirror"),
+        ("db downgrade --t", "--to"),
+    ):
         ask = f"{script}\nCOMP_WORDS=(kith {typed}); COMP_CWORD={len(typed.split())}; _kith; echo ${{COMPREPLY[@]}}"
         assert subprocess.check_output(["bash", "-c", ask], text=True).strip() == expected
 

@@ -5,21 +5,33 @@ import subprocess
 import sys
 import urllib.request
 
-import pytest
-
 from tests.homes import paths, wait_for, write_files
 
 
 def finished(home, job):
-    return wait_for(lambda: (now := home.http("GET", f"/v1/jobs/{job['id']}")[1])["state"] not in ("queued", "running") and now)
+    return wait_for(
+        lambda: (now := home.http("GET", f"/v1/jobs/{job['id']}")[1])["state"] not in ("queued", "running") and now
+    )
 
 
 def test_only_the_token_this_host_and_this_origin_are_let_in(home):
     home.serve()
     assert home.url.startswith("http://127.0.0.1:") and home.http("GET", "/v1/health", Authorization="")[0] == 200
-    for verb, path in (("GET", "/v1/status"), ("GET", "/v1/openapi.json"), ("POST", "/mcp"), ("POST", "/v1/link"), ("POST", "/v1/session")):
+    for verb, path in (
+        ("GET", "/v1/status"),
+        ("GET", "/v1/openapi.json"),
+        ("POST", "/mcp"),
+        ("POST", "/v1/link"),
+        ("POST", "/v1/session"),
+    ):
         assert [home.http(verb, path, Authorization=given)[0] for given in ("", "Bearer ", "Bearer é")] == [401] * 3
-    for headers in ({"Host": "rebound.example"}, {"Host": "localhost.example"}, {"Origin": "http://other.example"}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}):
+    for headers in (
+        {"Host": "rebound.example"},
+        {"Host": "localhost.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+    ):
         assert home.http("GET", "/v1/status", **headers)[0] == 403
     code = f"Bearer {home.http('POST', '/v1/link')[1]['code']}"
     session = home.http("POST", "/v1/session", Authorization=code)[1]["token"]
@@ -33,7 +45,9 @@ def test_only_the_token_this_host_and_this_origin_are_let_in(home):
 def test_jobs_run_report_their_progress_and_can_be_cancelled(homes, folder):
     home = homes("a", model="default").serve()
     status, job = home.http("POST", "/v1/sources", {"targets": [str(write_files(folder, {"a.md": "tea"}))]})
-    request = urllib.request.Request(f"{home.url}/v1/jobs/{job['id']}/events", headers={"Authorization": f"Bearer {home.node.token()}"})
+    request = urllib.request.Request(
+        f"{home.url}/v1/jobs/{job['id']}/events", headers={"Authorization": f"Bearer {home.node.token()}"}
+    )
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as stream:
         events = [json.loads(line[6:]) for line in stream if line.strip()]
     assert status == 202 and events[-1]["state"] == "done" and home.node.search("tea").stores[0].embedded == 1
@@ -48,9 +62,22 @@ def test_jobs_run_report_their_progress_and_can_be_cancelled(homes, folder):
 
 
 def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, tmp_path):
-    home.serve().run("add", write_files(folder, {"a.md": "first", "keep.md": "x"}), write_files(tmp_path, {"one.txt": "x"}) / "one.txt")
+    home.serve().run(
+        "add",
+        write_files(folder, {"a.md": "first", "keep.md": "x"}),
+        write_files(tmp_path, {"one.txt": "x"}) / "one.txt",
+    )
     id = home.node.get("/docs/a.md").id
-    for step, (word, expected) in enumerate([("second", ["/docs/a.md"]), ("second", ["/docs/in/b.md"]), ("second", []), ("single", ["/one.txt"]), ("odd", ["/docs/\ufffdE9.md"]), ("after", ["/docs/c.md"])]):
+    for step, (word, expected) in enumerate(
+        [
+            ("second", ["/docs/a.md"]),
+            ("second", ["/docs/in/b.md"]),
+            ("second", []),
+            ("single", ["/one.txt"]),
+            ("odd", ["/docs/\ufffdE9.md"]),
+            ("after", ["/docs/c.md"]),
+        ]
+    ):
         [
             lambda: write_files(folder, {".a.tmp": "second"}).joinpath(".a.tmp").replace(folder / "a.md"),
             lambda: os.renames(folder / "a.md", folder / "in/b.md"),
@@ -76,8 +103,19 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description
     home.environment["HF_HUB_OFFLINE"] = "1"
     home.serve()
     # Adding a source would have the daemon read whatever path or URL was made up, so that one is tested above.
-    command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run", f"{home.url}/v1/openapi.json"]
-    command += ["-H", f"Authorization: Bearer {home.node.token()}", "--checks", "not_a_server_error,response_schema_conformance"]
+    command = [
+        sys.executable,
+        "-c",
+        "from schemathesis.cli import schemathesis; schemathesis()",
+        "run",
+        f"{home.url}/v1/openapi.json",
+    ]
+    command += [
+        "-H",
+        f"Authorization: Bearer {home.node.token()}",
+        "--checks",
+        "not_a_server_error,response_schema_conformance",
+    ]
     command += ["--exclude-operation-id", "add", "--max-examples", "15", "--seed", "1", "--phases", "coverage,fuzzing"]
     offline = os.environ | {"NO_PROXY": "127.0.0.1"}
     done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True)

@@ -22,11 +22,16 @@ EVERYTHING = ("--allow-write", "--allow-peers")
 @asynccontextmanager
 async def connected(home, transport, *options):
     if transport == "stdio":
-        async with Client(StdioServerParameters(command=sys.executable, args=["-m", "kith", "mcp", *options], env=home.environment)) as client:
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=["-m", "kith", "mcp", *options], env=home.environment)
+        ) as client:
             yield client
     else:
         headers = {"Authorization": f"Bearer {home.node.token()}"}
-        async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http, Client(streamable_http_client(f"{home.url}/mcp", http_client=http)) as client:
+        async with (
+            httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http,
+            Client(streamable_http_client(f"{home.url}/mcp", http_client=http)) as client,
+        ):
             yield client
 
 
@@ -78,7 +83,9 @@ def test_the_sdks_client_exercises_every_tool(home, friend, folder, transport):
 
 def test_cli_mcp_http_and_python_give_the_same_citations(homes, folder):
     home, query = homes("a", model="default"), "how to brew tea"
-    home.node.add(write_files(folder, {f"{at}.md": f"# Drink {at}\n\nBrew tea or coffee for {at} minutes." for at in range(15)}))
+    home.node.add(
+        write_files(folder, {f"{at}.md": f"# Drink {at}\n\nBrew tea or coffee for {at} minutes." for at in range(15)})
+    )
     expected = msgspec.json.decode(msgspec.json.encode(home.node.search(query)))
     alone = home.json("search", query)
     home.serve()
@@ -94,7 +101,9 @@ def test_cli_mcp_http_and_python_give_the_same_citations(homes, folder):
     delegated = home.json("search", query)
     del home.environment["KITH_CACHE"]
     assert len(expected["citations"]) == 10 and expected["citations"][0]["score"]["semantic"]
-    assert [alone, delegated, over_http, asyncio.run(over_mcp("stdio")), asyncio.run(over_mcp("http"))] == [expected] * 5
+    assert [alone, delegated, over_http, asyncio.run(over_mcp("stdio")), asyncio.run(over_mcp("http"))] == [
+        expected
+    ] * 5
     assert "proof" not in home.http("POST", "/v1/search", {"query": query})[1]["citations"][0]
 
 
@@ -106,7 +115,10 @@ def test_it_keeps_its_output_clean_and_exits_at_the_end_of_input(home):
 
 def test_ten_hits_cost_about_1500_tokens(node):
     for number in range(12):
-        node.put(f"/projects/notes-{number}.md", f"# Meeting {number}\n\n" + "We discussed the budget for the coming year at length. " * 30)
+        node.put(
+            f"/projects/notes-{number}.md",
+            f"# Meeting {number}\n\n" + "We discussed the budget for the coming year at length. " * 30,
+        )
     result = Agent(node).search("budget")
     assert len(result.citations) == 10 and len(load_embedder(DEFAULT_MODEL)._encoder.tokenize(as_text(result))) < 1600
 
@@ -119,10 +131,22 @@ def test_named_stores_confine_every_tool(node, folder):
     assert agent.search("hidden").citations == agent.search_peers("hidden", []).citations == []
     assert [each.name for each in agent.list_stores().stores] == ["work"] and agent.get_stats().documents == 1
     for reference in ("/secret.md", id, uri, "default:/secret.md", str(folder / "a.md")):
-        for read in (agent.get_document, agent.get_chunks, lambda path: agent.get_document(path, version=1), agent.list_versions, agent.delete_note, agent.index_file):
+        for read in (
+            agent.get_document,
+            agent.get_chunks,
+            lambda path: agent.get_document(path, version=1),
+            agent.list_versions,
+            agent.delete_note,
+            agent.index_file,
+        ):
             with pytest.raises(KithError):
                 read(reference)
-    for call in (lambda: agent.search("x", ["default"]), lambda: agent.list_documents(store="default"), lambda: agent.put_note("/a", "x", "default"), lambda: agent.reindex_all("default")):
+    for call in (
+        lambda: agent.search("x", ["default"]),
+        lambda: agent.list_documents(store="default"),
+        lambda: agent.put_note("/a", "x", "default"),
+        lambda: agent.reindex_all("default"),
+    ):
         with pytest.raises(NotFoundError):
             call()
     assert agent.put_note("/new.md", "x").store == "work"
@@ -132,7 +156,13 @@ def test_an_agent_can_neither_leak_nor_destroy(home, folder, tmp_path):
     node, agent = home.node, Agent(home.node, allow_write=True)
     node.add(write_files(folder, {"a.md": "x", ".env": "password"}))
     (folder / "link").symlink_to(write_files(tmp_path / "outside", {"s.md": "password"}))
-    for path in (tmp_path / "outside", folder / "link/s.md", folder / "../outside/s.md", "/docs/../outside", "http://127.0.0.1:0/"):
+    for path in (
+        tmp_path / "outside",
+        folder / "link/s.md",
+        folder / "../outside/s.md",
+        "/docs/../outside",
+        "http://127.0.0.1:0/",
+    ):
         with pytest.raises(RefusedError):
             agent.index_file(str(path))
     agent.index_file(str(folder / ".env"))
@@ -155,7 +185,11 @@ def test_nothing_reaches_a_peer_unless_allowed_and_mirrored_text_is_marked(home,
     with monkeypatch.context() as patch:
         patch.setattr(home.node._network, "call", None)
         assert agent.search("tea", ["bob/default"]).stores[0].state == "not-asked"
-        for read in (lambda: agent.get_document("bob/default:/tea.md"), lambda: agent.get_chunks("/tea.md"), agent.list_documents):
+        for read in (
+            lambda: agent.get_document("bob/default:/tea.md"),
+            lambda: agent.get_chunks("/tea.md"),
+            agent.list_documents,
+        ):
             with pytest.raises(RefusedError):
                 read()
     home.node.mirror("bob/default")

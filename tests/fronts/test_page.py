@@ -12,7 +12,13 @@ from playwright.sync_api import expect, sync_playwright
 from tests.homes import Home, states, write_files
 
 MARKUP = "<img src=x onerror=alert(1)>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
 BREAD = """---
 author: Alice
 tags: [baking]
@@ -44,23 +50,38 @@ def nodes(browser, tmp_path_factory):
     root = tmp_path_factory.mktemp("page")
     alice, bob, carol = homes = [Home(root / name, name, model="default").serve() for name in ("alice", "bob", "carol")]
     alice.node.add(write_files(root / "recipes", {"sourdough.md": BREAD}), store="kitchen")
-    alice.node.put("/markup.md", f"# {MARKUP}\n\nzebra <script>alert(2)</script>", store="kitchen", meta={MARKUP: MARKUP})
+    alice.node.put(
+        "/markup.md", f"# {MARKUP}\n\nzebra <script>alert(2)</script>", store="kitchen", meta={MARKUP: MARKUP}
+    )
     alice.introduce("kitchen", bob, depth=1)
     bob.introduce("alice/kitchen", carol)
-    bob.node.put("/pizza.md", "# Pizza night\n\nGive the dough two hours to rise somewhere warm, then stretch it by hand.", store="notes")
+    bob.node.put(
+        "/pizza.md",
+        "# Pizza night\n\nGive the dough two hours to rise somewhere warm, then stretch it by hand.",
+        store="notes",
+    )
     bob.introduce("notes", carol, mirror=True)
     carol.node.mirror("bob/notes")
-    long = "# Log é😀\n\n" + "".join(f"## Day {day}\n\nNothing much happened.\n\n" for day in range(80)) + "## Late\n\nA kingfisher came by.\n"
+    long = (
+        "# Log é😀\n\n"
+        + "".join(f"## Day {day}\n\nNothing much happened.\n\n" for day in range(80))
+        + "## Late\n\nA kingfisher came by.\n"
+    )
     carol.node.add(write_files(root / "journal", {"log.md": long, "scan.pdf": "not a PDF"}))
     carol.node.put("/baking.md", "# Baking plan\n\nMix the dough on Friday.\n", tags=["plans"])
-    carol.node.put("/baking.md", "# Baking plan\n\nMix the dough on Friday, and let it rise until Saturday morning.\n\nSee [[log]].\n")
+    carol.node.put(
+        "/baking.md",
+        "# Baking plan\n\nMix the dough on Friday, and let it rise until Saturday morning.\n\nSee [[log]].\n",
+    )
     yield homes
     for home in homes:
         home.close()
 
 
 def opened(browser, home, **options):
-    context = browser.new_context(**{"viewport": {"width": 1100, "height": 760}, "permissions": ["clipboard-read", "clipboard-write"], **options})
+    context = browser.new_context(
+        **{"viewport": {"width": 1100, "height": 760}, "permissions": ["clipboard-read", "clipboard-write"], **options}
+    )
     page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text) if "Content Security" in message.text else None)
@@ -192,7 +213,12 @@ def test_sharing_joining_trusting_and_revoking(page, browser, nodes):
 def test_every_view_fits_a_phone_in_the_dark(browser, nodes):
     page = opened(browser, nodes[2], viewport={"width": 375, "height": 720}, color_scheme="dark")
     ask_friends(page, "dough")
-    for name, step, sign in (("search", None, ".hit"), ("read", ".hit h2 a", ".text"), ("network", "nav a:nth-child(2)", "figure"), ("stores", "nav a:nth-child(3)", "[data-store]")):
+    for name, step, sign in (
+        ("search", None, ".hit"),
+        ("read", ".hit h2 a", ".text"),
+        ("network", "nav a:nth-child(2)", "figure"),
+        ("stores", "nav a:nth-child(3)", "[data-store]"),
+    ):
         if step:
             page.locator(step).first.click()
         expect(page.locator(sign).first).to_be_visible()

@@ -64,7 +64,13 @@ def test_int8_vectors_agree_with_the_fp32_graph(tmp_path):
     files, quantised = download(DEFAULT_MODEL, tmp_path), load_embedder(DEFAULT_MODEL)
     config, weights = json.loads((files / "config.json").read_text()), graph.read_weights(files / "model.safetensors")
     graph.build_graph(config, weights, "cls", files / BUILT_GRAPH, quantised=False)
-    texts = [*FILES.values(), 'fn main() { println!("hi"); }', "tea", " ".join(text for _, text in PAIRS), "Größe 日本語"]
+    texts = [
+        *FILES.values(),
+        'fn main() { println!("hi"); }',
+        "tea",
+        " ".join(text for _, text in PAIRS),
+        "Größe 日本語",
+    ]
     full = LocalEmbedder(Encoder(files, CPU), quantised.card).embed_passages(texts)
     assert np.vecdot(full, quantised.embed_passages(texts)).min() >= 0.995
 

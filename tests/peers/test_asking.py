@@ -48,7 +48,9 @@ def test_no_byte_sent_holds_a_local_path_a_private_store_or_an_old_version(alice
     bob.node.mirror("alice/notes")
     sent = b"".join(reply for _, reply in exchanged) + alice.node.share(["notes"], "x").ticket.encode()
     assert b"Steep green" in sent
-    assert [word for word in (tmp_path.name, "file:", "diary", "confidential", "embarrassing") if word.encode() in sent] == []
+    assert [
+        word for word in (tmp_path.name, "file:", "diary", "confidential", "embarrassing") if word.encode() in sent
+    ] == []
     assert not any(b"gossip draft" in file.read_bytes() for file in alice.path.rglob("*") if file.is_file())
 
 
@@ -125,7 +127,9 @@ def reader(homes):
 
 def inflated(**claims):
     def change(reply):
-        candidates = [structs.replace(each, **{name: make(each) for name, make in claims.items()}) for each in reply.candidates]
+        candidates = [
+            structs.replace(each, **{name: make(each) for name, make in claims.items()}) for each in reply.candidates
+        ]
         return structs.replace(reply, candidates=tuple(candidates))
 
     return change
@@ -134,7 +138,9 @@ def inflated(**claims):
 LIES = {
     "counts": inflated(frequencies=lambda each: b"\xff" * len(each.frequencies)),
     "cosines": inflated(cosine=lambda each: 1_000_000),
-    "cosines of an unknown model": lambda reply: structs.replace(inflated(cosine=lambda each: 1_000_000)(reply), fingerprint="x"),
+    "cosines of an unknown model": lambda reply: structs.replace(
+        inflated(cosine=lambda each: 1_000_000)(reply), fingerprint="x"
+    ),
     "statistics": lambda reply: structs.replace(reply, chunks=10**9, length=10**11, holding=(10**9, 10**9, 10**9, 1)),
     "scale": lambda reply: structs.replace(reply, scale=(-1_000_000, -900_000, 1_000_000)),
 }

@@ -50,7 +50,9 @@ def test_an_introducer_revokes_its_own_introductions_even_while_the_origin_is_aw
         late.node.join(unused)
 
 
-@pytest.mark.parametrize("rights", [Rights(1, False, 1), Rights(0, True, 1), Rights(0, False, None), Rights(0, False, 99 * DAY)])
+@pytest.mark.parametrize(
+    "rights", [Rights(1, False, 1), Rights(0, True, 1), Rights(0, False, None), Rights(0, False, 99 * DAY)]
+)
 def test_a_hand_made_invite_that_exceeds_its_issuers_rights_is_refused(homes, alice, rights):
     middle, secret = homes("middle"), os.urandom(32)
     alice.introduce("notes", middle, depth=1, expires="30d")
@@ -97,7 +99,10 @@ def test_one_ticket_carries_stores_of_several_origins_and_waits_for_one_that_is_
     bob.host().node.put("/b.md", "bob's tea", store="own")
     ticket, carol = bob.node.share(["own", "alice/notes"], "carol").ticket, homes("carol")
     alice.stop()
-    assert [(each.store, each.state) for each in carol.node.join(ticket).stores] == [("bob/own", "joined"), ("alice/notes", "pending")]
+    assert [(each.store, each.state) for each in carol.node.join(ticket).stores] == [
+        ("bob/own", "joined"),
+        ("alice/notes", "pending"),
+    ]
     alice.host()
     assert states(carol.node.search("tea", peers=True)) == {"alice/notes": "ok", "bob/own": "ok"}
 

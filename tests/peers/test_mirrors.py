@@ -38,7 +38,11 @@ def test_a_mirror_follows_random_edits_moves_and_deletions(alice, bob):
         for step in range(draw.randrange(1, 12)):
             path, other = (f"/n{number}.md" for number in draw.sample(range(10), 2))
             if path not in held or draw.random() < 0.3:
-                alice.node.put(path, f"# h\n\nr{round} s{step} é\n" * draw.choice([0, 1, 90]) + " " * draw.choice([0, 120_000]), store="notes")
+                alice.node.put(
+                    path,
+                    f"# h\n\nr{round} s{step} é\n" * draw.choice([0, 1, 90]) + " " * draw.choice([0, 120_000]),
+                    store="notes",
+                )
                 held.add(path)
             elif other in held:
                 alice.node.delete(path, store="notes")
@@ -121,8 +125,13 @@ def test_a_mirror_needs_the_right_has_a_size_limit_and_is_never_served(homes, al
     bob.node.put("/a.md", "x")
     bob.introduce("default", plain)
     store, transport = bytes.fromhex(alice.node.manifest("notes").id), plain.node._network.transport
-    for home, request in ((alice, messages.Sync(store, 0, messages.Cursor(), "")), (bob, messages.Read(store, "/memo.md", 0))):
-        reply = transport.request(home.node._network.identity.key, home.hosting.addresses, messages.write_message(request), 20)
+    for home, request in (
+        (alice, messages.Sync(store, 0, messages.Cursor(), "")),
+        (bob, messages.Read(store, "/memo.md", 0)),
+    ):
+        reply = transport.request(
+            home.node._network.identity.key, home.hosting.addresses, messages.write_message(request), 20
+        )
         assert messages.read_reply(reply.result(), messages.Part) == messages.Failure("refused")
     alice.node.put("/big.md", "word " * 300_000, store="notes")
     with pytest.raises(UnavailableError, match="too large"):

@@ -38,7 +38,9 @@ def with_stock_host(alice, bob, security, work):
         async with host.run([]):
             await host.get_network().auto_connector.stop()
             host.get_network().retry_config.max_retries = 0
-            connection = await host.get_network().dial_addr(Multiaddr(alice.hosting.addresses[0]), peer_id(alice.node._network.identity.key))
+            connection = await host.get_network().dial_addr(
+                Multiaddr(alice.hosting.addresses[0]), peer_id(alice.node._network.identity.key)
+            )
             return await work(await connection.new_stream())
 
     return trio.run(call)
@@ -54,7 +56,9 @@ def test_a_stock_libp2p_host_is_answered_over_noise_and_never_in_plaintext(alice
     def work(stream):
         return read_memo(bytes.fromhex(alice.node.manifest("notes").id), stream)
 
-    assert b"Oolong" in with_stock_host(alice, bob, lambda keys: {"/noise": noise_for(bob.node._network.identity.seed)}, work)
+    assert b"Oolong" in with_stock_host(
+        alice, bob, lambda keys: {"/noise": noise_for(bob.node._network.identity.seed)}, work
+    )
     with pytest.raises(ExceptionGroup) as refusal:
         with_stock_host(alice, bob, lambda keys: {PLAINTEXT_PROTOCOL_ID: InsecureTransport(keys)}, work)
     assert "failed to negotiate the secure protocol" in "".join(traceback.format_exception(refusal.value))
@@ -63,7 +67,12 @@ def test_a_stock_libp2p_host_is_answered_over_noise_and_never_in_plaintext(alice
 def test_malformed_bytes_frames_and_protocol_names_stop_nothing(alice, bob):
     draw, address = random.Random(0), require_address(alice.hosting.addresses[0])
     opening = framed(b"/multistream/1.0.0\n")
-    for junk in (b"", b"\xff" * 99, opening + framed(b"\xff\xfe\n"), opening + framed(b"/noise\n") + draw.randbytes(500)):
+    for junk in (
+        b"",
+        b"\xff" * 99,
+        opening + framed(b"\xff\xfe\n"),
+        opening + framed(b"/noise\n") + draw.randbytes(500),
+    ):
         with socket.create_connection((address.host, address.port)) as raw:
             raw.sendall(junk)
     for payload in (b"", b"\1", b"\1" + draw.randbytes(99), b"\1" + b"\x81" * 9999):

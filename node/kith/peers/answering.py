@@ -16,6 +16,7 @@ from kith.progress import traffic
 from kith.search.nominate import Probe, depth_for, keyword_leg, nominate
 from kith.search.probes import Probes, scale_of
 from kith.search.query import Question, parse_query
+from kith.search.rank import FEEDBACK_CANDIDATES
 from kith.store.store import Snapshot
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
@@ -140,7 +141,9 @@ class Answerer:
                 chunk, places[document], key, length, bytes(counts), _millionths(cosine), min(literals, 128), own
             )
             for chunk, document, key, length, counts, cosine, literals, own in zip(
-                *(each.tolist() for each in columns), chain(found.vectors, repeat(b"")), strict=False
+                *(each.tolist() for each in columns),
+                chain(map(found.vector, range(FEEDBACK_CANDIDATES)), repeat(b"")),
+                strict=False,
             )
         )
         scale = found.scale and (found.scale.unrelated, found.scale.related, found.scale.weight)

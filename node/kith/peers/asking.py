@@ -141,7 +141,7 @@ class RemoteRespondent:
             np.array(cosines, np.float64),
             np.array([each.literals for each in found], np.intp),
             reply.fingerprint,
-            [each.vector for each in found] if scale else (),
+            lambda row: found[row].vector if scale else b"",
         )
 
 

@@ -1,5 +1,7 @@
 """One store's answer to a question: its best candidates, with what the ranker needs to score them."""
 
+import math
+
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
@@ -13,18 +15,19 @@ from kith.search.rank import (
     Statistics,
     fuse,
     meaning_of,
-    rarity,
     repeats_of,
     saturation,
 )
 from kith.store import chunks as chunk_rows
 from kith.store import postings, vectors
+from kith.store.analyser import words
 from kith.store.columns import Columns, Mask, columns, passing
 from kith.store.neighbours import neighbours
 from kith.store.postings import Ids, Postings
 from kith.store.store import Snapshot
 
 _SPREAD_ROUNDS = 4
+_MOST_SPELLINGS_CHECKED = 120
 _MOST_TEXTS_CHECKED = 2000
 
 
@@ -46,9 +49,9 @@ class Depth(Struct, frozen=True):
 
 def depth_for(limit: int, share: float = 1.0) -> Depth:
     """`share` is the store's part of all the chunks searched: many small stores need less of each."""
-    reach = max(share, 0.01) ** 0.5
+    reach = share**0.95
     limit = max(limit, FEEDBACK_CANDIDATES // 2)
-    return Depth(int(2 * limit + 60 * reach), int(3 * limit + 170 * reach), 2 * limit)
+    return Depth(int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit)
 
 
 class KeywordLeg(Struct, frozen=True):
@@ -69,58 +72,67 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
     held, state = columns(snapshot), snapshot.state
     allowed = _allowed(snapshot, question, held)
     lists = _postings(snapshot, question.query.terms)
-    scores = np.zeros(len(held.length), np.float32)
-    holding = np.zeros(len(lists), np.intp)
-    average = max(state.length / max(state.chunks, 1), 1)
-    for term, (ids, counts) in enumerate(lists):
-        if len(ids):
-            weights = saturation(counts.astype(np.float32), held.length.take(ids), average)
-            holding[term] = count = np.count_nonzero(weights)
-            weights *= np.float32(rarity(state.chunks, int(count)))
-            np.add.at(scores, ids, weights)
+    scores, holding = _bm25(lists, held, state.chunks, max(state.length / max(state.chunks, 1), 1))
     best = np.empty(0, np.intp)
     if question.mode != "semantic":
         matched = scores > 0
         ids = (matched if allowed is None else matched & allowed).nonzero()[0]
         best = _best(snapshot, question, ids, scores.take(ids), held, depth.keyword)
-    statistics = Statistics(state.chunks, state.length, holding)
+    statistics = Statistics(state.chunks, state.length, np.array(holding, np.intp))
     return KeywordLeg(snapshot, question, depth, held, allowed, lists, statistics, scores, best)
+
+
+def _bm25(lists: list[Postings], held: Columns, chunks: int, average: float) -> tuple[NDArray[np.float32], list[int]]:
+    """Each chunk's score, and how many chunks hold each term. All terms go through NumPy together."""
+    scores, holding, at = np.zeros(len(held.length), np.float32), [], 0
+    if lists:
+        ids = np.concatenate([holders for holders, _ in lists])
+        weights = saturation(
+            np.concatenate([counts for _, counts in lists], dtype=np.float32), held.length.take(ids), average
+        )
+        for holders, _ in lists:
+            own, at = weights[at : at + len(holders)], at + len(holders)
+            holding.append(int(np.count_nonzero(own)))
+            own *= math.log((chunks + 1) / (holding[-1] + 0.5))  # `rarity`, for one number
+        np.add.at(scores, ids, weights)
+    return scores, holding
 
 
 def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     snapshot, question, held = leg.snapshot, leg.question, leg.columns
     heard = probe and (question.mode == "semantic" or (question.mode == "hybrid" and probe.scale.weight))
     probe = probe if heard and snapshot.state.embedded else None
-    ids = np.union1d(leg.best, _near(leg, probe)) if probe else np.sort(leg.best)
+    ids = np.array(sorted({*leg.best.tolist(), *(_near(leg, probe).tolist() if probe else ())}), np.intp)
     cosines = vectors.cosines(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
-    scale = probe.scale if probe else None
+    scale = probe.scale if probe else Scale(0, 1, 0)
     literals = _literals(leg, ids)
 
     keyword = leg.scores.take(ids).astype(np.float64)
     share = keyword / max(keyword.max(initial=0), 1e-9)
-    fused = fuse(question, share, meaning_of(cosines, scale), scale.weight if scale else 0, literals)
+    fused = fuse(question, share, meaning_of(cosines, scale.unrelated, scale.related), scale.weight, literals)
     order = (-fused).argsort(kind="stable")
     spread = fused.take(order) * REPEAT ** repeats_of(held.document.take(ids.take(order)))
     rows = order.take((-spread).argsort(kind="stable")[: leg.depth.nominees])
 
     ids = ids.take(rows)
-    frequencies = np.zeros((len(ids), len(leg.lists)), np.intp)
-    for term, (holders, counts) in enumerate(leg.lists):
+    listed = ids.tolist()
+    frequencies = np.zeros((len(leg.lists), len(ids)), np.uint8)
+    for own, (holders, counts) in zip(frequencies, leg.lists, strict=True):
         if len(holders):
             at = holders.searchsorted(ids)
-            frequencies[:, term] = counts.take(at, mode="clip") * (holders.take(at, mode="clip") == ids)
+            np.multiply(counts.take(at, mode="clip"), holders.take(at, mode="clip") == ids, out=own)
     return Nomination(
         leg.statistics,
-        scale,
+        probe.scale if probe else None,
         ids,
         held.document.take(ids),
-        np.array(chunk_rows.text_keys(snapshot, ids.tolist()), np.intp),
+        held.text_key.take(ids),
         held.length.take(ids).astype(np.intp),
-        frequencies,
+        frequencies.T.astype(np.intp),
         cosines.take(rows),
         literals.take(rows),
         snapshot.state.fingerprint,
-        chunk_rows.stored_vectors(snapshot, ids[:FEEDBACK_CANDIDATES].tolist()) if probe else (),
+        lambda row: chunk_rows.vector_of(snapshot, listed[row]) if probe and row < len(listed) else b"",
     )
 
 
@@ -175,7 +187,7 @@ def _best(
         if len(ids) <= wanted:
             found.append(ids)
             break
-        found.append(ids.take(scores.argpartition(-wanted)[-wanted:]))
+        found.append(ids.take(_highest(scores, wanted)))
         taken = set(held.document.take(found[-1]).tolist())
         documents += len(taken)
         if documents >= question.limit:
@@ -183,6 +195,13 @@ def _best(
         others = ~np.isin(held.document.take(ids), list(taken))
         ids, scores = ids[others], scores[others]
     return np.concatenate(found)
+
+
+def _highest(scores: NDArray[np.number], wanted: int) -> Ids:
+    """Finding the cut-off by value is several times quicker than `argpartition`."""
+    least = np.partition(scores, -wanted)[-wanted]
+    rows = (scores >= least).nonzero()[0]
+    return rows if len(rows) < 2 * wanted else rows.take((-scores.take(rows)).argsort(kind="stable")[:wanted])  # type: ignore[no-any-return]
 
 
 def _word_for_word(
@@ -201,9 +220,16 @@ def _word_for_word(
 
 
 def _literals(leg: KeywordLeg, ids: Ids) -> Ids:
-    counts = np.zeros(len(ids), np.intp)
-    if leg.question.query.literals and len(leg.best):
-        rows = ids.searchsorted(leg.best)
-        texts = chunk_rows.texts(leg.snapshot, leg.best.tolist())
-        counts[rows] = [count_literals(leg.question.query, text.decode()) for text in texts]
+    """Only a chunk that has a literal's words in a row can spell it, so no other's text is read."""
+    counts, query = np.zeros(len(ids), np.intp), leg.question.query
+    if query.literals and len(leg.best):
+        lists, likely = dict(zip(query.terms, leg.lists, strict=True)), np.zeros(len(leg.best), np.bool_)
+        for literal in query.literals:
+            holders, _ = lists.get(tuple(words(literal.encode())), (np.sort(leg.best), None))
+            if len(holders):
+                likely |= holders.take(holders.searchsorted(leg.best), mode="clip") == leg.best
+        read = leg.best[likely]
+        read = read.take((-leg.scores.take(read)).argsort()[: max(_MOST_SPELLINGS_CHECKED, leg.depth.nominees)])
+        texts = chunk_rows.texts(leg.snapshot, read.tolist())
+        counts[ids.searchsorted(read)] = [count_literals(query, text.decode()) for text in texts]
     return counts

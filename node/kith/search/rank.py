@@ -5,11 +5,10 @@ gives an unrelated and a relevant passage; and BM25, as a share of the best cand
 are then nudged by how much each is like the very best of them.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from kith.search.query import Query, Question
@@ -55,7 +54,7 @@ class Nomination(Struct, frozen=True):
     cosines: Floats  # NaN where there is no vector
     literals: Integers  # how many of the query's literals each spells the same way
     fingerprint: str  # of its model
-    vectors: Sequence[bytes]  # int8, of the first FEEDBACK_CANDIDATES; empty where there is none
+    vector: Callable[[int], bytes]  # a row's, as int8; empty if it has none
 
 
 class Entry(Struct, frozen=True):
@@ -82,7 +81,7 @@ class Ranked(Struct, frozen=True):
 
 
 def rarity(chunks: int, holding: Integers | int) -> Floats:
-    return np.log1p((np.maximum(chunks - holding, 0) + 0.5) / (holding + 0.5))
+    return np.log((chunks + 1) / (np.minimum(holding, chunks) + 0.5))
 
 
 def saturation(frequencies: NDArray[np.number], lengths: NDArray[np.number], average: float) -> NDArray[np.floating]:
@@ -90,11 +89,9 @@ def saturation(frequencies: NDArray[np.number], lengths: NDArray[np.number], ave
     return frequencies * np.float32(K1 + 1) / (frequencies + (lengths * (K1 * B / average) + K1 * (1 - B)))  # type: ignore[return-value]
 
 
-def meaning_of(cosines: Floats, scale: Scale | None) -> Floats:
+def meaning_of(cosines: Floats, unrelated: Floats | float, related: Floats | float) -> Floats:
     """Cosines on the common scale, bent so as to stay above zero."""
-    if scale is None:
-        return cosines
-    return np.log1p(np.exp(np.minimum((cosines - scale.unrelated) / (scale.related - scale.unrelated), 5) * 8)) / 8  # type: ignore[no-any-return]
+    return np.log1p(np.exp(np.minimum((cosines - unrelated) / (related - unrelated), 5) * 8)) / 8  # type: ignore[no-any-return]
 
 
 def fuse(question: Question, share: Floats, meaning: Floats, weight: Floats | float, literals: Integers) -> Floats:
@@ -139,9 +136,10 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     lengths = np.concatenate([nomination.lengths for nomination in nominations])
     keyword = np.vecdot(saturation(frequencies, lengths[:, None], average), rarities)
     share = keyword / max(keyword.max(), 1e-9)
-    meaning = np.concatenate([meaning_of(nomination.cosines, nomination.scale) for nomination in nominations])
     usual = max((nomination.scale.weight for nomination in nominations if nomination.scale), default=0.0)
-    weight = np.repeat([nomination.scale.weight if nomination.scale else usual for nomination in nominations], sizes)
+    scales = [structs.astuple(nomination.scale or Scale(0, 1, usual)) for nomination in nominations]
+    unrelated, related, weight = np.array(scales, np.float64).repeat(sizes, axis=0).T
+    meaning = meaning_of(np.concatenate([nomination.cosines for nomination in nominations]), unrelated, related)
     literals = np.concatenate([nomination.literals for nomination in nominations])
     trust = np.repeat([entry.trust for entry in entries], sizes)
     fused = fuse(question, share, meaning, weight, literals)
@@ -184,7 +182,7 @@ def _feedback(leading: list[tuple[int, float, int, int]], nominations: Sequence[
     held = [
         (at, score, nominations[entry], vector)
         for at, score, entry, row in leading
-        if (vector := b"".join(nominations[entry].vectors[row : row + 1]))
+        if (vector := nominations[entry].vector(row))
     ]
     held = [each for each in held if (each[2].fingerprint, len(each[3])) == (held[0][2].fingerprint, len(held[0][3]))]
     if len(held) < FEEDBACK_CANDIDATES // 2 or not (scale := held[0][2].scale):
@@ -202,19 +200,22 @@ def _choose(
     fused: Floats, places: list[tuple[int, int]], documents: list[int], text_keys: list[int], limit: int
 ) -> list[tuple[float, int, int, list[tuple[int, int]]]]:
     """Join the copies of a passage in several stores, and mark down the further passages of a document."""
-    seen: Counter[tuple[int, int]] = Counter()
+    seen: dict[tuple[int, int], int] = {}
     by_text: dict[int, list[tuple[set[int], list[tuple[int, int]]]]] = {}
     chosen = []
-    scores = fused.tolist()
+    scores, unbeaten = fused.tolist(), 0
     for at in (-fused).argsort(kind="stable").tolist():
+        if unbeaten >= limit and text_keys[at] not in by_text:  # the page is full, and only copies still matter
+            continue
         entry = places[at][0]
+        repeats = seen.get((entry, documents[at]), 0)
+        seen[entry, documents[at]] = repeats + 1
         groups = by_text.setdefault(text_keys[at], [])
-        if group := next((group for group in groups if entry not in group[0]), None):
+        if groups and (group := next((group for group in groups if entry not in group[0]), None)):
             group[0].add(entry)
             group[1].append(places[at])
         else:
             groups.append(({entry}, []))
-            repeats = seen[entry, documents[at]]
             chosen.append((scores[at] * REPEAT**repeats, at, repeats, groups[-1][1]))
-        seen[entry, documents[at]] += 1
+            unbeaten += not repeats
     return sorted(chosen, key=lambda choice: -choice[0])[:limit]

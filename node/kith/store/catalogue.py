@@ -1,5 +1,6 @@
 """The store files of a home, each opened once."""
 
+import functools
 import os
 import re
 import threading
@@ -11,6 +12,13 @@ from kith.store.store import State, Store
 from kith_protocol.keys import Identity
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,63}")
+
+
+@functools.lru_cache(maxsize=1024)
+def _path_of(folder: Path, name: str) -> Path:
+    if not _NAME.fullmatch(name):
+        raise BadInputError(f"{name!r} cannot name a store. Use up to 64 letters, digits, dots and dashes.")
+    return folder / f"{name}.db"
 
 
 def remove_database(path: Path) -> None:
@@ -32,9 +40,7 @@ class Catalogue:
         return sorted(name[:-3] for name in os.listdir(self._stores) if name.endswith(".db") and name[0] != ".")
 
     def path_of(self, name: str) -> Path:
-        if not _NAME.fullmatch(name):
-            raise BadInputError(f"{name!r} cannot name a store. Use up to 64 letters, digits, dots and dashes.")
-        return self._stores / f"{name}.db"
+        return _path_of(self._stores, name)
 
     def mirror_path(self, store_id: bytes) -> Path:
         return self.home / "mirrors" / f"{store_id.hex()[:32]}.db"

@@ -1,9 +1,9 @@
 """Checks a store from its bytes up: each check names what it found wrong."""
 
-import struct
 from collections.abc import Iterator
 
 from kith.store import arrays, chunks, documents, manifest, versions
+from kith.store.rows import LAYOUT
 from kith.store.store import Snapshot
 from kith_protocol import merkle
 from kith_protocol.cid import digest
@@ -46,12 +46,10 @@ def _arrays(snapshot: Snapshot) -> Iterator[str]:
                     WHERE id BETWEEN ? AND ?"""
         rows = snapshot.db.execute(within, (ids[0], ids[-1])).fetchall()
         packed = {
-            id: struct.unpack("<IH", value)
-            for id, value in arrays.read(snapshot.db, "chunks", ids).items()
-            if any(value)
+            id: LAYOUT.unpack(value) for id, value in arrays.read(snapshot.db, "chunks", ids).items() if any(value)
         }
         coded = {id for id, value in arrays.read(snapshot.db, "codes", ids).items() if any(value)}
-        length += sum(each for _, each in packed.values())
+        length += sum(each for _, each, _ in packed.values())
         if {id: each[0] for id, each in packed.items()} != {id: document for id, document, _ in rows}:
             yield f"the packed chunks from {first} differ from their rows"
         if coded != {id for id, _, embedded in rows if embedded}:

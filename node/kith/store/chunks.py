@@ -48,11 +48,6 @@ def texts(snapshot: Snapshot, ids: Sequence[int]) -> list[bytes]:
     return [found[id].record.text for id in ids]
 
 
-def text_keys(snapshot: Snapshot, ids: Sequence[int]) -> list[int]:
-    keys = "SELECT (SELECT text_key FROM chunks WHERE id = value) FROM json_each(?)"
-    return [key for (key,) in snapshot.db.execute(keys, (listed(ids),))]
-
-
 def cuts(snapshot: Snapshot, document: int, first: int, count: int) -> dict[int, Cut]:
     """A run of a document's chunks, by id and in order."""
     rows = snapshot.db.execute(
@@ -66,6 +61,10 @@ def position_at(snapshot: Snapshot, document: int, offset: int) -> int:
     """The place of the chunk that holds a byte."""
     before = "SELECT coalesce(max(position), 0) FROM chunks WHERE document = ? AND start <= ?"
     return int(snapshot.db.execute(before, (document, offset)).get)
+
+
+def vector_of(snapshot: Snapshot, id: int) -> bytes:
+    return snapshot.db.execute("SELECT vector FROM vectors WHERE chunk = ?", (id,)).get or b""
 
 
 def stored_vectors(snapshot: Snapshot, ids: Sequence[int]) -> tuple[bytes, ...]:

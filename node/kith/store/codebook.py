@@ -15,7 +15,7 @@ from kith.store.store import Snapshot
 
 Floats = NDArray[np.float32]
 
-FLAT_BELOW = 30_000  # vectors; so few codes are scanned faster than cells can be chosen
+FLAT_BELOW = 20_000  # vectors; so few codes are scanned faster than cells can be chosen
 _ROUNDS = 8
 _ROWS_AT_ONCE = 4096
 

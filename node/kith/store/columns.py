@@ -1,4 +1,4 @@
-"""Each chunk's document and length, in memory and indexed by chunk id; and which chunks a filter lets through."""
+"""Each chunk's document, length and text key, in memory by chunk id; and which chunks a filter lets through."""
 
 import numpy as np
 from msgspec import Struct, json
@@ -11,13 +11,14 @@ from kith_protocol.messages import Filters
 
 Mask = NDArray[np.bool_]
 
-_LAYOUT = np.dtype([("document", "<u4"), ("length", "<u2")])  # as `kith.store.chunks` packs it
+_LAYOUT = np.dtype([("document", "<u4"), ("length", "<u2"), ("text_key", "<i8")])  # as `kith.store.rows` packs it
 _MASKS_KEPT = 8
 
 
 class Columns(Struct, frozen=True):
     document: NDArray[np.uint32]  # 0 where the chunk is gone
     length: NDArray[np.float32]  # infinite where the chunk is gone, which gives its postings no weight
+    text_key: NDArray[np.int64]
     masks: dict[bytes, Mask]
 
 
@@ -36,14 +37,15 @@ def columns(snapshot: Snapshot) -> Columns:
 def _load(snapshot: Snapshot, held: Columns | None, since: int) -> Columns:
     blocks = list(arrays.changed(snapshot.db, "chunks", since))
     if held and not blocks:
-        return Columns(held.document, held.length, {})
+        return Columns(held.document, held.length, held.text_key, {})
     document = grown(held.document if held else None, snapshot.state.next_chunk, np.uint32)
     length = grown(held.length if held else None, snapshot.state.next_chunk, np.float32)
+    text_key = grown(held.text_key if held else None, snapshot.state.next_chunk, np.int64)
     for chunks, data in blocks:
         block = np.frombuffer(data, _LAYOUT) if data else np.zeros(arrays.BLOCK, _LAYOUT)
-        document[chunks] = block["document"]
+        document[chunks], text_key[chunks] = block["document"], block["text_key"]
         length[chunks] = np.where(block["document"], block["length"], np.inf)
-    return Columns(document, length, {})
+    return Columns(document, length, text_key, {})
 
 
 def passing(snapshot: Snapshot, filters: Filters) -> Mask | None:

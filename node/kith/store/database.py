@@ -55,8 +55,9 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
     db = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=200)
     try:
         db.set_busy_handler(_wait_for_lock)
+        # No mmap, though it is a sixth quicker: a file that is cut short under it would kill the whole process.
         db.execute(
-            "PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"
+            "PRAGMA synchronous = FULL; PRAGMA cache_size = -48000; PRAGMA journal_size_limit = 8000000"
         ).fetchall()
         _use_wal(db)
         if migrations is not None:

@@ -17,11 +17,12 @@ class _Codes(Struct, frozen=True):
     bits: NDArray[np.uint64]  # by chunk id
     members: Ids  # the chunks that have a vector, cell by cell
     edges: Ids  # where each cell begins in `members`
+    flat: NDArray[np.uint64] | None  # with a single cell, the members' bits word by word, which is quickest to scan
 
 
 def scan_budget(vectors: int) -> int:
     """How many codes a search reads."""
-    return int(20_000 + vectors * 0.03)
+    return int(8_000 + vectors * 0.025)
 
 
 def neighbours(snapshot: Snapshot, query: bytes, allowed: Mask | None) -> tuple[Ids, NDArray[np.int16]]:
@@ -29,21 +30,19 @@ def neighbours(snapshot: Snapshot, query: bytes, allowed: Mask | None) -> tuple[
     codes = snapshot.store.derived(snapshot, _load)
     centred = unit(np.frombuffer(query, np.int8)) - codes.codebook.mean
     ids = _shortlist(codes, centred, allowed)
-    rows = codes.bits.take(ids, axis=0)
-    shared = np.zeros(len(ids), np.int16)
-    for column, word in zip(rows.T, ~codes.codebook.bits(centred), strict=True):
-        shared += np.bitwise_count(column ^ word)
-    return ids, shared
+    words = codes.flat if ids is codes.members and codes.flat is not None else codes.bits.take(ids, axis=0).T
+    alike = np.bitwise_xor(words, ~codes.codebook.bits(centred)[:, None], order="C")
+    return ids, np.bitwise_count(alike).sum(axis=0, dtype=np.int16)
 
 
 def _shortlist(codes: _Codes, centred: NDArray[np.float32], allowed: Mask | None) -> Ids:
     budget = scan_budget(len(codes.members))
-    if allowed is not None and np.count_nonzero(allowed) <= budget * 1.5:
+    if allowed is not None and np.count_nonzero(allowed) <= budget * 2:
         ids = allowed.nonzero()[0]
         return ids[codes.cell.take(ids) > 0]
-    sizes = np.diff(codes.edges)
-    if len(sizes) == 1:
+    if codes.flat is not None:
         return codes.members if allowed is None else codes.members[allowed.take(codes.members)]
+    sizes = codes.edges[1:] - codes.edges[:-1]
     order = (-np.vecdot(codes.codebook.centres, centred)).argsort()
     reach = sizes.take(order).cumsum()
     starts, ends = codes.edges.take(order).tolist(), codes.edges.take(order + 1).tolist()
@@ -70,7 +69,9 @@ def _load(snapshot: Snapshot, held: _Codes | None, since: int) -> _Codes:
         cell[chunks], bits[chunks] = block["cell"], block["bits"]
     if bits is None:
         if held:
-            return _Codes(codebook, cell, held.bits, held.members, held.edges)
+            return _Codes(codebook, cell, held.bits, held.members, held.edges, held.flat)
         bits = grown(None, len(cell), np.uint64, codebook.words)
     edges = np.bincount(cell, minlength=len(codebook.centres) + 1).cumsum()
-    return _Codes(codebook, cell, bits, cell.argsort(kind="stable")[edges[0] :], edges - edges[0])
+    members = cell.argsort(kind="stable")[edges[0] :]
+    flat = bits.take(members, axis=0).T.copy() if len(codebook.centres) == 1 else None
+    return _Codes(codebook, cell, bits, members, edges - edges[0], flat)

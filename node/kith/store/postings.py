@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import json
 from numpy.typing import NDArray
 
+from kith.progress import traffic
 from kith.store.compression import compress, decompress
 from kith.store.store import Snapshot, Store
 
@@ -19,6 +20,8 @@ Postings = tuple[Ids, NDArray[np.uint8]]  # chunk ids in order, some perhaps del
 
 MOST_FREQUENCY = 255
 _TERMS_PER_WRITE = 2000
+_PAGES_PER_WRITE = 1000
+_NOWHERE: Postings = np.empty(0, np.intp), np.empty(0, np.uint8)
 
 
 def parse_ids(listed: str | None) -> Ids:
@@ -45,16 +48,21 @@ def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
                 tail = np.array(rows)
                 ids, counts = np.append(ids, tail[:, 0]), np.append(counts, tail[:, 1].astype(np.uint8))
         found[term] = ids, counts
-    return found | {term: _unpacked(snapshot, term) for term in terms if term not in found}
+    if rare := [term for term in terms if term not in found]:
+        each = "SELECT (SELECT group_concat(doc) FROM occurrences WHERE term = value) FROM json_each(?)"
+        rows = snapshot.db.execute(each, (json.encode(rare).decode(),))
+        found |= {term: _counted(listed) for term, (listed,) in zip(rare, rows, strict=True)}
+    return found
 
 
 def repack(store: Store) -> None:
     """Pack the lists afresh. Each pack says how far it reaches, so searches and crashes in between do no harm."""
+    _merge_segments(store)
     with store.read() as snapshot:
         below = snapshot.state.next_chunk
         common = "SELECT term FROM vocabulary WHERE doc >= ?"
         terms = snapshot.db.execute(common, (max(8, snapshot.state.chunks // 2000),)).fetchall()
-        packs = ((term, below, *_pack(*_unpacked(snapshot, term))) for (term,) in terms)
+        packs = (_packed(snapshot, term) for (term,) in terms)
         while batch := list(islice(packs, _TERMS_PER_WRITE)):
             with store.write() as writing:
                 writing.db.executemany("REPLACE INTO packs (term, below, size, data) VALUES (?, ?, ?, ?)", batch)
@@ -63,12 +71,29 @@ def repack(store: Store) -> None:
         writing.state.packed_below = below
 
 
+def _merge_segments(store: Store) -> None:
+    """FTS5 looks a term up in each segment. They are merged a little at a time, so that other writers get in."""
+    pages = -_PAGES_PER_WRITE  # negative: begin a merge of all segments
+    while pages:
+        traffic.give_way()
+        with store.write() as writing:
+            before = writing.db.total_changes()
+            writing.db.execute("INSERT INTO keywords (keywords, rank) VALUES ('merge', ?)", (pages,))
+            pages = _PAGES_PER_WRITE * (writing.db.total_changes() - before > 1)
+
+
 def _quote(phrase: Sequence[str]) -> str:
     return f'"{" ".join(phrase)}"'
 
 
 def _unpacked(snapshot: Snapshot, term: str) -> Postings:
-    listed = snapshot.db.execute("SELECT group_concat(doc) FROM occurrences WHERE term = ?", (term,)).get
+    return _counted(snapshot.db.execute("SELECT group_concat(doc) FROM occurrences WHERE term = ?", (term,)).get)
+
+
+def _counted(listed: str | None) -> Postings:
+    """From a chunk's id for each occurrence, in order."""
+    if not listed:
+        return _NOWHERE
     ids = parse_ids(listed)
     if len(ids) < 2:
         return ids, np.ones(len(ids), np.uint8)
@@ -76,8 +101,10 @@ def _unpacked(snapshot: Snapshot, term: str) -> Postings:
     return ids[edges[:-1]], np.minimum(edges[1:] - edges[:-1], MOST_FREQUENCY).astype(np.uint8)
 
 
-def _pack(ids: Ids, counts: NDArray[np.uint8]) -> tuple[int, bytes]:
+def _packed(snapshot: Snapshot, term: str) -> tuple[str, int, int, bytes]:
+    traffic.give_way()
+    ids, counts = _unpacked(snapshot, term)
     gaps = ids.copy()
     gaps[1:] -= ids[:-1]
     narrow = gaps.astype(np.min_scalar_type(gaps.max()).newbyteorder("<"))
-    return len(ids), compress(counts.tobytes() + narrow.tobytes())
+    return term, snapshot.state.next_chunk, len(ids), compress(counts.tobytes() + narrow.tobytes())

@@ -15,7 +15,7 @@ from kith.times import from_iso
 from kith_protocol.codec import encode
 from kith_protocol.manifest import DocumentRecord
 
-_LAYOUT = struct.Struct("<IH")  # as `kith.store.columns` reads it
+LAYOUT = struct.Struct("<IHq")  # as `kith.store.columns` reads it
 
 
 class Rows:
@@ -74,7 +74,7 @@ class Rows:
             codes[chunk] = self._codes[chunk] = codes[original]
         # Lengths are read back only now, in one sweep of their blocks.
         packed = arrays.read(self._db, "chunks", self._gone) | self._columns
-        self._state.length -= sum(_LAYOUT.unpack(packed[chunk])[1] for chunk in self._gone)
+        self._state.length -= sum(LAYOUT.unpack(packed[chunk])[1] for chunk in self._gone)
         cleared = dict.fromkeys(self._gone, b"")
         arrays.write(self._db, "chunks", self._columns | cleared, self._state.stamp)
         arrays.write(self._db, "codes", self._codes | cleared, self._state.stamp)
@@ -100,7 +100,7 @@ class Rows:
                 terms = self._snapshot.analyser.terms(keyword_text(record, chunk, position))
                 length = min(terms.count(" ") + 1, 65_535)
                 state.length += length
-                self._columns[id] = _LAYOUT.pack(number, length)
+                self._columns[id] = LAYOUT.pack(number, length, text_key)
                 keywords.append((id, terms))
                 inputs.append((id, input_key))
             place = chunk.start, chunk.end, chunk.first_line, headings, chunk.page

@@ -57,7 +57,9 @@ class Switchboard:
 
     def routes(self) -> dict[bytes, str]:
         """Any thread may call this."""
-        return {key: "relayed" if each.relay else "direct" for key, each in list(self._dialled.items()) if not each.ended}
+        return {
+            key: "relayed" if each.relay else "direct" for key, each in list(self._dialled.items()) if not each.ended
+        }
 
     async def request(self, key: bytes, addresses: Sequence[Address], payload: bytes, seconds: float) -> bytes:
         """Raises TimeoutError or ConnectionError. Every request may safely be sent twice."""
@@ -88,7 +90,7 @@ class Switchboard:
     async def _connect(self, key: bytes, addresses: Sequence[Address], purpose: bytes = b"") -> Connection:
         """Only connections that this node dialled carry its requests: a caller may be a passing command.
 
-        A relay is dialled apart for each `purpose`, or two nodes that punch both ways would need the same pair of ports.
+        A relay is dialled apart for each `purpose`, or nodes that punch both ways would need one pair of ports twice.
         """
         slot = key + purpose
         async with self._dialling.setdefault(slot, trio.Lock()):
