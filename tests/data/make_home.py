@@ -32,7 +32,8 @@ def make_released_home(root, archive):
         home.close()
 
     def anonymous(member):
-        return member.replace(uid=0, gid=0, uname="", gname="")
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+        return member
 
     with tarfile.open(archive, "w:xz") as packed:
         packed.add(ada.path, "home", filter=anonymous)

@@ -71,7 +71,7 @@ class Soak:
     def check(self):
         for home in (self.home, self.origin):
             result = home.node.db_check()
-            assert result.ok, result
+            assert result.ok, [(each.name, each.problems) for each in result.databases]
 
     def command(self, *words, home=None):
         return lambda: (home or self.home).start(*words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)

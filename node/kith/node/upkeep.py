@@ -73,7 +73,10 @@ class Upkeep(Base):
         """Check SQLite's integrity, keyword and vector rows against chunks, and each tree against its signed head."""
 
         def check(file: _File) -> list[str]:
-            with (file.store.database if file.store else self._network.book).transaction() as db:
+            with (file.store.database if file.store else self._network.book).connection():
+                pass  # migrates it, or refuses a newer one
+            # On a new connection: in one that has read it before, FTS5 checks the index as it was then.
+            with file.raw.transaction() as db:
                 found = [line for (line,) in db.execute("PRAGMA integrity_check(5)") if line != "ok"]
             if found or not file.store:
                 return found

@@ -52,7 +52,10 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
             pass
         finally:
             scratch.unlink()
-    db = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=200)
+    # In a folder that cannot be written, SQLite can make no journal, and reads only if told that nothing will change.
+    frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
+    name = f"{path.absolute().as_uri()}?immutable=1" if frozen else str(path)
+    db = apsw.Connection(name, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI, statementcachesize=200)
     try:
         db.set_busy_handler(_wait_for_lock)
         # No mmap, though it is a sixth quicker: a file that is cut short under it would kill the whole process.
