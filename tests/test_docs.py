@@ -1,0 +1,87 @@
+"""Keeps the manual true. As a script, it writes the table of commands into docs/cli.md."""
+
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from kith import Node
+from kith.config import Config
+from kith.fronts.cli.commands import COMMANDS
+from kith.fronts.cli.grammar import argument
+from kith.node.agent import Agent
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "protocol/SPEC.md"]
+MARK = "## Commands\n"
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def blocks(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+
+
+def reference():
+    text = ""
+    for name, (_, purpose, *arguments) in COMMANDS.items():
+        text += f"\n**`kith {name}`**: {purpose}.\n" + "\n" * bool(arguments)
+        for each in map(argument, arguments):
+            spelled = re.sub("=(int|float)|!", "", each[0][: each.start("help") - 2]).replace("/", ", ")
+            text += f"- `{spelled}`{' (required)' * bool(each['needed'])}: {each['help']}\n"
+    return text
+
+
+def shell(home, line):
+    """Runs a line of the manual, with `kith` as a function for this home."""
+    script = f'kith() {{ {shlex.quote(sys.executable)} -m kith "$@"; }}\n{line}'
+    done = subprocess.run(["bash", "-ec", script], env=home.environment, cwd=home.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def test_every_command_option_method_tool_and_setting_is_documented():
+    assert page("cli").partition(MARK)[2] == reference()
+    assert [name for name in dir(Node) if name[0] != "_" and f"`{name}`" not in page("python")] == []
+    assert [name for name in (*Agent.READING, *Agent.WRITING, *Agent.ASKING) if f"`{name}`" not in page("mcp")] == []
+    assert tomllib.loads(blocks("configuration", "toml")[0]) == msgspec.json.decode(msgspec.json.encode(Config()))
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_every_link_leads_somewhere(file):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", file.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        reached = file.parent / target if target else file
+        assert reached.exists(), target
+        if anchor:
+            assert anchor in [heading.lower().replace(" ", "-") for heading in re.findall(r"^#+ (.*)", reached.read_text(), re.MULTILINE)]
+
+
+def test_the_sharing_walk_through_does_what_it_says(homes):
+    people, ticket, output = {name: homes(name, model="default") for name in ("alice", "bob", "carol")}, "", ""
+    for line in "".join(blocks("sharing", "console")).splitlines():
+        who, _, command = line.partition("$ ")
+        if who not in people:
+            assert line in output
+        elif command == "kith serve &":
+            people[who].serve()
+        else:
+            output = shell(people[who], f'TICKET={ticket}\n{command}\necho "$TICKET"')
+            ticket = output.splitlines()[-1]
+
+
+def test_the_examples_of_notes_and_of_python_run(home):
+    assert "← /garden/plan.md" in re.sub(" +", " ", shell(home, blocks("notes", "sh")[0]))
+    assert home.node.get("/garden/plan.md", store="copy").version == 3
+    assert b"/ideas/tea.md 1 Steep" in subprocess.check_output([sys.executable, "-c", blocks("python", "python")[0]])
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/cli.md").write_text(page("cli").partition(MARK)[0] + MARK + reference())
