@@ -42,7 +42,14 @@ def reference():
 def shell(home, line):
     """Runs a line of the manual, with `kith` as a function for this home."""
     script = f'kith() {{ {shlex.quote(sys.executable)} -m kith "$@"; }}\n{line}'
-    done = subprocess.run(["bash", "-ec", script], env=home.environment, cwd=home.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        env=home.environment,
+        cwd=home.path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
     assert done.returncode == 0, done.stdout
     return done.stdout
 
@@ -61,7 +68,10 @@ def test_every_link_leads_somewhere(file):
         reached = file.parent / target if target else file
         assert reached.exists(), target
         if anchor:
-            assert anchor in [heading.lower().replace(" ", "-") for heading in re.findall(r"^#+ (.*)", reached.read_text(), re.MULTILINE)]
+            assert anchor in [
+                heading.lower().replace(" ", "-")
+                for heading in re.findall(r"^#+ (.*)", reached.read_text(), re.MULTILINE)
+            ]
 
 
 def test_the_sharing_walk_through_does_what_it_says(homes):
@@ -73,7 +83,7 @@ def test_the_sharing_walk_through_does_what_it_says(homes):
         elif command == "kith serve &":
             people[who].serve()
         else:
-            output = shell(people[who], f'TICKET={ticket}\n{command}\necho "$TICKET"')
+            output = shell(people[who], f'TICKET={ticket}\n{command}\necho; echo "$TICKET"')
             ticket = output.splitlines()[-1]
 
 

@@ -138,6 +138,12 @@ def test_on_a_terminal_there_is_colour_a_prompt_and_progress(homes, folder):
     assert code == 0 and "1 document" in shown and home.node.list_stores().stores == []
 
 
+def test_accents_work_in_an_ascii_locale(home, folder):
+    home.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    home.run("add", write_files(folder / "é", {"ü.md": "Zoë"}))
+    assert "/é/ü.md" in home.run("search", "zoë").stdout.decode()
+
+
 def test_bash_completes_commands_and_options(home):
     script = home.run("completion", "bash").stdout.decode()
     for typed, expected in (

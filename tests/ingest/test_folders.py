@@ -82,6 +82,19 @@ def test_hidden_ignored_dependency_and_credential_files_are_left_out(node, folde
     assert listing(node) == ["/docs/keep.log"]
 
 
+def test_a_source_inside_a_repository_follows_its_ignore_file_unless_that_ignores_it_all(node, folder):
+    files = {
+        ".git/HEAD": "",
+        ".gitignore": "*.local.md\n/sub/out.md\nbuild/",
+        "sub/a.local.md": "x",
+        "sub/out.md": "x",
+        "sub/a.md": "x",
+        "build/b.md": "x",
+    }
+    node.add([write_files(folder, files) / "sub", folder / "build"])
+    assert listing(node) == ["/build/b.md", "/sub/a.md"]
+
+
 def test_the_home_is_never_indexed(home):
     home.node.token()
     home.node.add(write_files(home.path.parent, {"a.md": "x"}))
@@ -114,6 +127,7 @@ def test_a_source_that_vanishes_keeps_its_documents(node, folder, bare_mount_poi
     shutil.rmtree(folder)
     if bare_mount_point:
         folder.mkdir()
+    node.index(rebuild=True)
     report = node.index()
     assert counts(report) == (0, 0, 0, 1) and "documents are kept" in report.notices[0]
     assert node.get("/docs/a.md").text == "kept" and node.status().skipped[0].skipped[0].path == "/docs"

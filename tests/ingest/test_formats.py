@@ -125,6 +125,12 @@ def test_text_reads_alike_however_it_was_saved(encoding, node, folder):
     assert (hit.title, hit.tags) == ("Café", ("food",)) and "crème brûlée costs 5 €" in hit.snippet
 
 
+def test_old_mac_line_ends_and_colour_codes_hide_nothing(node, folder):
+    node.add(write_files(folder, {"a.md": "---\rtags: [x]\r---\r# Title\r\rone\r\r## Part\r\r\x1b[32mgreen\x1b[0m\r"}))
+    hit = node.search("green").citations[0]
+    assert (hit.tags, hit.heading_path) == (("x",), ("Title", "Part"))
+
+
 def test_escapes_in_json_hide_no_word(node, folder):
     node.add(write_files(folder, {"a.json": json.dumps({"note": "first\nsecond Zürich 東京"})}))
     assert [len(node.search(word).citations) for word in ("second", "zurich", "東京")] == [1, 1, 1]

@@ -13,4 +13,4 @@ def safe_text(text: str) -> str:
 
 
 def safe_line(text: object) -> str:
-    return safe_text(str(text)).replace("\n", " ").replace("\t", " ")
+    return safe_text(str(text).replace("\r", " ")).replace("\n", " ").replace("\t", " ")

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
+from kith.ingest.extract.decoding import with_line_feeds
 from kith.ingest.extract.result import Section
 from kith_protocol.manifest import Cut
 
@@ -36,10 +37,10 @@ def estimate_tokens(text: bytes) -> float:
 
 
 def cut_chunks(text: bytes, sections: Sequence[Section]) -> list[Cut]:
-    cuts = []
+    cuts, view = [], with_line_feeds(text)
     line, counted = 1, 0
-    for section, end in _stretches(text, sections):
-        for start, stop in _pieces(text, section.start, end):
+    for section, end in _stretches(view, sections):
+        for start, stop in _pieces(view, section.start, end):
             piece = text[start:stop].rstrip()
             if not piece:
                 continue

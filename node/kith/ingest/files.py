@@ -42,7 +42,7 @@ def refresh_files(
         for name in source.mounts
         if not os.path.lexists(location_of(source.location, name))
     }
-    doubtful = {} if rebuild else {name: why for name, why in (bare | gone).items() if _any_within(missing, name)}
+    doubtful = {name: why for name, why in (bare | gone).items() if _any_within(missing, name)}
     kept = found.unreadable | doubtful
     missing = [name for name in missing if not any(_any_within([name], folder) for folder in kept)]
 
@@ -61,7 +61,7 @@ def refresh_files(
     if changed:
         progress("reading", len(changed), len(changed))
     intake.tally.unchanged = max(held - intake.tally.updated - intake.tally.removed, 0)
-    mounts = tuple(sorted(found.mounts.union(() if rebuild and not under else source.mounts)))
+    mounts = tuple(sorted(found.mounts.union(source.mounts)))
     unread = [Skip(intake.path_of(name), "unreadable", f"{why}; its documents are kept") for name, why in kept.items()]
     return structs.replace(source, mounts=mounts), unread
 

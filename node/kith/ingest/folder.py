@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from kith.ingest.ignore import Layers, Rules, is_environment, with_ignore_files
+from kith.ingest.ignore import Layers, Rules, inherited, is_environment, with_ignore_files
 
 _STRAY = re.compile("[\udc80-\udcff\ufffd]")
 _ESCAPED = re.compile("\ufffd([0-9A-F]{2})".encode())
@@ -59,7 +59,7 @@ def scan(root: bytes, rules: Rules, under: str = "", avoid: Collection[bytes] = 
             device = os.stat(folder).st_dev
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
-            layers = with_ignore_files(layers, folder, prefix, entries)
+            layers = with_ignore_files(layers if prefix else inherited(folder), folder, prefix, entries)
         except OSError as error:
             found.unreadable[prefix[:-1]] = error.strerror or "unreadable"
             continue

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from kith.errors import BadInputError
@@ -21,7 +22,8 @@ _UNWANTED = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 
-Layers = tuple[tuple[str, Any], ...]  # each ignore file's folder and patterns, outermost first
+# Each ignore file, outermost first: its folder in the source, the way down to the source if it is above, its patterns.
+Layers = tuple[tuple[str, str, Any], ...]
 
 
 def _patterns(lines: Iterable[str]) -> Any:
@@ -42,7 +44,7 @@ def is_environment(names: Iterable[str]) -> bool:
     return not _FOLDER_MARKS.isdisjoint(names)
 
 
-def with_ignore_files(layers: Layers, folder: str, prefix: str, names: Iterable[str]) -> Layers:
+def with_ignore_files(layers: Layers, folder: str, prefix: str, names: Iterable[str], down: str = "") -> Layers:
     """Raises OSError if one cannot be read: going on without it would index what it hides."""
     lines: list[str] = []
     for name in sorted(set(IGNORE_FILES).intersection(names)):
@@ -50,7 +52,18 @@ def with_ignore_files(layers: Layers, folder: str, prefix: str, names: Iterable[
 
         with open(os.path.join(folder, name), "rb") as file:
             lines += as_utf8(file.read(1 << 20)).decode("utf-8-sig").splitlines()
-    return (*layers, (prefix, _patterns(filter(_valid, lines)))) if lines else layers
+    return (*layers, (prefix, down, _patterns(filter(_valid, lines)))) if lines else layers
+
+
+def inherited(root: str) -> Layers:
+    """The ignore files above a source, up to the top of its git repository; but none that would ignore all of it."""
+    folders = [Path(root), *Path(root).parents]
+    top = next((at for at, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
+    layers: Layers = ()
+    for folder in folders[top:0:-1]:
+        names = [name for name in IGNORE_FILES if os.path.exists(folder / name)]
+        layers = with_ignore_files(layers, str(folder), "", names, f"{Path(root).relative_to(folder)}/")
+    return tuple(layer for layer in layers if not layer[2].match_file(layer[1]))
 
 
 class Rules:
@@ -69,8 +82,8 @@ class Rules:
         path += "/" * is_folder
         if self._exclude and self._exclude.match_file(path):
             return False
-        for prefix, patterns in reversed(layers):
-            if (ignored := patterns.check_file(path[len(prefix) :]).include) is not None:
+        for prefix, down, patterns in reversed(layers):
+            if (ignored := patterns.check_file(down + path[len(prefix) :]).include) is not None:
                 if ignored:
                     return False
                 break

@@ -12,11 +12,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from kith.errors import BadInputError, ConflictError, DamagedError, KithError, NotFoundError
-from kith.identity import load_identity, write_private
+from kith.identity import load_identity
 from kith.peers.book import restoring
 from kith.peers.book.schema import MIGRATIONS
 from kith.peers.network import Network
 from kith.presence import find_daemon
+from kith.private import write_private
 from kith.store.catalogue import remove_database
 from kith.store.database import Database
 from kith.store.editor import editing

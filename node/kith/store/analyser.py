@@ -25,6 +25,7 @@ _CACHED_TOKENS = 200_000
 _SEPARATE = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _SHARP = re.compile(rb"#(?<=\b[A-Ga-g]#)(?!\w)")
 _ESCAPES = re.compile(rb"(?:\\u[0-9a-fA-F]{4})+")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 # Scripts with no spaces between words, and Hangul, whose particles are joined to theirs.
 _UNSPACED = f"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af{_HAN}"
@@ -65,6 +66,8 @@ def _tokens(text: bytes) -> list[bytes]:
     """Cut at ASCII punctuation, which is fast. The rest of the work is done once for each distinct token."""
     if b"\\u" in text:  # as JSON writers spell all that is not ASCII
         text = _ESCAPES.sub(lambda run: run[0].decode("unicode_escape").encode(errors="replace"), text)
+    if b"\x1b" in text:  # colours, in a saved log
+        text = _COLOUR.sub(b"", text)
     if b"#" in text:
         text = _SHARP.sub(b" sharp", text)
     return text.replace(b"++", b" plusplus ").translate(_SEPARATE).split()

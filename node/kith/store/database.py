@@ -9,6 +9,7 @@ from pathlib import Path
 import apsw
 
 from kith.errors import ConflictError, DamagedError, KithError, UnavailableError
+from kith.private import create_once
 from kith.store.migrations import Migration, migrate, newer_error
 
 LOCK_WAIT_SECONDS = 120
@@ -44,14 +45,7 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
     """Open a database, private to its user, at the newest schema; or with no migrations, as it is."""
     if create and not path.exists():
         # Not open and close, which would drop any lock that another thread of this process has just taken.
-        scratch = path.with_name(f".{os.urandom(8).hex()}")
-        scratch.touch(0o600)
-        try:
-            os.link(scratch, path)
-        except FileExistsError:
-            pass
-        finally:
-            scratch.unlink()
+        create_once(path, b"")
     # In a folder that cannot be written, SQLite can make no journal, and reads only if told that nothing will change.
     frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
     name = f"{path.absolute().as_uri()}?immutable=1" if frozen else str(path)

@@ -7,7 +7,7 @@ from msgspec import json
 from numpy.typing import NDArray
 
 from kith.store import arrays
-from kith.store.codebook import Codebook, load_codebook, save_codebook, train, unit
+from kith.store.codebook import Codebook, codebook_stamp, load_codebook, save_codebook, train, unit
 from kith.store.postings import Ids
 from kith.store.store import Snapshot, Store
 
@@ -52,32 +52,39 @@ def cosines(snapshot: Snapshot, query: bytes, chunks: Ids) -> NDArray[np.float64
 
 
 def retrain(store: Store) -> None:
-    """Fit the codebook to the vectors that the store holds now, and code them all again."""
+    """Fit the codebook to the vectors that the store holds now, and code them all again.
+
+    That takes a minute at a million, so it is done without the lock, and the write only catches up.
+    """
     with store.read() as snapshot:
         fingerprint, count = snapshot.state.fingerprint, snapshot.state.embedded
         # A multiplicative hash samples evenly, whatever pattern deletions have left in the ids.
         sample = "SELECT chunk, vector FROM vectors WHERE chunk * 2654435761 % 4294967296 <= ?"
         _, vectors = _stack(snapshot.db.execute(sample, (2**32 * _SAMPLE // max(count, 1),)).fetchall())
-    if not len(vectors):
-        return
-    codebook = train(unit(vectors), count)
+        if not len(vectors):
+            return
+        codebook, stamp = train(unit(vectors), count), snapshot.state.stamp
+        blocks = {
+            block: _coded(snapshot, codebook, block) for block in range(-(-snapshot.state.next_chunk // arrays.BLOCK))
+        }
     with store.write() as snapshot:
-        if snapshot.state.fingerprint == fingerprint:
-            _recode(snapshot, codebook)
+        state = snapshot.state
+        if state.fingerprint == fingerprint and codebook_stamp(snapshot) <= stamp:
+            for block in [chunks.start // arrays.BLOCK for chunks, _ in arrays.changed(snapshot.db, "codes", stamp)]:
+                blocks[block] = _coded(snapshot, codebook, block)
+            for block, codes in blocks.items():
+                arrays.write_block(snapshot.db, "codes", block, codes, state.stamp)
+            save_codebook(snapshot, codebook)
+            state.trained_on, state.coded_since = state.embedded, 0
 
 
-def _recode(snapshot: Snapshot, codebook: Codebook) -> None:
-    state = snapshot.state
-    for block in range(-(-state.next_chunk // arrays.BLOCK)):
-        first = block * arrays.BLOCK
-        within = "SELECT chunk, vector FROM vectors WHERE chunk >= ? AND chunk < ?"
-        chunks, vectors = _stack(snapshot.db.execute(within, (first, first + arrays.BLOCK)).fetchall())
-        if len(chunks):
-            codes = np.zeros(arrays.BLOCK, codebook.layout)
-            codes[chunks - first] = codebook.encode(vectors)
-            arrays.write_block(snapshot.db, "codes", block, codes.tobytes(), state.stamp)
-    save_codebook(snapshot, codebook)
-    state.trained_on, state.coded_since = state.embedded, 0
+def _coded(snapshot: Snapshot, codebook: Codebook, block: int) -> bytes:
+    first, codes = block * arrays.BLOCK, np.zeros(arrays.BLOCK, codebook.layout)
+    within = "SELECT chunk, vector FROM vectors WHERE chunk >= ? AND chunk < ?"
+    chunks, vectors = _stack(snapshot.db.execute(within, (first, first + arrays.BLOCK)).fetchall())
+    if len(chunks):
+        codes[chunks - first] = codebook.encode(vectors)
+    return codes.tobytes()
 
 
 def _stack(rows: list[tuple[int, bytes]]) -> tuple[Ids, NDArray[np.int8]]:

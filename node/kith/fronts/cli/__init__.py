@@ -41,6 +41,8 @@ def run(words: list[str]) -> int:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # no accented query or path could be read
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Matrices here are small, and idle BLAS threads would spin on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     code = run(sys.argv[1:])

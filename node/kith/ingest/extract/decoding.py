@@ -3,6 +3,11 @@
 from kith.ingest.extract.result import SkippedError
 
 
+def with_line_feeds(text: bytes) -> bytes:
+    """A view in which to look for structure, with the same offsets. Old Macs end lines with a carriage return alone."""
+    return text if b"\n" in text else text.replace(b"\r", b"\n")
+
+
 def as_utf8(data: bytes) -> bytes:
     """UTF-8 stays as it is, byte for byte, so that spans point into the real file."""
     try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from kith.ingest.extract.decoding import as_utf8
+from kith.ingest.extract.decoding import as_utf8, with_line_feeds
 from kith.ingest.extract.frontmatter import read_frontmatter
 from kith.ingest.extract.result import Extracted, Section
 from kith.ingest.extract.writer import Outline, one_line
@@ -27,9 +27,10 @@ def read(file: BinaryIO, ending: str) -> Extracted:
 
 
 def read_markdown(text: bytes) -> Extracted:
-    body, metadata, tags = read_frontmatter(text)
+    view = with_line_feeds(text)
+    body, metadata, tags = read_frontmatter(view)
     body = body or (3 if text.startswith(b"\xef\xbb\xbf") else 0)
-    lines = b"\n" + text[body:]  # every pattern begins with a line's end, which is quick to find
+    lines = b"\n" + view[body:]  # every pattern begins with a line's end, which is quick to find
     outline, sections, prose, levels = Outline(), [], [], []
     for start, end, level, heading in _marks(lines):
         if level:

@@ -3,7 +3,7 @@
 import re
 from typing import BinaryIO
 
-from kith.ingest.extract.decoding import as_utf8
+from kith.ingest.extract.decoding import as_utf8, with_line_feeds
 from kith.ingest.extract.result import Extracted, Section, SkippedError
 from kith.ingest.extract.writer import Outline, dublin_core, one_line
 
@@ -35,9 +35,10 @@ def read(file: BinaryIO, ending: str) -> Extracted:
 def _org(text: bytes) -> Extracted:
     outline = Outline()
     sections = tuple(
-        Section(found.start(), outline.enter(len(found[1]), found[2].decode())) for found in _ORG_HEADING.finditer(text)
+        Section(found.start(), outline.enter(len(found[1]), found[2].decode()))
+        for found in _ORG_HEADING.finditer(with_line_feeds(text))
     )
-    stated = {key.decode().lower(): value.decode() for key, value in _ORG_KEYWORD.findall(text)}
+    stated = {key.decode().lower(): value.decode() for key, value in _ORG_KEYWORD.findall(with_line_feeds(text))}
     title, date = one_line(stated.get("title", "")), stated.get("date", "").strip("<[ ")[:10]
     metadata = dublin_core({"title": title, "creator": stated.get("author"), "date": date})
     return Extracted(text, "org", sections, title, metadata, tuple(re.findall(r"[^:\s]+", stated.get("filetags", ""))))
@@ -46,7 +47,7 @@ def _org(text: bytes) -> Extracted:
 def _restructured(text: bytes) -> Extracted:
     outline, sections = Outline(), []
     levels: dict[tuple[bytes, bytes], int] = {}  # a style's level is the order in which it first appears
-    for found in _RST_HEADING.finditer(text):
+    for found in _RST_HEADING.finditer(with_line_feeds(text)):
         level = levels.setdefault((found[1], found[3]), len(levels))
         sections.append(Section(found.start(), outline.enter(level, found[2].decode())))
     title = "".join(sections[0].headings) if sections else ""
