@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import shutil
 import threading
 import time
@@ -14,7 +15,7 @@ from kith.store import chunks, documents, vectors
 from kith.store.codebook import unit
 from tests.bench import judged
 from tests.bench.commands import with_notes
-from tests.bench.measuring import KITH, in_turn, rfcs, run
+from tests.bench.measuring import KITH, in_turn, run
 from tests.homes import Home
 
 
@@ -108,7 +109,7 @@ def main(data, work):
                 peer.serve("--announce", through).introduce("default", asker)
             print(f"{count} peers, of {np.bincount(nearest).min()} to {np.bincount(nearest).max()} documents")
             measure(asker.node, central.node, wire, queries if count == 8 else queries[::5], count)
-    mirrors(data, work, root)
+    mirrors(work, root)
 
 
 def listening(peer):
@@ -141,23 +142,28 @@ def measure(asker, central, wire, queries, count):
     )
 
 
-def mirrors(data, work, root):
-    origin = Home(root / "origin", "origin", model="default")
-    shutil.copy(with_notes(work, 100_000) / "stores/default.db", origin.path / "stores/default.db")
-    with contextlib.closing(origin), contextlib.closing(Home(root / "copier", "copier", model="default")) as copier:
-        shutil.copy(work / "notes-100000" / "identity.key", origin.path)
-        origin.stop()
-        indexing = run(KITH, "add", rfcs(data, work), "-s", "rfcs", home=origin.path)[0]
+def mirrors(work, root):
+    """Of the store that the `indexing` part made and timed, and of 100,000 notes."""
+    with contextlib.ExitStack() as stack:
         wire = Wire()
-        origin.serve("--announce", wire.to(lambda: int(listening(origin))))
-        copier.node.join(origin.node.share(["rfcs", "default"], "copier", mirror=True).ticket)
-        copying = run(KITH, "mirror", "origin/rfcs", home=copier.path)[0]
+        rfcs, notes, copier = (
+            stack.enter_context(contextlib.closing(Home(path, name, model="default")))
+            for path, name in (
+                (work / "indexing", "rfcs"),
+                (with_notes(work, 100_000), "notes"),
+                (root / "copier", "copier"),
+            )
+        )
+        rfcs.serve().introduce("rfcs", copier, mirror=True)
+        indexing = json.loads((work / "results.json").read_text())["Files to a fully embedded index"][0]
+        copying = run(KITH, "mirror", "rfcs/rfcs", home=copier.path)[0]
         print(f"RFCs: indexed in {indexing:.0f} s, mirrored in {copying:.1f} s, {indexing / copying:.0f} times as fast")
+        notes.serve("--announce", wire.to(lambda: int(listening(notes)))).introduce("default", copier, mirror=True)
         began = time.perf_counter()
-        copier.node.mirror("origin/default", embed=False)
+        copier.node.mirror("notes/default", embed=False)
         print(f"100,000 notes mirrored in {time.perf_counter() - began:.0f} s")
         copier.stop()
-        origin.node.put("/0/0/0.md", "edited")
+        notes.node.put("/0/0/0.md", f"edited at {began}")
         wire.bytes = 0
-        assert copier.node.sync("origin/default", embed=False).stores[0].updated == 1
+        assert copier.node.sync("notes/default", embed=False).stores[0].updated == 1
         print(f"after one edit among them, a sync on a new connection moves {wire.bytes / 1000:.1f} kB")

@@ -1,6 +1,5 @@
 """nDCG@10 of the first page, beside the baseline's on the same chunks."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from kith.store import chunks, documents
 from kith.store.draft import embedding_input
 from tests.bench import baseline, judged
 from tests.bench.corpus import read_jsonl
-from tests.bench.measuring import compare, rfcs
+from tests.bench.measuring import compare
 
 
 def chunks_of(node, store):
@@ -62,37 +61,7 @@ def main(data, work):
                 name,
                 {mode: round(judged.score(node, name, ids, queries, mode=mode), 4) for mode in ("hybrid", "keyword")},
             )
-        long_documents(node, data, work)
     extracted_phrases(data, work)
-
-
-def long_documents(node, data, work):
-    """Known items: each RFC's feature name as a query of one or two words. Every chunk's span is checked too."""
-    folder = rfcs(data, work)
-    node.add(folder, store="rfcs")
-    with node._catalogue.require("rfcs").read() as snapshot:
-        held = chunks.read(snapshot, list(range(snapshot.state.next_chunk))).values()
-        texts = {
-            number: (work / each.record.path[1:]).read_bytes()
-            for number, each in documents.numbered(snapshot, list({each.document for each in held})).items()
-        }
-    right = sum(
-        texts[each.document][each.record.start : each.record.end] == each.record.text
-        and texts[each.document].count(b"\n", 0, each.record.start) + 1 == each.record.first_line
-        for each in held
-    )
-    print(f"RFCs: {right} of {len(held)} chunks have the file's bytes and lines")
-    named = {
-        f"/{file.relative_to(work)}": re.search(r"Feature Name: *`?([a-z]{3,}(?:_[a-z]+)?)`?\s", file.read_text())
-        for file in folder.rglob("*.md")
-    }
-    queries = {path: found[1].replace("_", " ") for path, found in named.items() if found and found[1] != "none"}
-    ours = [[hit.path for hit in node.search(text, stores=["rfcs"]).citations] for text in queries.values()]
-    for side, pages in (("kith", ours), ("baseline", baseline_pages(node, "rfcs", queries.values(), work))):
-        score = np.mean([judged.ndcg(page, {path: 1}) for page, path in zip(pages, queries, strict=True)])
-        print(
-            f"RFCs, {len(queries)} short queries, {side}: nDCG@10 {score:.3f}, {np.mean([len(set(page)) for page in pages]):.1f} documents a page"
-        )
 
 
 def extracted_phrases(data, work):

@@ -24,7 +24,8 @@ from kith_protocol.codec import to_base64
 from kith_protocol.proofs import write_proof
 
 RERANKED = 20
-RERANK_WEIGHT = 0.02
+RERANK_WEIGHT = 0.1
+_RERANK_SPREAD = 2  # in logits
 
 
 class Peers(Protocol):
@@ -168,13 +169,13 @@ def _settle(
 
 
 def _rerank(question: Question, found: list[_Found], providers: Sequence[str]) -> None:
-    """The cross-encoder's opinion is added to the fused score: on its own it does worse on technical text."""
+    """The cross-encoder's favourites get a bonus. It is no judge of the rest: on technical text, its order is worse."""
     top = found[:RERANKED]
     passages = [embedding_input(each.hit.document.title, each.hit.chunk) for each in top]
     logits = load_reranker(providers).logits(question.query.meaning, passages)
     for each, logit in zip(top, logits, strict=True):
-        # Counted from the lowest, so that none falls below the hits that were not reranked.
-        each.rerank = RERANK_WEIGHT * (logit - min(logits)) * each.entry.trust * REPEAT**each.ranked.repeats
+        favour = math.exp((logit - max(logits)) / _RERANK_SPREAD)
+        each.rerank = RERANK_WEIGHT * favour * each.entry.trust * REPEAT**each.ranked.repeats
     found.sort(key=lambda each: -each.score)
 
 
