@@ -59,7 +59,7 @@ def with_notes(work, count):
         with Node(home) as node:
             node.add_store("default", model="none")
             notes = (
-                {"path": f"/{at // 1000}/{at // 50 % 20}/{at % 50}.md", "body": f"{PAIRS[at % 16][1]} {at}"}
+                {"path": f"/{at // 1000}/{at // 50 % 20}/{at % 50}.md", "body": f"{PAIRS[at % len(PAIRS)][1]} {at}"}
                 for at in range(count)
             )
             print(
@@ -72,8 +72,8 @@ def median(work, times=15):
     return f"{np.median([milliseconds(work) for _ in range(times)]):7.1f}"
 
 
-async def over_mcp(home, calls, transport="stdio"):
-    async with connected(home, transport, "--allow-write") as client:
+async def over_mcp(home, calls):
+    async with connected(home, "stdio", "--allow-write") as client:
         await client.list_tools()
         times = []
         for call in calls:
@@ -81,6 +81,17 @@ async def over_mcp(home, calls, transport="stdio"):
             assert not (await client.call_tool(*call)).is_error
             times.append((time.perf_counter() - began) * 1000)
     return times
+
+
+async def beside_python(home, queries):
+    """The median search in Python and over MCP, taking turns."""
+    times = []
+    async with connected(home, "stdio") as client:
+        for text in queries:
+            own, began = milliseconds(home.node.search, text, proofs=False), time.perf_counter()
+            assert not (await client.call_tool("search", {"query": text})).is_error
+            times.append((own, (time.perf_counter() - began) * 1000))
+    return np.median(times[20:], axis=0)
 
 
 def caller(home):
@@ -124,8 +135,7 @@ def main(data, work):
         table(work, count)
     queries = corpus.load(data, work)[1][-300:]
     with contextlib.closing(Home(work / "100k", model="default")) as home:
-        over_stdio = np.median(asyncio.run(over_mcp(home, [("search", {"query": text}) for text in queries]))[20:])
-        in_python = in_turn({"": lambda text: home.node.search(text, proofs=False)}, queries)[""][0]
+        in_python, over_stdio = asyncio.run(beside_python(home, queries))
         call = caller(home.serve())
         idle = in_turn({"": lambda text: call("POST", "/search", {"query": text})}, queries)[""]
         print(f"search at 100k: Python {in_python:.1f} ms, MCP {over_stdio:.1f} ms, HTTP {idle[0]:.1f} ms")
@@ -147,7 +157,7 @@ def watching(work):
     for old in ("watched", "files/watched"):
         shutil.rmtree(work / old, ignore_errors=True)
     folder = write_files(
-        work / "files/watched", {f"{at // 100}/{at}.md": f"{PAIRS[at % 16][1]} {at}" for at in range(10_000)}
+        work / "files/watched", {f"{at // 100}/{at}.md": f"{PAIRS[at % len(PAIRS)][1]} {at}" for at in range(10_000)}
     )
     with contextlib.closing(Home(work / "watched")) as home:
         print(

@@ -4,6 +4,7 @@ import contextlib
 import email
 import email.policy
 import io
+import itertools
 import mailbox
 import shutil
 import sys
@@ -37,7 +38,7 @@ def bare_parts(path):
 
     with zipfile.ZipFile(path) as archive:
         return [
-            "".join(etree.fromstring(archive.read(name)).itertext())
+            "".join(etree.fromstring(archive.read(name) or b"<a/>").itertext())
             for name in archive.namelist()
             if name.endswith(".xml")
         ]
@@ -91,7 +92,7 @@ SAMPLES = {
     "pptx/markitdown-test.pptx": bare_parts,
     "odt/unstructured-fake.odt": bare_parts,
     "long.xlsx": bare_sheets,
-    "xls/markitdown-test.xls": bare_sheets,
+    "long.xls": bare_sheets,
     "html/readability-wikipedia.html": bare_html,
     "epub/idpf-moby-dick.epub": bare_epub,
     "feed/markitdown-test_rss.xml": bare_feed,
@@ -121,6 +122,8 @@ def best_seconds(read, path):
 
 
 def make_samples(data, work, folder):
+    import xlwt
+
     from tests.bench import corpus
     from tests.ingest import samples
 
@@ -132,6 +135,11 @@ def make_samples(data, work, folder):
     folder.mkdir(parents=True)
     (folder / "long.docx").write_bytes(samples.word(plain[:3000]))
     (folder / "long.xlsx").write_bytes(samples.workbook({"Rows": rows}))
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Rows")
+    for at, column in itertools.product(range(len(rows)), range(4)):
+        sheet.write(at, column, rows[at][column])
+    book.save(folder / "long.xls")
     (folder / "long.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
     (folder / "long.md").write_text("".join(f"## {text[:30]}\n\n{text}\n\n" for text in passages[:3000]))
     (folder / "long.mbox").write_bytes(

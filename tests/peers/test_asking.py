@@ -114,7 +114,7 @@ def test_a_quoted_hit_keeps_its_proof_when_the_note_is_shared_on(homes, alice, b
 
 @pytest.fixture
 def reader(homes):
-    """Has one passage on each of 16 topics, and a friend with a dozen on one that has nothing to do with them."""
+    """Has one passage on each of a dozen topics, and a friend with a dozen on one that has nothing to do with them."""
     reader, other = homes("reader", model="default"), homes("other", model="default").host()
     for number, (_, passage) in enumerate(PAIRS):
         reader.node.put(f"/{number}.md", passage)

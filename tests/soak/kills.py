@@ -55,8 +55,8 @@ class Soak:
         began, process = time.monotonic(), start()
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(self.draw.uniform(0.3, 1) * self.seconds[kind] if kind in self.seconds else None)
-        self.seconds.setdefault(kind, time.monotonic() - began)
-        cut = process.poll() is None
+        if not (cut := process.poll() is None):
+            self.seconds[kind] = time.monotonic() - began
         if kind == "sync origin":
             self.origin.stop(signal.SIGKILL)
             process.wait()

@@ -24,14 +24,16 @@ _DESTRUCTIVE = ("put_note", "patch_note", "delete_note")
 
 
 def _schema(kind: Any, *, deep: bool = True) -> dict[str, Any]:
-    """Clients want an object at the root, not a reference to one."""
+    """Clients want an object at the root, not a reference to one. Unless `deep`, lists' items are only described."""
     schema = msgspec.json.schema(kind)
     definitions = schema.pop("$defs")
     root = definitions.pop(schema["$ref"].rpartition("/")[2])
     if not deep:
-        fields = (", ".join(each.get("properties", ())) for each in definitions.values())
-        described = dict(zip(definitions, fields, strict=True))
-        definitions = {name: {"type": "object", "description": f"Has {fields}."} for name, fields in described.items()}
+        for field in root["properties"].values():
+            if "$ref" in field.get("items", ()):
+                inner = definitions[field.pop("items")["$ref"].rpartition("/")[2]]
+                field["description"] = f"Objects with {', '.join(inner['properties'])}."
+        definitions = definitions if "$ref" in repr(root) else {}
     return root | ({"$defs": definitions} if definitions else {})  # type: ignore[no-any-return]
 
 

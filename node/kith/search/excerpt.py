@@ -1,6 +1,8 @@
 """Picks the lines of a passage that best match a query, and marks the words that matched."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from kith.search.query import Query
 from kith.search.results import Line
@@ -10,6 +12,7 @@ MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
 
 _WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
+_ASCII_WORD = re.compile(rb"[A-Za-z0-9]+")
 _FRONTMATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n.*?\n\1", re.DOTALL)
 _PIECE = re.compile(
     rf"\S.{{40,{_PIECE_CHARACTERS}}}?(?:[.!?](?= )|[。！？])|\S.{{0,{_PIECE_CHARACTERS}}}(?!\S)|\S{{1,80}}"
@@ -52,24 +55,27 @@ def _worth(held: list[set[str]], run: range, plain: list[bool]) -> tuple[int, in
 
 
 def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyser) -> tuple[str, ...]:
-    parts = ["…" if line[:start].strip() else ""]
-    for place, piece in enumerate(_WORD.split(line[start:end])):
-        for fragment, matched in _fragments(piece, wanted, analyser) if place % 2 else [(piece, False)]:
-            if matched == (len(parts) % 2 == 0):
-                parts[-1] += fragment
-            elif fragment:
-                parts.append(fragment)
-    if line[end:].strip():
-        parts[len(parts) - len(parts) % 2 :] = [(parts[-1] if len(parts) % 2 else "") + "…"]
-    return tuple(parts)
+    text = "…" * bool(line[:start].strip()) + line[start:end] + "…" * bool(line[end:].strip())
+    edges = [0]
+    for first, last in _matches(text, wanted, analyser):
+        if len(edges) > 1 and first <= edges[-1]:
+            edges[-1] = last
+        else:
+            edges += first, last
+    return tuple(text[first:last] for first, last in pairwise([*edges, len(text)]))
 
 
-def _fragments(word: str, wanted: set[str], analyser: Analyser) -> list[tuple[str, bool]]:
-    terms = analyser.terms(word.encode()).split()
-    if len(terms) < 3 or word.isascii():
-        return [(word, not wanted.isdisjoint(terms) or SHOUTED.get(word.encode()) in wanted)]
-    # A run of a script without spaces: mark each character that is in a matching pair.
-    return [
-        (character, not wanted.isdisjoint((word[max(at - 1, 0) : at + 1], word[at : at + 2])))
-        for at, character in enumerate(word)
-    ]
+def _matches(text: str, wanted: set[str], analyser: Analyser) -> Iterator[tuple[int, int]]:
+    if text.isascii() and "+" not in text and "#" not in text:  # the usual case: each word's term is cached
+        data = text.encode()
+        matched = {
+            word for word in set(_ASCII_WORD.findall(data)) if analyser[word] in wanted or SHOUTED.get(word) in wanted
+        }
+        yield from (word.span() for word in _ASCII_WORD.finditer(data) if word[0] in matched) if matched else ()
+        return
+    for word in _WORD.finditer(text):
+        terms = analyser.terms(word[0].encode()).split()
+        if len(terms) >= 3 and not word[0].isascii():  # a script without spaces: mark each pair that matches
+            yield from ((at, at + 2) for at in range(word.start(), word.end() - 1) if text[at : at + 2] in wanted)
+        elif not wanted.isdisjoint(terms):
+            yield word.span()

@@ -22,7 +22,8 @@ _CHROME = re.compile(
 )
 _CONSENT = re.compile(r"cookie-?(banner|consent|notice|bar)|consent-?banner")
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
-_MARKED = etree.XPath("//*[@class or @id or @role or @hidden or @style]|//nav|//header|//footer|//aside")
+_CONTAINERS = ("div", "section", "table", "ul", "ol", "form", "nav", "header", "footer", "aside")
+_PERHAPS_HIDDEN = etree.XPath("//@hidden/..|//@style[contains(., 'none') or contains(., 'hidden')]/..")
 _META = {
     "author": "creator",
     "description": "description",
@@ -64,8 +65,8 @@ def write_html(writer: Writer, root: Any, below: int = 0) -> None:
 
     def flush() -> None:
         if words:
-            lines = (" ".join(line.split()).strip("| ") for line in "".join(words).split("\0"))
-            writer.paragraph("\n".join(filter(None, lines)))
+            lines = " ".join("".join(words).split()).split("\0")
+            writer.paragraph("\n".join([kept for line in lines if (kept := line.strip("| "))]))
             words.clear()
 
     walk = etree.iterwalk(root, ("start", "end"))
@@ -89,15 +90,15 @@ def write_html(writer: Writer, root: Any, below: int = 0) -> None:
             elif tag in ("td", "th"):
                 words.append(" | ")
                 held += len(element) < 4  # a cell with more inside is a page's layout, not data
-            if element.text:
-                words.append(element.text)
+            if (text := element.text) and (words or not text.isspace()):
+                words.append(text)
         else:
             if tag in ("td", "th"):
                 held -= len(element) < 4
             elif tag in _BLOCKS:
                 words.append(" ") if held and tag != "table" else flush()
-            if element.tail:
-                words.append(element.tail)
+            if (text := element.tail) and (words or not text.isspace()):
+                words.append(text)
     flush()
 
 
@@ -107,7 +108,7 @@ def _text(element: Any) -> str:
 
 def _drop_surroundings(root: Any) -> None:
     whole = len(_text(root))
-    for element in _MARKED(root):
+    for element in [*_PERHAPS_HIDDEN(root), *root.iter(*_CONTAINERS)]:
         if _surrounds(element):
             holds_article = element.find(".//main") is not None or element.find(".//article") is not None
             if not holds_article and len(_text(element)) < whole * (1 if element.tag == "nav" else 0.6):

@@ -38,7 +38,6 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             outline.setdefault(number, []).append((level, heading))
         pages = [_paragraphs(page) for page in document]
         stated = document.metadata or {}
-    pymupdf.TOOLS.store_shrink(100)
     writer = Writer()
     words = {word.strip(".,;:()\"'“”") for word in {w for page in pages for text in page for w in text.lower().split()}}
     for number, paragraphs in enumerate(pages, 1):

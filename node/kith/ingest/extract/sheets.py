@@ -1,11 +1,12 @@
 """XLSX, XLS and ODS: every sheet, one row to a line, under the sheet's name and its header row."""
 
+import contextlib
 import shutil
 import tempfile
 from itertools import islice
 from typing import BinaryIO
 
-from python_calamine import CalamineWorkbook, PasswordError
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
 from kith.ingest.extract.drawing import write_embedded, write_shapes
 from kith.ingest.extract.package import Package
@@ -46,6 +47,9 @@ def read(file: BinaryIO, ending: str) -> Extracted:
 
 def _old_workbook(file: BinaryIO) -> CalamineWorkbook:
     """calamine tells a locked file from a damaged one only if it has a name that ends in .xls."""
+    with contextlib.suppress(CalamineError):
+        return CalamineWorkbook.from_filelike(file)
+    file.seek(0)
     with tempfile.NamedTemporaryFile(suffix=".xls") as named:
         shutil.copyfileobj(file, named)
         named.flush()
