@@ -10,6 +10,8 @@ from kith_protocol.codec import VERSION, Count, Digest, Key, Moment, encode
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.keys import Statement, verified
 
+MOST_PATH_CHARACTERS = 4096
+
 Page = Count | str | None
 Metadata = dict[str, str | list[str]]
 
@@ -42,7 +44,7 @@ class ChunkRecord(Struct, frozen=True, array_like=True):
 
 class DocumentRecord(Struct, frozen=True):
     id: Annotated[str, Meta(pattern=r"^[0-9a-z]{1,64}\Z")]
-    path: Annotated[str, Meta(pattern="^/", max_length=4096)]
+    path: Annotated[str, Meta(pattern="^/", max_length=MOST_PATH_CHARACTERS)]
     title: str  # empty if the document states none
     type: str
     text: Digest

@@ -14,6 +14,7 @@ from kith_protocol.tickets import MOST_OFFERS, Offers
 MOST_FRAME_BYTES = 1 << 20
 MOST_STRANGER_FRAME_BYTES = 1 << 16
 MOST_HITS = 100
+MOST_CANDIDATES = 2 * MOST_HITS + 10
 MILLIONTHS = 1_000_000  # CBOR's floats have several encodings, so fractions travel as integers
 
 Fraction = Annotated[int, Meta(ge=-MILLIONTHS, le=MILLIONTHS)]
@@ -84,7 +85,7 @@ class Candidate(Struct, frozen=True, array_like=True):
     frequencies: Annotated[bytes, Meta(max_length=128)]  # one byte for each query term
     cosine: Fraction | None
     literals: Annotated[int, Meta(ge=0, le=128)]
-    vector: Annotated[bytes, Meta(max_length=16_384)]  # int8; empty after the twentieth, or if there is none
+    vector: Annotated[bytes, Meta(max_length=16_384)]  # int8; empty after the thirtieth, or if there is none
 
 
 class Nominated(Message, frozen=True):
@@ -97,12 +98,12 @@ class Nominated(Message, frozen=True):
     chunks: Small
     length: Count
     holding: Annotated[tuple[Small, ...], Meta(max_length=128)]
-    candidates: Annotated[tuple[Candidate, ...], Meta(max_length=2 * MOST_HITS)]
+    candidates: Annotated[tuple[Candidate, ...], Meta(max_length=MOST_CANDIDATES)]
 
 
 class Prove(Message, frozen=True):
     store: Digest
-    chunks: Annotated[tuple[Count, ...], Meta(max_length=2 * MOST_HITS)]
+    chunks: Annotated[tuple[Count, ...], Meta(max_length=MOST_CANDIDATES)]
 
 
 class Proved(Message, frozen=True):

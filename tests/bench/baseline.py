@@ -8,7 +8,7 @@ import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-os.environ["LANCE_LOG"] = "error"
+os.environ["LANCEDB_LOG"] = "error"
 
 import lancedb
 from fastembed import TextEmbedding

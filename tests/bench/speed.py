@@ -8,7 +8,7 @@ import numpy as np
 from kith import Node
 from kith.models.loading import CPU, load_embedder
 from kith.models.names import DEFAULT_MODEL
-from kith.search.nominate import Depth
+from kith.search.nominate import Depth, depth_for
 from kith.search.query import Question, parse_query
 from kith.search.respondent import LocalRespondent
 from kith.search.searcher import Options, search
@@ -24,7 +24,7 @@ def recall(node, queries):
     stores = [node._catalogue.require(name) for name in node._catalogue.names()]
     shares = []
     for text in queries:
-        every = Options(CPU, proofs=False, depth=Depth(2000, 0, 20, exhaustive=True))
+        every = Options(CPU, proofs=False, depth=Depth(2000, 0, depth_for(10).nominees, exhaustive=True))
         best = search(
             Question(parse_query(text)),
             [LocalRespondent(each, node._lineage(each)) for each in stores],

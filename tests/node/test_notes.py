@@ -1,3 +1,4 @@
+import multiprocessing
 import random
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import msgspec
 import pytest
 
+from kith import Node
 from kith.errors import BadInputError, ConflictError, NotFoundError, RefusedError
 from kith.ingest import retention
 from kith.ingest.unified_diff import make_diff
@@ -185,6 +187,20 @@ def test_dump_then_load_loses_nothing_and_a_bad_line_loads_nothing(node, tmp_pat
     assert node.load(lines, store="copy").added == 3 and dumped(node, "copy") == lines
     assert node.load(lines, store="copy").unchanged == 3 and node.db_check().ok
     assert node.dump_files(tmp_path / "out") == 2 and (tmp_path / "out" / "a.md").read_text() == "two\u2028"
+
+
+def test_a_forked_process_can_embed_and_search(hybrid):
+    def work():
+        with Node(hybrid.home) as node:
+            node.put("/b.md", "Pump the tyres.")
+            assert paths(node.search("bicycle"))[0] == "/b.md"
+
+    hybrid.put("/a.md", "Boil the pasta.")
+    hybrid.search("noodles")
+    hybrid.close()  # SQLite's connections must not cross a fork
+    (child := multiprocessing.get_context("fork").Process(target=work, daemon=True)).start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_eight_processes_write_while_the_daemon_indexes(home, folder):

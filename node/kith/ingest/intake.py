@@ -16,7 +16,7 @@ from kith.store.sources import Skip
 from kith.store.store import Store
 from kith.times import now_ms
 from kith_protocol.keys import Identity
-from kith_protocol.manifest import DocumentRecord, Metadata
+from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord, Metadata
 
 MOST_DESCRIPTION_BYTES = 16_000  # of tags and of metadata, which travel in every proof
 _BATCH_BYTES = 3_000_000
@@ -90,6 +90,8 @@ class Intake:
             path = self.path_of(file, each.member)
             if isinstance(each, Skipped):
                 skips.append(Skip(path, each.reason, each.detail))
+            elif len(path) > MOST_PATH_CHARACTERS:
+                skips.append(Skip(path, "too-large", f"its path is longer than {MOST_PATH_CHARACTERS} characters"))
             elif path not in paths:
                 paths.add(path)
                 self._queue(self._saving(draft_of(path, each, modified), file), len(each.text))

@@ -29,6 +29,9 @@ def _workers(background: bool = False) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(len(os.sched_getaffinity(0)), "model", os.nice, (10 * background,))
 
 
+os.register_at_fork(after_in_child=_workers.cache_clear)  # a child has none of their threads
+
+
 def _tidy(text: str) -> str:
     return " ".join(_RULE.sub(r"\1\1\1", text).replace("\ufeff", "").split())
 

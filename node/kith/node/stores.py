@@ -60,6 +60,7 @@ class SourceInfo(Struct, frozen=True):
     documents: int
     include: tuple[str, ...]
     exclude: tuple[str, ...]
+    replaceable: bool  # its files are there to be read again, which a feed's old entries are not
 
 
 class SourceList(Struct, frozen=True):
@@ -139,7 +140,10 @@ class Stores(Base):
                 for each in sources.all_sources(snapshot.db):
                     location = mounting.without_password(name_of(os.fsdecode(each.location)))
                     count = sources.count_documents(snapshot.db, each.name)
-                    found.append(SourceInfo(name, each.name, each.kind, location, count, each.include, each.exclude))
+                    there = each.kind != "url" and not each.unread and os.path.exists(each.location)
+                    found.append(
+                        SourceInfo(name, each.name, each.kind, location, count, each.include, each.exclude, there)
+                    )
         return SourceList(found)
 
     @operation

@@ -16,7 +16,6 @@ from kith.progress import traffic
 from kith.search.nominate import Probe, depth_for, keyword_leg, nominate
 from kith.search.probes import Probes, scale_of
 from kith.search.query import Question, parse_query
-from kith.search.rank import FEEDBACK_CANDIDATES
 from kith.store.store import Snapshot
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
@@ -142,7 +141,7 @@ class Answerer:
             )
             for chunk, document, key, length, counts, cosine, literals, own in zip(
                 *(each.tolist() for each in columns),
-                chain(map(found.vector, range(FEEDBACK_CANDIDATES)), repeat(b"")),
+                chain(map(found.vector, range(depth_for(1).nominees)), repeat(b"")),
                 strict=False,
             )
         )

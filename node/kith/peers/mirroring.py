@@ -13,18 +13,18 @@ from kith.models.loading import load_card
 from kith.models.names import NO_MODEL, normalise_model
 from kith.peers.book import held
 from kith.peers.book.held import Remote
-from kith.peers.network import Network, PeerError
+from kith.peers.network import Call, Network, PeerError
 from kith.peers.reading import SECONDS_FOR_A_PAGE, dealing_with
 from kith.progress import Progress
 from kith.store import mirror
 from kith.store.analyser import check_language
-from kith.store.catalogue import remove_database
+from kith.store.catalogue import remove_database, remove_unfinished
 from kith.store.draft import draft
 from kith.store.mirror import Arrival, Changes
 from kith.store.staging import Place, Staging
 from kith.store.store import Snapshot, State, Store
 from kith_protocol import messages as wire
-from kith_protocol.codec import decode, encode
+from kith_protocol.codec import decode
 from kith_protocol.errors import InvalidError
 from kith_protocol.manifest import DocumentRecord, verified_head
 from kith_protocol.proofs import check_text
@@ -99,30 +99,39 @@ class _Copy:
 
     def _fetch(self, place: Place) -> wire.Synced:
         """Each pass fetches what the last one missed, until one has seen a single manifest from start to end."""
-        network, remote, passes, page = self._network, self._remote, 0, None
+        network, remote, passes = self._network, self._remote, 0
         kept = self._path.stat().st_size if self._store and place.since else 0
+        seen, call = self._ask(place, 2 * network.config.peer_timeout_seconds)
         while passes < _MOST_PASSES:
-            seen = network.newest_seen(remote)
-            asked = wire.Sync(remote.id, place.since, place.cursor, self._fingerprint)
-            seconds = SECONDS_FOR_A_PAGE if page else 2 * network.config.peer_timeout_seconds
-            page = network.call(remote.origin, asked, wire.Synced, seconds).reply()
-            head, size = network.accept_head(remote, page.head, seen), len(encode(page))
+            page = call.reply()
+            head, size = network.accept_head(remote, page.head, seen), call.size
             self._report.received += size
-            began = head.seq if place.began is None else place.began
-            place = structs.replace(
-                place, cursor=page.next or wire.Cursor(), began=began, size=place.size + max(size, _PAGE_COST_BYTES)
-            )
-            if kept * bool(page.pieces) + place.size > network.config.mirror_limit_mb * 1e6:
-                self.staging.clear()
-                raise UnavailableError(f"{remote.name} is too large to mirror. Raise mirror_limit_mb in config.toml.")
+            began, total = head.seq if place.began is None else place.began, place.size + max(size, _PAGE_COST_BYTES)
+            self._check_size(kept * bool(page.pieces) + total)
+            place = structs.replace(place, cursor=page.next or wire.Cursor(), began=began, size=total)
             if not page.next:
                 place, passes = structs.replace(place, since=began, began=None), passes + 1
+            if not (done := not page.next and head.seq == began):
+                seen, call = self._ask(place, SECONDS_FOR_A_PAGE)  # the origin works on it while this page is stored
             self.staging.add(page.pieces, place)
             self._progress("copying", min(page.next.slot, head.size) if page.next else head.size, head.size)
-            if not page.next and head.seq == began:
+            if done:
                 network.accept_grant(remote, page.grant)
                 return page
         raise UnavailableError(f"{remote.name} keeps changing. Run `kith sync` again when it is quieter.")
+
+    def _ask(self, place: Place, seconds: float) -> tuple[tuple[int, bytes], Call[wire.Synced]]:
+        asked = wire.Sync(self._remote.id, place.since, place.cursor, self._fingerprint)
+        return self._network.newest_seen(self._remote), self._network.call(
+            self._remote.origin, asked, wire.Synced, seconds
+        )
+
+    def _check_size(self, size: int) -> None:
+        if size > self._network.config.mirror_limit_mb * 1e6:
+            self.staging.clear()
+            if not self._store:  # or the daemon would fetch all of that again at every sync
+                self._network.delete_mirror(self._remote)
+            raise UnavailableError(f"{self._remote.name} is too large to mirror. Raise mirror_limit_mb in config.toml.")
 
     def _apply(self, last: wire.Synced) -> None:
         head = verified_head(last.head)
@@ -138,6 +147,7 @@ class _Copy:
             with self._store.write() as snapshot:
                 fill(snapshot)
             return
+        remove_unfinished(self._path)
         try:
             language = check_language(last.language)
         except BadInputError:

@@ -56,6 +56,11 @@ class Call(Generic[M]):
     def __init__(self, future: "Future[bytes]", kind: type[M]) -> None:
         self._future, self._kind = future, kind
 
+    @property
+    def size(self) -> int:
+        """Of the reply, in bytes."""
+        return len(self._future.result())
+
     def reply(self) -> M:
         try:
             reply = read_reply(self._future.result(), self._kind)

@@ -48,7 +48,13 @@ def synced(snapshot: Snapshot, request: wire.Sync, grant: bytes) -> wire.Synced:
                 return wire.Synced(grant, state.head, state.language, tuple(pieces), cursor)
             piece, cursor = _piece(snapshot, stored, cursor, request.fingerprint == state.fingerprint)
             pieces.append(piece)
-            size += len(encode(piece))
+            described = sum(len(heading.encode()) + 3 for cut in piece.cuts for heading in cut.headings)
+            size += (
+                sum(map(len, (piece.record, piece.text, *piece.cited, *piece.vectors)))
+                + described
+                + 40 * len(piece.cuts)
+                + 30
+            )
     return wire.Synced(grant, state.head, state.language, tuple(pieces), None)
 
 

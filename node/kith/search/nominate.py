@@ -50,8 +50,9 @@ class Depth(Struct, frozen=True):
 def depth_for(limit: int, share: float = 1.0) -> Depth:
     """`share` is the store's part of all the chunks searched: many small stores need less of each."""
     reach = share**0.95
+    # Ten nominees more than the ranker looks at, since a store's own statistics order them a little differently.
     limit = max(limit, FEEDBACK_CANDIDATES // 2)
-    return Depth(int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit)
+    return Depth(int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 10)
 
 
 class KeywordLeg(Struct, frozen=True):
@@ -113,6 +114,8 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     order = (-fused).argsort(kind="stable")
     spread = fused.take(order) * REPEAT ** repeats_of(held.document.take(ids.take(order)))
     rows = order.take((-spread).argsort(kind="stable")[: leg.depth.nominees])
+    if len(rows) < len(ids) and (best := keyword.argmax()) not in rows:
+        rows[-1] = best  # every other keyword score is measured against this one
 
     ids = ids.take(rows)
     listed = ids.tolist()

@@ -1,5 +1,7 @@
 """Embeds a query once for each model, in a thread, so that keyword work goes on meanwhile."""
 
+import functools
+import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -14,7 +16,13 @@ from kith.search.rank import Scale
 from kith.store.store import State
 from kith.store.vectors import quantise
 
-_threads = ThreadPoolExecutor(8, "query")
+
+@functools.cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(8, "query")
+
+
+os.register_at_fork(after_in_child=_threads.cache_clear)
 
 
 def scale_of(card: Card, question: Question) -> Scale:
@@ -28,7 +36,7 @@ class Probes:
 
     def start(self, model: str) -> None:
         if self._question.mode != "keyword" and model != NO_MODEL and model not in self._started:
-            self._started[model] = _threads.submit(self._embed, model)
+            self._started[model] = _threads().submit(self._embed, model)
 
     def start_for(self, state: State) -> None:
         if state.embedded:

@@ -27,6 +27,12 @@ def remove_database(path: Path) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
+def remove_unfinished(path: Path) -> None:
+    """What `Store.create` leaves if it is killed."""
+    for scratch in path.parent.glob(f".{path.name}.*.new*"):
+        scratch.unlink(missing_ok=True)
+
+
 class Catalogue:
     """Looks at the disk each time, so that it sees what other processes add, remove and restore."""
 
@@ -79,6 +85,7 @@ class Catalogue:
     def remove(self, path: Path) -> None:
         self.forget(path)
         remove_database(path)
+        remove_unfinished(path)
         for backup in (self.home / "backups").glob(f"{path.name}.v*"):
             backup.unlink()
 

@@ -16,6 +16,7 @@ from kith_protocol.codec import encode
 from kith_protocol.manifest import DocumentRecord
 
 LAYOUT = struct.Struct("<IHq")  # as `kith.store.columns` reads it
+_KEYWORD_ROWS_AT_ONCE = 8000
 
 
 class Rows:
@@ -27,6 +28,9 @@ class Rows:
         self._codes: dict[int, bytes] = {}
         self._copies: dict[int, int] = {}  # each new chunk that took its vector from an older one
         self._gone: list[int] = []
+        # FTS5 writes a segment whenever another statement runs, so its rows wait and go in together.
+        self._keywords: dict[int, str] = {}
+        self._stale_keywords: list[int] = []
 
     def save(
         self, draft: Draft, old: Stored | None, source: str | None = None, file: str | None = None, reuse: bool = True
@@ -69,6 +73,7 @@ class Rows:
         self._db.execute(freed, (listed(numbers),))
 
     def flush(self) -> None:
+        self._write_keywords()
         codes = arrays.read(self._db, "codes", list(self._copies.values()))
         for chunk, original in self._copies.items():
             codes[chunk] = self._codes[chunk] = codes[original]
@@ -87,7 +92,7 @@ class Rows:
             held.setdefault((input_key, text_key, headings, bool(first)), []).append(id)
         alike = reuse and old and (old.record.title, old.record.type) == (record.title, record.type)
         first_alike = alike and old and first_chunk_words(old.record) == first_chunk_words(record)
-        rows, keywords, inputs = [], [], []
+        rows, inputs = [], []
         for position, chunk in enumerate(draft.chunks):
             input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), key_of(chunk.text)
             headings = json.encode(chunk.headings).decode()
@@ -101,16 +106,22 @@ class Rows:
                 length = min(terms.count(" ") + 1, 65_535)
                 state.length += length
                 self._columns[id] = LAYOUT.pack(number, length, text_key)
-                keywords.append((id, terms))
+                self._keywords[id] = terms
                 inputs.append((id, input_key))
             place = chunk.start, chunk.end, chunk.first_line, headings, chunk.page
             rows.append((id, number, position, *place, text_key, input_key))
         waiting = [(id,) for id, key in inputs if not (reuse and state.embedded and self._copy_vector(id, key))]
         self._drop_chunks([id for ids in held.values() for id in ids])
         self._db.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        self._db.executemany("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", keywords)
         self._db.executemany("INSERT INTO unembedded VALUES (?)", waiting)
-        state.chunks += len(keywords)
+        state.chunks += len(inputs)
+        if len(self._keywords) >= _KEYWORD_ROWS_AT_ONCE:
+            self._write_keywords()
+
+    def _write_keywords(self) -> None:
+        self._db.executemany("DELETE FROM keywords WHERE rowid = ?", [(id,) for id in sorted(self._stale_keywords)])
+        self._db.executemany("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", self._keywords.items())
+        self._keywords, self._stale_keywords = {}, []
 
     def _copy_vector(self, chunk: int, input_key: int) -> bool:
         twin = "SELECT id, vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
@@ -124,7 +135,7 @@ class Rows:
         if not ids:
             return
         bound = (listed(ids),)
-        self._db.executemany("DELETE FROM keywords WHERE rowid = ?", [(id,) for id in sorted(ids)])
+        self._stale_keywords += [id for id in ids if self._keywords.pop(id, None) is None]
         self._db.execute("DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(?))", bound)
         self._db.execute("DELETE FROM unembedded WHERE chunk IN (SELECT value FROM json_each(?))", bound)
         self._db.execute("DELETE FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))", bound)

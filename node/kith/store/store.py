@@ -85,7 +85,7 @@ class Store:
     @classmethod
     def create(cls, path: Path, name: str, state: State, fill: Callable[[Snapshot], None]) -> "Store":
         """The file appears whole or not at all. `fill` makes the first write, which gives it a head."""
-        scratch = path.with_name(f".{os.urandom(8).hex()}.new")
+        scratch = path.with_name(f".{path.name}.{os.urandom(8).hex()}.new")
         database = Database(scratch, MIGRATIONS, create=True)
         try:
             with database.transaction(write=True) as db:

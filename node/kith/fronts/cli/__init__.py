@@ -1,5 +1,6 @@
 """The `kith` command. It imports little until it knows what is asked, since most commands are over in a moment."""
 
+import gc
 import os
 import sys
 
@@ -45,6 +46,7 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Matrices here are small, and idle BLAS threads would spin on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of the time of importing
     code = run(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -189,9 +189,6 @@ def peer_switch(options: Namespace, terminal: Terminal) -> None:
 
 def peer_remove(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
-        peer = node.remove_peer(options.peer, dry_run=True)
-        if peer.reads or peer.shares:
-            terminal.confirm(
-                f"This ends what you and {peer.name} share: {', '.join(peer.reads + peer.shares)}.", options.yes
-            )
-        terminal.show(node.remove_peer(options.peer), lambda value, _: [f"Removed {peer.name}."])
+        peer = node.remove_peer(options.peer)
+    ended = f" That ends the sharing of {', '.join(peer.reads + peer.shares)}." * bool(peer.reads or peer.shares)
+    terminal.show(peer, lambda value, _: [f"Removed {peer.name}.{ended}"])

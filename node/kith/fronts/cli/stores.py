@@ -126,9 +126,9 @@ def source_list(options: Namespace, terminal: Terminal) -> None:
 def source_remove(options: Namespace, terminal: Terminal) -> None:
     with Node() as node:
         source = node.remove_source(options.name, store=options.store or DEFAULT_STORE, dry_run=True)
-        terminal.confirm(
-            f"This removes /{source.name} and its {count(source.documents, 'document')}; the files stay.", options.yes
-        )
+        if source.documents and not source.replaceable:
+            lost = f"{count(source.documents, 'document')}, which kith may not be able to read again"
+            terminal.confirm(f"This removes /{source.name} and its {lost}.", options.yes)
         terminal.show(
             node.remove_source(source.name, store=source.store), lambda value, _: table([[f"Removed /{source.name}."]])
         )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Skipped, SkippedError
+from kith.ingest.extract.writer import one_line
 
 MOST_FILE_BYTES = 1 << 30  # a mailbox has no limit, since it is read one message at a time
 MOST_NESTING = 8  # of messages inside messages
@@ -70,4 +71,4 @@ def extract(name: str, file: BinaryIO, depth: int = 0) -> Iterator[Extracted | S
         yield Skipped("too-large", "reading it takes too much memory")
     except Exception as error:  # parsers raise all kinds of errors on a damaged file
         unreadable = isinstance(error, OSError) and error.errno and error.errno != 22  # EINVAL: a seek gone astray
-        yield Skipped("unreadable" if unreadable else "corrupt", (str(error) or type(error).__name__)[:200])
+        yield Skipped("unreadable" if unreadable else "corrupt", one_line(str(error) or type(error).__name__))

@@ -8,7 +8,7 @@ _LONGEST_HEADING = 200
 
 
 def one_line(text: str, most: int = _LONGEST_HEADING) -> str:
-    return " ".join(text[: most * 4].split())[:most]
+    return " ".join(text[: most * 4].encode(errors="replace").decode().split())[:most]
 
 
 def dublin_core(fields: Mapping[str, str | Iterable[str] | None]) -> dict[str, str | list[str]]:

@@ -75,6 +75,7 @@ def save(db: apsw.Connection, peer: Peer) -> Peer:
 
 def remove(db: apsw.Connection, key: bytes) -> None:
     db.execute("DELETE FROM peers WHERE key = ?", (key,))
+    db.execute("DELETE FROM errands WHERE origin = ?", (key,))
 
 
 def unclaimed_name(db: apsw.Connection, key: bytes, claimed: str) -> str:
