@@ -13,7 +13,7 @@ import numpy as np
 from kith import Node
 from kith.models.calibration import PAIRS
 from tests.bench import corpus
-from tests.bench.measuring import KITH, in_turn, milliseconds, rfcs, run
+from tests.bench.measuring import KITH, in_turn, milliseconds, rfcs, run, warm
 from tests.fronts.test_mcp import connected
 from tests.homes import Home, wait_for, write_files
 
@@ -135,6 +135,7 @@ def main(data, work):
         table(work, count)
     queries = corpus.load(data, work)[1][-300:]
     with contextlib.closing(Home(work / "100k", model="default")) as home:
+        warm(home.path)
         in_python, over_stdio = asyncio.run(beside_python(home, queries))
         call = caller(home.serve())
         idle = in_turn({"": lambda text: call("POST", "/search", {"query": text})}, queries)[""]

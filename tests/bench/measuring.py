@@ -43,6 +43,14 @@ def megabytes(folder):
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) / 1e6
 
 
+def warm(*folders):
+    """Read their files, so that the system has them in memory."""
+    for path in (path for folder in folders for path in Path(folder).rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
+
+
 def rfcs(data, work):
     if not (work / "rust-rfcs").exists():
         with tarfile.open(data / "rust-rfcs.tar.xz") as archive:

@@ -13,7 +13,7 @@ from kith.search.query import Question, parse_query
 from kith.search.respondent import LocalRespondent
 from kith.search.searcher import Options, search
 from tests.bench import baseline, corpus, large
-from tests.bench.measuring import KITH, compare, in_turn, megabytes, run
+from tests.bench.measuring import KITH, compare, in_turn, megabytes, run, warm
 from tests.homes import Home
 
 TUNED_ON = 300  # the queries before this were used while tuning, and are never timed
@@ -47,6 +47,7 @@ def beside_lancedb(work, label, node, folder, queries, checked):
         return baseline.search(table, text.replace('"', " "), probes[text], indexed)
 
     sides = {"kith": lambda text: node.search(text, proofs=False), "lance": theirs}
+    warm(node.home, folder)
     in_turn(sides, queries[:TUNED_ON])
     times = in_turn(sides, queries[TUNED_ON : TUNED_ON + 800])
     for at, which in enumerate(("median", "p95")):
@@ -92,7 +93,8 @@ def main(data, work):
             f"filtered to a {tag}": lambda text, tag=tag: node.search(text, tags=[tag], proofs=False)
             for tag in ("thousandth", "tenth", "half")
         }
-        in_turn(sides, queries[:25])
+        warm(node.home, twenty.home)
+        in_turn(sides, queries[:100])
         times = in_turn(sides, queries[-500:])
         print({name: f"{median:.1f} ms, {median / times['plain'][0]:.2f}×" for name, (median, _) in times.items()})
         print(f"recall@10 over 20 stores: {recall(twenty, queries[-60:]):.3f}")

@@ -99,6 +99,12 @@ def test_the_excerpt_is_the_matching_line_not_the_chunks_beginning(corpus):
     assert (lines[0].number, lines[0].parts[1::2]) == (23, ("Reset", "thermostat"))
 
 
+@pytest.mark.parametrize(("query", "marked"), [("北京大学", ("北京大学",)), ("c++", ("C++",)), ("brucke", ("Brücke",))])
+def test_matches_are_marked_in_any_script(corpus, query, marked):
+    hit = corpus.search(query, excerpts=True).citations[0]
+    assert hit.excerpt[0].parts[1::2] == marked and "".join(hit.excerpt[0].parts) == hit.snippet
+
+
 def test_a_query_that_matches_nothing_well_says_so(corpus):
     assert corpus.search("insulin dosage for diabetic patients").weak
     assert not corpus.search("italian noodle recipe").weak and not corpus.search("marathon").weak

@@ -1,18 +1,17 @@
 """Picks the lines of a passage that best match a query, and marks the words that matched."""
 
+import functools
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 from kith.search.query import Query
 from kith.search.results import Line
-from kith.store.analyser import SHOUTED, Analyser
+from kith.store.analyser import Analyser, analyser_for
 
 MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
 
 _WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
-_ASCII_WORD = re.compile(rb"[A-Za-z0-9]+")
 _FRONTMATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n.*?\n\1", re.DOTALL)
 _PIECE = re.compile(
     rf"\S.{{40,{_PIECE_CHARACTERS}}}?(?:[.!?](?= )|[。！？])|\S.{{0,{_PIECE_CHARACTERS}}}(?!\S)|\S{{1,80}}"
@@ -59,23 +58,27 @@ def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyse
     edges = [0]
     for first, last in _matches(text, wanted, analyser):
         if len(edges) > 1 and first <= edges[-1]:
-            edges[-1] = last
+            edges[-1] = max(edges[-1], last)
         else:
             edges += first, last
     return tuple(text[first:last] for first, last in pairwise([*edges, len(text)]))
 
 
-def _matches(text: str, wanted: set[str], analyser: Analyser) -> Iterator[tuple[int, int]]:
-    if text.isascii() and "+" not in text and "#" not in text:  # the usual case: each word's term is cached
-        data = text.encode()
-        matched = {
-            word for word in set(_ASCII_WORD.findall(data)) if analyser[word] in wanted or SHOUTED.get(word) in wanted
-        }
-        yield from (word.span() for word in _ASCII_WORD.finditer(data) if word[0] in matched) if matched else ()
-        return
-    for word in _WORD.finditer(text):
-        terms = analyser.terms(word[0].encode()).split()
-        if len(terms) >= 3 and not word[0].isascii():  # a script without spaces: mark each pair that matches
-            yield from ((at, at + 2) for at in range(word.start(), word.end() - 1) if text[at : at + 2] in wanted)
-        elif not wanted.isdisjoint(terms):
-            yield word.span()
+def _matches(text: str, wanted: set[str], analyser: Analyser) -> list[tuple[int, int]]:
+    spans = []
+    for word in set(_WORD.findall(text)):
+        terms = _terms(analyser.language, word)
+        if wanted.isdisjoint(terms):
+            continue
+        unspaced = len(terms) >= 3 and not word.isascii()  # then only the pairs of characters that match are marked
+        for part in [term for term in terms if term in wanted and len(term) == 2] if unspaced else [word]:
+            at = -1
+            while (at := text.find(part, at + 1)) >= 0:
+                if unspaced or not (text[at - 1 : at].isalnum() or text[at + len(part) : at + len(part) + 1].isalnum()):
+                    spans.append((at, at + len(part)))
+    return sorted(spans)
+
+
+@functools.lru_cache(maxsize=50_000)
+def _terms(language: str, word: str) -> list[str]:
+    return analyser_for(language).terms(word.encode()).split()

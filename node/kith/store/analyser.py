@@ -111,7 +111,7 @@ class Analyser(dict[bytes, str]):
     """Stems for one language. As a mapping, it remembers the terms of the tokens that it has met."""
 
     def __init__(self, language: str) -> None:
-        self._language = language
+        self.language = language
         other_script = language != "none" and any(language in choices for choices in _SCRIPTS.values())
         self._latin = DEFAULT_LANGUAGE if other_script else language
 
@@ -119,7 +119,7 @@ class Analyser(dict[bytes, str]):
         if word[0] < "\u0370":
             return _stemmer(self._latin)(word) or word
         choices = _SCRIPTS.get(unicodedata.name(word[0], "").partition(" ")[0], ("none",))
-        return _stemmer(self._language if self._language in (*choices, "none") else choices[0])(word) or word
+        return _stemmer(self.language if self.language in (*choices, "none") else choices[0])(word) or word
 
     def __missing__(self, token: bytes) -> str:
         terms = " ".join(map(self.stem, _token_words(token)))
