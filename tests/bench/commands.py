@@ -110,6 +110,7 @@ def caller(home):
 
 def table(work, count):
     with contextlib.closing(Home(with_notes(work, count)).serve()) as home:
+        home.node.unshare("default")  # as the `peers` part leaves it, no agent could write to it
         call, tools = caller(home), [ways[2] for ways in OPERATIONS.values() if ways[2]]
         timed = iter(np.median(np.reshape(asyncio.run(over_mcp(home, tools * 15)), (15, -1)), axis=0))
         print(f"{count} notes, ms:  Python    HTTP     MCP     CLI")

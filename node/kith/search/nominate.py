@@ -109,12 +109,13 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     literals = _literals(leg, ids)
 
     keyword = leg.scores.take(ids).astype(np.float64)
-    share = keyword / max(keyword.max(initial=0), 1e-9)
+    best = int(keyword.argmax()) if len(ids) else 0
+    share = keyword / max(keyword[best] if len(ids) else 0, 1e-9)
     fused = fuse(question, share, meaning_of(cosines, scale.unrelated, scale.related), scale.weight, literals)
     order = (-fused).argsort(kind="stable")
     spread = fused.take(order) * REPEAT ** repeats_of(held.document.take(ids.take(order)))
     rows = order.take((-spread).argsort(kind="stable")[: leg.depth.nominees])
-    if len(rows) < len(ids) and (best := keyword.argmax()) not in rows:
+    if len(rows) < len(ids) and best not in rows.tolist():
         rows[-1] = best  # every other keyword score is measured against this one
 
     ids = ids.take(rows)
@@ -204,7 +205,7 @@ def _highest(scores: NDArray[np.number], wanted: int) -> Ids:
     """Finding the cut-off by value is several times quicker than `argpartition`."""
     least = np.partition(scores, -wanted)[-wanted]
     rows = (scores >= least).nonzero()[0]
-    return rows if len(rows) < 2 * wanted else rows.take((-scores.take(rows)).argsort(kind="stable")[:wanted])  # type: ignore[no-any-return]
+    return rows if len(rows) == wanted else rows.take((-scores.take(rows)).argsort(kind="stable")[:wanted])  # type: ignore[no-any-return]
 
 
 def _word_for_word(

@@ -57,7 +57,7 @@ class Probes:
             return None, f"only keywords are matched. {str(error).removesuffix('.')}"
         if embedder.card.fingerprint != state.fingerprint:
             return None, "its model has changed, so only keywords are matched. Run `kith index`"
-        return probe, f"{int(state.coverage * 100)}% is embedded so far" * (state.embedded < state.chunks)
+        return probe, f"{int(state.coverage * 100)}% is embedded so far" if state.embedded < state.chunks else ""
 
     def by_fingerprint(self) -> dict[str, tuple[Embedder, Probe]]:
         ready = (started.result() for started in self._started.values() if not started.exception())

@@ -98,12 +98,11 @@ def fuse(question: Question, share: Floats, meaning: Floats, weight: Floats | fl
     if question.mode == "semantic":
         return np.nan_to_num(meaning)
     missing = np.isnan(meaning)
-    if missing.all():
+    if (lacking := np.count_nonzero(missing)) == len(missing):
         fused = share
     else:
-        meaning = (
-            np.where(missing, share * (_UNEMBEDDED * min(np.nanmax(meaning), 1)), meaning) if missing.any() else meaning
-        )
+        if lacking:
+            meaning = np.where(missing, share * (_UNEMBEDDED * min(np.nanmax(meaning), 1)), meaning)
         fused = (weight * meaning + KEYWORD_WEIGHT * share) / (weight + KEYWORD_WEIGHT)
     return fused + literal_bonus(question.query, literals) if question.query.literals else fused
 
@@ -203,9 +202,12 @@ def _choose(
     seen: dict[tuple[int, int], int] = {}
     by_text: dict[int, list[tuple[set[int], list[tuple[int, int]]]]] = {}
     chosen = []
-    scores, unbeaten = fused.tolist(), 0
-    for at in (-fused).argsort(kind="stable").tolist():
+    scores, unbeaten, copied = fused.tolist(), 0, len(set(text_keys)) < len(text_keys)
+    order = (-fused).argsort(kind="stable").tolist()
+    for at in order:
         if unbeaten >= limit and text_keys[at] not in by_text:  # the page is full, and only copies still matter
+            if not copied:
+                break
             continue
         entry = places[at][0]
         repeats = seen.get((entry, documents[at]), 0)

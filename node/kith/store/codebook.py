@@ -40,6 +40,8 @@ class Codebook(Struct, frozen=True):
         return np.dtype([("cell", "<u2"), ("bits", "<u8", (self.words,))])
 
     def bits(self, centred: Floats) -> NDArray[np.uint64]:
+        if len(self.mean) % 64 == 0:
+            return np.packbits(centred > 0, axis=-1).view("<u8")
         signs = np.zeros((*centred.shape[:-1], self.words * 64), np.bool_)
         signs[..., : len(self.mean)] = centred > 0
         return np.packbits(signs, axis=-1).view("<u8")

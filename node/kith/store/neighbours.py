@@ -1,5 +1,7 @@
 """Finds the chunks whose codes lie near a query's, reading only the nearest cells of a large store."""
 
+import functools
+
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
@@ -28,11 +30,17 @@ def scan_budget(vectors: int) -> int:
 def neighbours(snapshot: Snapshot, query: bytes, allowed: Mask | None) -> tuple[Ids, NDArray[np.int16]]:
     """Chunks that may be near the query, and how many sign bits each shares with it."""
     codes = snapshot.store.derived(snapshot, _load)
-    centred = unit(np.frombuffer(query, np.int8)) - codes.codebook.mean
+    centred = _direction(query) - codes.codebook.mean
     ids = _shortlist(codes, centred, allowed)
     words = codes.flat if ids is codes.members and codes.flat is not None else codes.bits.take(ids, axis=0).T
     alike = np.bitwise_xor(words, ~codes.codebook.bits(centred)[:, None], order="C")
-    return ids, np.bitwise_count(alike).sum(axis=0, dtype=np.int16)
+    return ids, np.add.reduce(np.bitwise_count(alike), axis=0, dtype=np.int16)
+
+
+@functools.lru_cache(maxsize=4)
+def _direction(query: bytes) -> NDArray[np.float32]:
+    """Made once for all the stores of a search."""
+    return unit(np.frombuffer(query, np.int8))
 
 
 def _shortlist(codes: _Codes, centred: NDArray[np.float32], allowed: Mask | None) -> Ids:

@@ -4,6 +4,7 @@ FTS5 holds every term, but hands over only some five million occurrences a secon
 terms are also kept packed, ready for NumPy, and FTS5 is asked for phrases, rare terms and the newest chunks.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
@@ -21,6 +22,7 @@ Postings = tuple[Ids, NDArray[np.uint8]]  # chunk ids in order, some perhaps del
 MOST_FREQUENCY = 255
 _TERMS_PER_WRITE = 2000
 _PAGES_PER_WRITE = 1000
+_GAPS = {width: np.dtype(f"<u{width}") for width in (1, 2, 4, 8)}
 _NOWHERE: Postings = np.empty(0, np.intp), np.empty(0, np.uint8)
 
 
@@ -37,21 +39,22 @@ def holding(snapshot: Snapshot, phrase: Sequence[str]) -> Ids:
 def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
     found = {}
     for term, below, size, data in snapshot.db.execute(
-        "SELECT term, below, size, data FROM json_each(?) JOIN packs ON term = value", (json.encode(terms).decode(),)
+        """SELECT value, below, size, coalesce(data, (SELECT group_concat(doc) FROM occurrences WHERE term = value))
+           FROM json_each(?) LEFT JOIN packs ON packs.term = value""",
+        (json.encode(terms).decode(),),
     ).fetchall():
+        if size is None:
+            found[term] = _counted(data)
+            continue
         plain = decompress(data)
-        gaps = np.frombuffer(plain, f"<u{len(plain) // size - 1}", size, size)
-        ids, counts = gaps.cumsum(dtype=np.intp), np.frombuffer(plain, np.uint8, size)
+        gaps = np.frombuffer(plain, _GAPS[len(plain) // size - 1], size, size)
+        ids, counts = np.add.accumulate(gaps, dtype=np.intp), np.frombuffer(plain, np.uint8, size)
         if below < snapshot.state.next_chunk:
             newer = "SELECT rowid, min(frequency(keywords), ?) FROM keywords(?) WHERE rowid >= ?"
             if rows := snapshot.db.execute(newer, (MOST_FREQUENCY, _quote([term]), below)).fetchall():
                 tail = np.array(rows)
                 ids, counts = np.append(ids, tail[:, 0]), np.append(counts, tail[:, 1].astype(np.uint8))
         found[term] = ids, counts
-    if rare := [term for term in terms if term not in found]:
-        each = "SELECT (SELECT group_concat(doc) FROM occurrences WHERE term = value) FROM json_each(?)"
-        rows = snapshot.db.execute(each, (json.encode(rare).decode(),))
-        found |= {term: _counted(listed) for term, (listed,) in zip(rare, rows, strict=True)}
     return found
 
 
@@ -94,9 +97,10 @@ def _counted(listed: str | None) -> Postings:
     """From a chunk's id for each occurrence, in order."""
     if not listed:
         return _NOWHERE
+    if len(listed) < 200:  # for so few, Python is quicker
+        counts = Counter(map(int, listed.split(",")))
+        return np.array(list(counts), np.intp), np.array(list(counts.values()), np.uint8)
     ids = parse_ids(listed)
-    if len(ids) < 2:
-        return ids, np.ones(len(ids), np.uint8)
     edges = np.concatenate(([True], ids[1:] != ids[:-1], [True])).nonzero()[0]
     return ids[edges[:-1]], np.minimum(edges[1:] - edges[:-1], MOST_FREQUENCY).astype(np.uint8)
 
