@@ -3,8 +3,9 @@
 import contextlib
 import shutil
 import tempfile
+from collections.abc import Sequence
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
@@ -30,7 +31,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
         writer.context(1, name)
         header = ""
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            shown = [[cell if type(cell) is str else _shown(cell) for cell in row] for row in batch]
+            shown = list(zip(*map(_shown, zip(*batch, strict=True)), strict=True))
             header = header or header_of([row for row in shown[:200] if any(row)])
             writer.context(2, header)
             writer.paragraph("\n".join(filter(None, (" | ".join(row).strip("| ") for row in shown))), b"\n")
@@ -59,5 +60,14 @@ def _old_workbook(file: BinaryIO) -> CalamineWorkbook:
             raise SkippedError("locked", "it needs a password") from None
 
 
-def _shown(cell: object) -> str:
-    return f"{cell:.15g}" if type(cell) is float else str(cell).removesuffix(" 00:00:00")
+def _shown(column: tuple[Any, ...]) -> Sequence[str]:
+    """Most columns hold one kind of value, and those are turned into text in one step."""
+    kinds = set(map(type, column))
+    if kinds == {str}:
+        return column
+    if kinds == {float}:
+        return ("%.15g " * len(column) % column).split()
+    return [
+        cell if type(cell) is str else f"{cell:.15g}" if type(cell) is float else str(cell).removesuffix(" 00:00:00")
+        for cell in column
+    ]
