@@ -36,7 +36,10 @@ def main_job(program, place):
     alice, bob = (homes.Home(place / name, name, model="default") for name in ("alice", "bob"))
     try:
         alice.run(
-            "add", homes.write_files(place / "docs", {"a.md": "Boil the spaghetti.", "b.html": "<p>Pump the tyres and oil the chain.</p>"})
+            "add",
+            homes.write_files(
+                place / "docs", {"a.md": "Boil the spaghetti.", "b.html": "<p>Pump the tyres and oil the chain.</p>"}
+            ),
         )
         bob.run("join", alice.serve().json("share", "default", "--to", "bob")["ticket"])
         result = bob.json("search", "bicycle", "--peers")
