@@ -34,7 +34,7 @@ def _schema(kind: Any, *, deep: bool = True) -> dict[str, Any]:
                 inner = definitions[field.pop("items")["$ref"].rpartition("/")[2]]
                 field["description"] = f"Objects with {', '.join(inner['properties'])}."
         definitions = definitions if "$ref" in repr(root) else {}
-    return root | ({"$defs": definitions} if definitions else {})  # type: ignore[no-any-return]
+    return root | ({"$defs": definitions} if definitions else {})
 
 
 def build_server(agent: Agent) -> Server[Any]:

@@ -110,10 +110,10 @@ class LocalEmbedder:
             size = -(-len(body) // -(-len(body) // (self.card.window - lead - 1)))
             windows = [ids[:lead] + body[at : at + size] + ids[-1:] for at in range(0, len(body), size)]
         total = np.sum([self._pool(self._encoder.run(window)) for window in windows], axis=0)
-        return total / max(np.linalg.norm(total), np.float32(1e-12))  # type: ignore[no-any-return]
+        return total / max(np.linalg.norm(total), np.float32(1e-12))
 
     def _pool(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
-        return rows.mean(axis=0) if self.card.pooling == "mean" else rows[-1 if self.card.pooling == "last" else 0]  # type: ignore[no-any-return]
+        return rows.mean(axis=0) if self.card.pooling == "mean" else rows[-1 if self.card.pooling == "last" else 0]
 
 
 class Reranker:

@@ -37,7 +37,7 @@ class EndpointEmbedder:
         self.card = card or Card(hashlib.sha256(f"endpoint {self._name or base}".encode()).hexdigest()[:32])
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
-        return self._ask([text], tries=1, timeout=10)[0]  # type: ignore[no-any-return]
+        return self._ask([text], tries=1, timeout=10)[0]
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return np.vstack([self._ask(texts[at : at + _BATCH], _TRIES, 300) for at in range(0, len(texts), _BATCH)])
@@ -56,7 +56,7 @@ class EndpointEmbedder:
             raise ModelError(
                 f"The embeddings endpoint {self._url} failed ({error}). Check that it runs, and KITH_EMBEDDINGS_KEY."
             ) from error
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def _send(request: urllib.request.Request, tries: int, timeout: float) -> bytes:

@@ -43,7 +43,7 @@ def is_loaded(model: str, providers: Sequence[str]) -> bool:
 
 
 def load_reranker(providers: Sequence[str] = CPU) -> "Reranker":
-    return _load(RERANKER, tuple(providers))  # type: ignore[no-any-return]
+    return _load(RERANKER, tuple(providers))
 
 
 def _load(model: str, providers: tuple[str, ...]) -> Any:

@@ -205,7 +205,7 @@ def _highest(scores: NDArray[np.number], wanted: int) -> Ids:
     """Finding the cut-off by value is several times quicker than `argpartition`."""
     least = np.partition(scores, -wanted)[-wanted]
     rows = (scores >= least).nonzero()[0]
-    return rows if len(rows) == wanted else rows.take((-scores.take(rows)).argsort(kind="stable")[:wanted])  # type: ignore[no-any-return]
+    return rows if len(rows) == wanted else rows.take((-scores.take(rows)).argsort(kind="stable")[:wanted])
 
 
 def _word_for_word(

@@ -91,7 +91,7 @@ def saturation(frequencies: NDArray[np.number], lengths: NDArray[np.number], ave
 
 def meaning_of(cosines: Floats, unrelated: Floats | float, related: Floats | float) -> Floats:
     """Cosines on the common scale, bent so as to stay above zero."""
-    return np.log1p(np.exp(np.minimum((cosines - unrelated) / (related - unrelated), 5) * 8)) / 8  # type: ignore[no-any-return]
+    return np.log1p(np.exp(np.minimum((cosines - unrelated) / (related - unrelated), 5) * 8)) / 8
 
 
 def fuse(question: Question, share: Floats, meaning: Floats, weight: Floats | float, literals: Integers) -> Floats:

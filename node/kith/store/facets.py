@@ -63,4 +63,4 @@ def passing(db: apsw.Connection, filters: Filters) -> str | None:
         parts.append(whole if db.execute(f"SELECT 1 FROM {whole[0]} LIMIT 1", whole[1]).get else begun)
     selects = (f"SELECT {'document' if rows.startswith('facets') else 'number'} AS n FROM {rows}" for rows, _ in parts)
     listed = f"SELECT group_concat(n) FROM ({' INTERSECT '.join(selects)})"
-    return db.execute(listed, [value for _, bound in parts for value in bound]).get  # type: ignore[no-any-return]
+    return db.execute(listed, [value for _, bound in parts for value in bound]).get

@@ -61,7 +61,7 @@ class Tree:
         return root
 
     def _slot_of(self, document: int) -> int | None:
-        return self._db.execute("SELECT slot FROM slots WHERE document = ?", (document,)).get  # type: ignore[no-any-return]
+        return self._db.execute("SELECT slot FROM slots WHERE document = ?", (document,)).get
 
     def _stored(self, position: int) -> bytes:
         return self._db.execute("SELECT hash FROM tree WHERE position = ?", (position,)).get or b""
@@ -101,4 +101,4 @@ def changed_slots(snapshot: Snapshot, since: int, first: int) -> Iterator[tuple[
 
 
 def leaf_at(snapshot: Snapshot, slot: int) -> bytes | None:
-    return snapshot.db.execute("SELECT hash FROM tree WHERE position = ?", (2 * slot,)).get  # type: ignore[no-any-return]
+    return snapshot.db.execute("SELECT hash FROM tree WHERE position = ?", (2 * slot,)).get

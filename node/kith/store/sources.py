@@ -77,7 +77,7 @@ def _within(column: str, source: str, under: str) -> tuple[str, tuple[str, ...]]
 
 def signatures(db: apsw.Connection, source: str, under: str = "") -> dict[str, str]:
     rows, bound = _within("name", source, under)
-    return json.decode(db.execute(f"SELECT json_group_object(name, signature) FROM files WHERE {rows}", bound).get)  # type: ignore[no-any-return]
+    return json.decode(db.execute(f"SELECT json_group_object(name, signature) FROM files WHERE {rows}", bound).get)
 
 
 def count_documents(db: apsw.Connection, source: str, under: str = "") -> int:

@@ -17,7 +17,7 @@ _SAMPLE = 50_000
 def quantise(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
     """Cosines ignore length, so each vector is stretched to the full range and no scale is kept."""
     largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
-    return np.rint(vectors * (127 / largest)).astype(np.int8)  # type: ignore[no-any-return]
+    return np.rint(vectors * (127 / largest)).astype(np.int8)
 
 
 def add(snapshot: Snapshot, chunks: Sequence[int], vectors: NDArray[np.int8]) -> None:

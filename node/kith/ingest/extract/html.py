@@ -103,7 +103,7 @@ def write_html(writer: Writer, root: Any, below: int = 0) -> None:
 
 
 def _text(element: Any) -> str:
-    return etree.tostring(element, method="text", encoding=str, with_tail=False)  # type: ignore[no-any-return]
+    return etree.tostring(element, method="text", encoding=str, with_tail=False)
 
 
 def _drop_surroundings(root: Any) -> None:

@@ -67,7 +67,7 @@ def hold(db: apsw.Connection, links: tuple[Link, ...]) -> None:
 
 
 def owner_of(db: apsw.Connection, store: bytes) -> bytes | None:
-    return db.execute("SELECT origin FROM remotes WHERE store = ?", (store,)).get  # type: ignore[no-any-return]
+    return db.execute("SELECT origin FROM remotes WHERE store = ?", (store,)).get
 
 
 def has_origin(db: apsw.Connection, key: bytes) -> bool:

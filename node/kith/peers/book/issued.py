@@ -87,7 +87,7 @@ def add_invite(db: apsw.Connection, invite: Invite, label: str, signed: bytes) -
 
 
 def label_of(db: apsw.Connection, invite: bytes) -> str | None:
-    return db.execute("SELECT label FROM invites WHERE id = ?", (invite,)).get  # type: ignore[no-any-return]
+    return db.execute("SELECT label FROM invites WHERE id = ?", (invite,)).get
 
 
 def relabel(db: apsw.Connection, old: str, new: str) -> None:
