@@ -94,6 +94,7 @@ def test_ctrl_c_gives_a_clear_message_and_keeps_what_was_done(homes, folder):
         "add",
         write_files(folder, {f"{number}.md": f"file {number} " * 60 for number in range(2000)}),
         stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background inherits it ignored
     )
     wait_for(lambda: any(each.chunks and each.embedded for each in home.node.list_stores().stores))
     adding.send_signal(signal.SIGINT)

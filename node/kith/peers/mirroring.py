@@ -20,7 +20,7 @@ from kith.store import mirror
 from kith.store.analyser import check_language
 from kith.store.catalogue import remove_database, remove_unfinished
 from kith.store.draft import draft
-from kith.store.mirror import Arrival, Changes
+from kith.store.mirror import Arrival
 from kith.store.staging import Place, Staging
 from kith.store.store import Snapshot, State, Store
 from kith_protocol import messages as wire
@@ -137,10 +137,10 @@ class _Copy:
         head = verified_head(last.head)
 
         def fill(snapshot: Snapshot) -> None:
-            arrivals = (_arrival(pieces, self._dimensions) for pieces in self.staging.documents(head.size))
-            changes: Changes = mirror.apply(
-                snapshot, last.head, self.staging.slots(head.size), arrivals, self._fingerprint
-            )
+            slots = self.staging.slots(head.size)
+            with contextlib.closing(self.staging.documents(head.size)) as staged:
+                arrivals = (_arrival(pieces, self._dimensions) for pieces in staged)
+                changes = mirror.apply(snapshot, last.head, slots, arrivals, self._fingerprint)
             self._report.added, self._report.updated, self._report.removed = structs.astuple(changes)
 
         if self._store:

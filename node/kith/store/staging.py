@@ -1,6 +1,6 @@
 """What a sync has fetched so far. It lies beside the mirror, which changes only once all of it has been verified."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from itertools import groupby
 from pathlib import Path
 
@@ -59,7 +59,7 @@ class Staging:
         with self.database.transaction() as db:
             return [slot for (slot,) in db.execute("SELECT DISTINCT slot FROM pieces WHERE slot < ?", (below,))]
 
-    def documents(self, below: int) -> Iterator[list[Piece]]:
+    def documents(self, below: int) -> Generator[list[Piece], None, None]:
         with self.database.transaction() as db:
             rows = db.execute("SELECT slot, data FROM pieces WHERE slot < ? ORDER BY slot, offset", (below,))
             for _, group in groupby(rows, lambda row: row[0]):
