@@ -1,5 +1,6 @@
 """One store's answer to a question: its best candidates, with what the ranker needs to score them."""
 
+import functools
 import math
 
 import numpy as np
@@ -10,6 +11,7 @@ from kith.search.query import Phrase, Question, count_literals, holds_phrases
 from kith.search.rank import (
     FEEDBACK_CANDIDATES,
     REPEAT,
+    Floats,
     Nomination,
     Scale,
     Statistics,
@@ -20,7 +22,7 @@ from kith.search.rank import (
 )
 from kith.store import chunks as chunk_rows
 from kith.store import postings, vectors
-from kith.store.analyser import words
+from kith.store.analyser import analyser_for, words
 from kith.store.columns import Columns, Mask, columns, passing
 from kith.store.neighbours import neighbours
 from kith.store.postings import Ids, Postings
@@ -44,15 +46,17 @@ class Depth(Struct, frozen=True):
     keyword: int
     semantic: int
     nominees: int
+    unsorted: int = 0  # up to this many are all nominated, in any order: that is quicker than choosing among them
     exhaustive: bool = False  # score every chunk: what benchmarks measure recall against
 
 
 def depth_for(limit: int, share: float = 1.0) -> Depth:
-    """`share` is the store's part of all the chunks searched: many small stores need less of each."""
+    """`share` is the store's part of all the chunks searched on this disk: many small stores need less of each."""
     reach = share**0.95
     # Ten nominees more than the ranker looks at, since a store's own statistics order them a little differently.
     limit = max(limit, FEEDBACK_CANDIDATES // 2)
-    return Depth(int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 10)
+    keyword, semantic, nominees = int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 10
+    return Depth(keyword, semantic, nominees, 2 * nominees if share < 1 else 0)
 
 
 class KeywordLeg(Struct, frozen=True):
@@ -105,20 +109,11 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     probe = probe if heard and snapshot.state.embedded else None
     ids = np.array(sorted({*leg.best.tolist(), *(_near(leg, probe).tolist() if probe else ())}), np.intp)
     cosines = vectors.cosines(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
-    scale = probe.scale if probe else Scale(0, 1, 0)
     literals = _literals(leg, ids)
+    if len(ids) > leg.depth.unsorted:
+        rows = _nominees(leg, ids, cosines, literals, probe.scale if probe else Scale(0, 1, 0))
+        ids, cosines, literals = ids.take(rows), cosines.take(rows), literals.take(rows)
 
-    keyword = leg.scores.take(ids).astype(np.float64)
-    best = int(keyword.argmax()) if len(ids) else 0
-    share = keyword / max(keyword[best] if len(ids) else 0, 1e-9)
-    fused = fuse(question, share, meaning_of(cosines, scale.unrelated, scale.related), scale.weight, literals)
-    order = (-fused).argsort(kind="stable")
-    spread = fused.take(order) * REPEAT ** repeats_of(held.document.take(ids.take(order)))
-    rows = order.take((-spread).argsort(kind="stable")[: leg.depth.nominees])
-    if len(rows) < len(ids) and best not in rows.tolist():
-        rows[-1] = best  # every other keyword score is measured against this one
-
-    ids = ids.take(rows)
     listed = ids.tolist()
     frequencies = np.zeros((len(leg.lists), len(ids)), np.uint8)
     for own, (holders, counts) in zip(frequencies, leg.lists, strict=True):
@@ -133,31 +128,47 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
         held.text_key.take(ids),
         held.length.take(ids).astype(np.intp),
         frequencies.T.astype(np.intp),
-        cosines.take(rows),
-        literals.take(rows),
+        cosines,
+        literals,
         snapshot.state.fingerprint,
         lambda row: chunk_rows.vector_of(snapshot, listed[row]) if probe and row < len(listed) else b"",
     )
 
 
-def _stems(snapshot: Snapshot, phrase: Phrase) -> list[str]:
-    return [snapshot.analyser.stem(word) for word in phrase]
+def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: Scale) -> Ids:
+    """The rows of the candidates that rank best within this store."""
+    keyword = leg.scores.take(ids).astype(np.float64)
+    best = int(keyword.argmax())
+    meaning = meaning_of(cosines, scale.unrelated, scale.related)
+    fused = fuse(leg.question, keyword / max(keyword[best], 1e-9), meaning, scale.weight, literals)
+    order = (-fused).argsort(kind="stable")
+    spread = fused.take(order) * REPEAT ** repeats_of(leg.columns.document.take(ids.take(order)))
+    rows = order.take((-spread).argsort(kind="stable")[: leg.depth.nominees])
+    if best not in rows.tolist():
+        rows[-1] = best  # every other keyword score is measured against this one
+    return rows
+
+
+@functools.lru_cache(maxsize=16)
+def _stems(language: str, phrases: tuple[Phrase, ...]) -> tuple[Phrase, ...]:
+    """Made once for all the stores of a search."""
+    return tuple(tuple(map(analyser_for(language).stem, phrase)) for phrase in phrases)
 
 
 def _allowed(snapshot: Snapshot, question: Question, held: Columns) -> Mask | None:
     allowed = passing(snapshot, question.filters)
-    for phrase in question.query.required:
+    for phrase in _stems(snapshot.state.language, question.query.required):
         holders = np.zeros(len(held.length), np.bool_)
-        holders[postings.holding(snapshot, _stems(snapshot, phrase))] = True
+        holders[postings.holding(snapshot, phrase)] = True
         allowed = holders if allowed is None else holders & allowed
-    for phrase in question.query.excluded:
+    for phrase in _stems(snapshot.state.language, question.query.excluded):
         allowed = held.document > 0 if allowed is None else allowed.copy()
-        allowed[postings.holding(snapshot, _stems(snapshot, phrase))] = False
+        allowed[postings.holding(snapshot, phrase)] = False
     return allowed
 
 
 def _postings(snapshot: Snapshot, terms: tuple[Phrase, ...]) -> list[Postings]:
-    stems = [_stems(snapshot, term) for term in terms]
+    stems = _stems(snapshot.state.language, terms)
     single = postings.postings(snapshot, list({term[0] for term in stems if len(term) == 1}))
     lists = []
     for term in stems:

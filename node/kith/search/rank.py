@@ -5,6 +5,7 @@ gives an unrelated and a relevant passage; and BM25, as a share of the best cand
 are then nudged by how much each is like the very best of them.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -202,13 +203,16 @@ def _choose(
     seen: dict[tuple[int, int], int] = {}
     by_text: dict[int, list[tuple[set[int], list[tuple[int, int]]]]] = {}
     chosen = []
-    scores, unbeaten, copied = fused.tolist(), 0, len(set(text_keys)) < len(text_keys)
-    order = (-fused).argsort(kind="stable").tolist()
-    for at in order:
-        if unbeaten >= limit and text_keys[at] not in by_text:  # the page is full, and only copies still matter
-            if not copied:
-                break
+    scores, unbeaten, awaited, alike = fused.tolist(), 0, 0, Counter(text_keys)
+    for at in (-fused).argsort(kind="stable").tolist():
+        if text_keys[at] in by_text:
+            awaited -= 1
+        elif unbeaten < limit:
+            awaited += alike[text_keys[at]] - 1
+        elif awaited:  # the page is full, and only copies still matter
             continue
+        else:
+            break
         entry = places[at][0]
         repeats = seen.get((entry, documents[at]), 0)
         seen[entry, documents[at]] = repeats + 1
