@@ -4,7 +4,7 @@ import contextlib
 import shutil
 import tempfile
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
@@ -34,7 +34,8 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             shown = list(zip(*map(_shown, zip(*batch, strict=True)), strict=True))
             header = header or header_of([row for row in shown[:200] if any(row)])
             writer.context(2, header)
-            writer.paragraph("\n".join(filter(None, (" | ".join(row).strip("| ") for row in shown))), b"\n")
+            lines = map(str.strip, map(" | ".join, shown), repeat("| "))
+            writer.paragraph("\n".join(filter(None, lines)), b"\n")
     if not package:
         return writer.done(ending, {})
     writer.page(None)
@@ -65,8 +66,8 @@ def _shown(column: tuple[Any, ...]) -> Sequence[str]:
     kinds = set(map(type, column))
     if kinds == {str}:
         return column
-    if kinds == {float}:
-        return ("%.15g " * len(column) % column).split()
+    if kinds <= {float, int}:
+        return (("%.15g " if float in kinds else "%d ") * len(column) % column).split()
     return [
         cell if type(cell) is str else f"{cell:.15g}" if type(cell) is float else str(cell).removesuffix(" 00:00:00")
         for cell in column
