@@ -31,10 +31,10 @@ def read(file: BinaryIO, ending: str) -> Extracted:
         writer.context(1, name)
         header = ""
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            shown = list(zip(*map(_shown, zip(*batch, strict=True)), strict=True))
-            header = header or header_of([row for row in shown[:200] if any(row)])
+            columns = [_shown(column) for column in zip(*batch, strict=True)]
+            header = header or header_of(list(filter(any, islice(zip(*columns, strict=True), 200))))
             writer.context(2, header)
-            lines = map(str.strip, map(" | ".join, shown), repeat("| "))
+            lines = map(str.strip, map(" | ".join, zip(*columns, strict=True)), repeat("| "))
             writer.paragraph("\n".join(filter(None, lines)), b"\n")
     if not package:
         return writer.done(ending, {})
