@@ -8,11 +8,12 @@ import itertools
 import mailbox
 import shutil
 import sys
-import time
 from pathlib import Path
 
+import numpy as np
+
 from kith.ingest.extract import extract
-from tests.bench.measuring import KITH, run
+from tests.bench.measuring import KITH, milliseconds, run
 
 
 def bare_pdf(path):
@@ -112,13 +113,12 @@ def ours(path):
         return [each.text for each in extract(str(path), file)]
 
 
-def best_seconds(read, path):
-    times = []
-    while len(times) < 3 or sum(times) < 0.5:
-        began = time.perf_counter()
-        read(str(path))
-        times.append(time.perf_counter() - began)
-    return min(times)
+def best_seconds(readers, path):
+    """Each reader's least time. They take turns, so that noise falls on all alike."""
+    rounds = []
+    while len(rounds) < 5 or np.sum(rounds) < 2000:
+        rounds.append([milliseconds(read, str(path)) for read in readers])
+    return np.min(rounds, axis=0) / 1000
 
 
 def make_samples(data, work, folder):
@@ -166,7 +166,7 @@ def main(data, work):
     print("format     kith MB/s  bare MB/s  time ratio  kith MB  bare MB")
     for name, bare in SAMPLES.items():
         path = made / name if "/" not in name else data / "files" / name
-        size, seconds = path.stat().st_size / 1e6, [best_seconds(read, path) for read in (ours, bare) if read]
+        size, seconds = path.stat().st_size / 1e6, best_seconds([ours, bare] if bare else [ours], path)
         peaks = [run(sys.executable, "-m", __name__, name, path, side)[1] for side in ("ours", "bare")[: len(seconds)]]
         beside = (
             f"{size / seconds[1]:10.1f} {seconds[0] / seconds[1]:11.2f} {peaks[0]:8.0f} {peaks[1]:8.0f}"
