@@ -46,8 +46,8 @@ def table_at(folder):
     return lancedb.connect(folder).open_table("chunks")
 
 
-def search(table, text, vector, indexed=True):
-    query = table.search(query_type="hybrid").vector(vector).text(text).distance_type("cosine").limit(10)
+def search(table, text, vector, indexed=True, limit=10):
+    query = table.search(query_type="hybrid").vector(vector).text(text).distance_type("cosine").limit(limit)
     query = query.refine_factor(10) if indexed else query.bypass_vector_index()
     return query.select(["id", "text"]).to_arrow()["id"].to_pylist()
 

@@ -57,7 +57,7 @@ def long_documents(node, data, work):
     for side, pages in (("kith", ours), ("baseline", baseline_pages(node, "rfcs", queries.values(), work))):
         score = np.mean([judged.ndcg(page, {path: 1}) for page, path in zip(pages, queries, strict=True)])
         print(
-            f"RFCs, {len(queries)} short queries, {side}: nDCG@10 {score:.3f}, {np.mean([len(set(page)) for page in pages]):.1f} documents a page"
+            f"RFCs, {len(queries)} short queries, {side}: nDCG@10 {score:.3f}, {np.mean([len(set(page[:10])) for page in pages]):.1f} documents a page"
         )
 
 

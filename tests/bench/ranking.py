@@ -24,6 +24,7 @@ def chunks_of(node, store):
 
 
 def baseline_pages(node, name, queries, work):
+    """A hundred chunks each: LanceDB fuses only as many as it is asked for, and ranks worse with ten."""
     model, held, folder = baseline.embedder(work), chunks_of(node, name), work / f"lance-{name}"
     if not folder.exists():
         texts = [text for _, text in held]
@@ -32,7 +33,8 @@ def baseline_pages(node, name, queries, work):
         )
     table = baseline.table_at(folder)
     found = (
-        baseline.search(table, text.replace('"', " "), next(iter(model.query_embed(text))), False) for text in queries
+        baseline.search(table, text.replace('"', " "), next(iter(model.query_embed(text))), False, 100)
+        for text in queries
     )
     return [[held[id][0] for id in page] for page in found]
 
