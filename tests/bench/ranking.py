@@ -33,7 +33,7 @@ def baseline_pages(node, name, queries, work):
         )
     table = baseline.table_at(folder)
     found = (
-        baseline.search(table, text.replace('"', " "), next(iter(model.query_embed(text))), False, 100)
+        baseline.search(table, text.replace('"', " "), next(iter(model.query_embed(text))), indexed=False, limit=100)
         for text in queries
     )
     return [[held[id][0] for id in page] for page in found]

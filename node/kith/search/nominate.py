@@ -56,7 +56,8 @@ def depth_for(limit: int, share: float = 1.0) -> Depth:
     # Ten nominees more than the ranker looks at, since a store's own statistics order them a little differently.
     limit = max(limit, FEEDBACK_CANDIDATES // 2)
     keyword, semantic, nominees = int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 10
-    return Depth(keyword, semantic, nominees, 2 * nominees if share < 1 else 0)
+    # A store that is asked alone always sorts: a reply to a peer carries vectors for its first rows only.
+    return Depth(keyword, semantic, nominees, unsorted=2 * nominees if share < 1 else 0)
 
 
 class KeywordLeg(Struct, frozen=True):
