@@ -75,8 +75,8 @@ class Home:
 
     def host(self, **settings):
         """Answer peers from this process, which is quicker to start."""
-        from kith.config import ServeConfig
-        from kith.peers.hosting import Hosting
+        from kith.home.config import ServeConfig
+        from kith.peers.server.hosting import Hosting
 
         self.hosting = Hosting(self.node._network, ServeConfig(**{"listen": (LOOPBACK,), **settings}))
         return self

@@ -11,10 +11,10 @@ import msgspec
 import pytest
 
 from kith import Node
-from kith.config import Config
+from kith.api.agent import Agent
 from kith.fronts.cli.commands import COMMANDS
 from kith.fronts.cli.grammar import argument
-from kith.node.agent import Agent
+from kith.home.config import Config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "protocol/SPEC.md"]

@@ -11,12 +11,12 @@ __all__ = ["Node"]
 
 TYPE_CHECKING = False  # importing `typing` would slow every command
 if TYPE_CHECKING:
-    from kith.node import Node
+    from kith.api.node import Node
 else:
 
     def __getattr__(name):
         if name != "Node":
             raise AttributeError(name)
-        from kith.node import Node
+        from kith.api.node import Node
 
         return Node

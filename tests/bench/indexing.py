@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kith import Node
-from kith.store import chunks, documents
+from kith.store.content import chunks, documents
 from tests.bench import baseline, judged
 from tests.bench.measuring import KITH, compare, megabytes, rfcs, run
 from tests.bench.ranking import baseline_pages, chunks_of

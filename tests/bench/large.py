@@ -9,10 +9,11 @@ import sys
 import numpy as np
 
 from kith import Node
-from kith.ingest.embedding import tend_vectors
+from kith.ingest.pipeline.embedding import tend_vectors
 from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
-from kith.store import chunks, vectors
+from kith.store.content import chunks
+from kith.store.vector_index import vectors
 
 
 def write_document(folder, number, passages, first):

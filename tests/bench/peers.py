@@ -10,9 +10,10 @@ import time
 import numpy as np
 
 from kith import Node
-from kith.ingest.embedding import tend_vectors
-from kith.store import chunks, documents, vectors
-from kith.store.codebook import unit
+from kith.ingest.pipeline.embedding import tend_vectors
+from kith.store.content import chunks, documents
+from kith.store.vector_index import vectors
+from kith.store.vector_index.codebook import unit
 from tests.bench import judged
 from tests.bench.commands import with_notes
 from tests.bench.measuring import KITH, in_turn, run

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from kith import Node
-from kith.store import chunks, documents
-from kith.store.draft import embedding_input
+from kith.store.content import chunks, documents
+from kith.store.content.draft import embedding_input
 from tests.bench import baseline, judged
 from tests.bench.corpus import read_jsonl
 from tests.bench.measuring import compare

@@ -9,11 +9,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from kith.api.agent import Agent
 from kith.errors import KithError, NotFoundError, RefusedError
-from kith.fronts.mcp_text import as_text
+from kith.fronts.mcp.text import as_text
 from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
-from kith.node.agent import Agent
 from tests.homes import write_files
 
 EVERYTHING = ("--allow-write", "--allow-peers")

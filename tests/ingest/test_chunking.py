@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kith.ingest.chunking import MOST_BYTES, cut_chunks
 from kith.ingest.extract.markdown import read_markdown
+from kith.ingest.pipeline.chunking import MOST_BYTES, cut_chunks
 from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
 from tests.homes import write_files

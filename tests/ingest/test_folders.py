@@ -7,8 +7,8 @@ import pytest
 from msgspec import structs
 
 from kith.errors import NotFoundError
-from kith.ingest import reader
-from kith.store import sources
+from kith.ingest.pipeline import reader
+from kith.store.content import sources
 from tests.homes import paths, wait_for, write_files
 from tests.ingest import samples
 

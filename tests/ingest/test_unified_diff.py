@@ -3,7 +3,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kith.errors import BadInputError, ConflictError
-from kith.ingest.unified_diff import apply_diff, make_diff
+from kith.notes.unified_diff import apply_diff, make_diff
 
 TEXTS = st.lists(st.sampled_from(["a\n", "b\n", "\n", "-- x\n", "@@ -1 +1 @@\n", "é\x0c\n", "end"]), max_size=20).map(
     "".join

@@ -3,8 +3,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kith.ingest import fetch
-from kith.ingest.fetch import Fetcher, FetchError, is_public
+from kith.ingest.sources import fetch
+from kith.ingest.sources.fetch import Fetcher, FetchError, is_public
 from tests.homes import paths
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from kith import Node
 from kith.errors import BadInputError, ConflictError, NotFoundError, RefusedError
-from kith.ingest import retention
-from kith.ingest.unified_diff import make_diff
+from kith.notes import retention
+from kith.notes.unified_diff import make_diff
 from tests.homes import paths, wait_for, write_files
 
 

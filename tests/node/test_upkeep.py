@@ -9,7 +9,7 @@ import pytest
 from kith import Node
 from kith.errors import BadInputError, ConflictError, RefusedError
 from kith.store import schema
-from kith.store.migrations import Migration
+from kith.store.sqlite.migrations import Migration
 from tests.homes import paths, states, write_files
 
 SECOND = Migration("ALTER TABLE notes ADD COLUMN colour TEXT", "ALTER TABLE notes DROP COLUMN colour")

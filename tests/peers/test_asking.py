@@ -3,8 +3,8 @@ from msgspec import structs
 
 from kith.errors import NotFoundError, RefusedError
 from kith.models.calibration import PAIRS
-from kith.peers import pages
-from kith.peers.answering import Answerer
+from kith.peers.server import replies
+from kith.peers.server.answering import Answerer
 from kith_protocol import messages
 from tests.homes import paths, states
 
@@ -84,7 +84,7 @@ def test_a_changed_passage_is_never_shown(alice, bob, monkeypatch):
 
 
 def test_a_long_document_comes_whole_in_several_parts(alice, bob, monkeypatch):
-    monkeypatch.setattr(pages, "_PAGE_BYTES", 20_001)
+    monkeypatch.setattr(replies, "_PAGE_BYTES", 20_001)
     id = alice.node.put("/long.md", "é word\n" * 9000, store="notes").id
     assert bob.node.get(id, store="alice/notes").text == "é word\n" * 9000
 

@@ -3,9 +3,10 @@ import os
 import pytest
 from msgspec import structs
 
+from kith.access import admission
+from kith.access.book import held, issued
 from kith.errors import RefusedError
-from kith.peers import admission, inviting, joining
-from kith.peers.book import held, issued
+from kith.peers.client import inviting, joining
 from kith_protocol.cid import digest
 from kith_protocol.grants import Rights
 from kith_protocol.tickets import Offer, read_ticket, write_ticket

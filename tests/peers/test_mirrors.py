@@ -5,7 +5,7 @@ import pytest
 from msgspec import structs
 
 from kith.errors import RefusedError, UnavailableError
-from kith.peers import pages
+from kith.peers.server import replies
 from kith_protocol import messages
 from tests.homes import paths, states
 from tests.peers.test_asking import tamper
@@ -63,7 +63,7 @@ def test_a_sync_fetches_only_what_changed(alice, bob):
 
 
 def test_a_sync_resumes_and_is_never_half_applied_though_the_origin_changes(alice, bob, monkeypatch):
-    monkeypatch.setattr(pages, "_PAGE_BYTES", pages._PIECE_BYTES + 1)
+    monkeypatch.setattr(replies, "_PAGE_BYTES", replies._PIECE_BYTES + 1)
     bob.node.mirror("alice/notes")
     for number in range(20):
         alice.node.put(f"/{number}.md", "fresh " * 400, store="notes")

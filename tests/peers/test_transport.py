@@ -11,8 +11,8 @@ from libp2p.security.insecure.transport import PLAINTEXT_PROTOCOL_ID, InsecureTr
 from multiaddr import Multiaddr
 
 from kith.errors import ConflictError
-from kith.peers import rates
 from kith.peers.addresses import require_address
+from kith.peers.server import rates
 from kith.peers.transport import switchboard
 from kith.peers.transport.connection import noise_for, peer_id
 from kith.peers.transport.framing import framed, propose, read_frame

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from kith import Node
-from kith.ingest.embedding import tend_vectors
+from kith.ingest.pipeline.embedding import tend_vectors
 from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
-from kith.store import chunks, codebook, neighbours, postings, vectors
+from kith.store.content import chunks
+from kith.store.keyword_index import postings
+from kith.store.vector_index import codebook, neighbours, vectors
 from tests.homes import paths
 
 RARE = {f"/n/{number}.md" for number in range(0, 20_000, 4000)}

@@ -3,13 +3,13 @@
 import contextlib
 
 from kith.errors import KithError
-from kith.ingest.chunking import cut_chunks
 from kith.ingest.extract.markdown import read_markdown
-from kith.ingest.unified_diff import apply_diff
+from kith.ingest.pipeline.chunking import cut_chunks
+from kith.notes.unified_diff import apply_diff
 from kith.peers.transport.framing import agree, framed, proposal, read_frame
 from kith.search.excerpt import excerpt
 from kith.search.query import count_literals, holds_phrases, parse_query
-from kith.store.analyser import analyser_for
+from kith.store.keyword_index.analyser import analyser_for
 from kith_protocol import messages
 from kith_protocol.codec import from_base64, to_base64
 from kith_protocol.errors import InvalidError

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
-from kith.ingest.files import refresh_files
-from kith.ingest.intake import Intake
-from kith.locks import turn
-from kith.progress import Progress
-from kith.store import sources
-from kith.store.sources import Skip, Source
+from kith.home.locks import turn
+from kith.ingest.pipeline.intake import Intake
+from kith.ingest.sources.files import refresh_files
+from kith.store.content import sources
+from kith.store.content.sources import Skip, Source
 from kith.store.store import Store
+from kith.support.progress import Progress
 from kith_protocol.keys import Identity
 
 
@@ -46,7 +46,7 @@ def read_sources(
 def tend_keywords(store: Store) -> None:
     state = store.state()
     if state.next_chunk - state.packed_below > 500 + state.chunks // 20:
-        from kith.store.postings import repack
+        from kith.store.keyword_index.postings import repack
 
         repack(store)
 
@@ -58,8 +58,8 @@ def _read_source(
         source, others = sources.require(snapshot.db, name), sources.all_sources(snapshot.db)
     intake = Intake(store, identity, name, rebuild)
     if source.kind == "url":
-        from kith.ingest.fetch import Fetcher
-        from kith.ingest.web import refresh_url
+        from kith.ingest.sources.fetch import Fetcher
+        from kith.ingest.sources.web import refresh_url
 
         after, unread = refresh_url(store, source, intake, Fetcher(), rebuild, progress)
     else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from kith.errors import BadInputError, ModelError
-from kith.locks import turn
+from kith.home.locks import turn
 from kith.models.card import Card, Embedder
 from kith.models.names import RERANKER, is_endpoint, prepared_folder
 

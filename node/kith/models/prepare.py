@@ -16,7 +16,7 @@ from kith.models.calibration import PAIRS, calibrate
 from kith.models.card import Card, Pooling
 from kith.models.encoder import BUILT_GRAPH, Encoder, LocalEmbedder
 from kith.models.endpoint import EndpointEmbedder
-from kith.models.familiarity import scripts_of
+from kith.models.language_fit import scripts_of
 from kith.models.names import PINNED, is_endpoint
 
 _SETTINGS = (

@@ -7,18 +7,18 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from kith.config import Config
+from kith.access.book import held, people
+from kith.access.book.held import Remote
+from kith.access.book.issued import Access
+from kith.access.book.people import Peer
+from kith.access.book.schema import MIGRATIONS
 from kith.errors import BadInputError, KithError, NotFoundError, RefusedError, UnavailableError
-from kith.identity import load_identity
-from kith.peers.book import held, people
-from kith.peers.book.held import Remote
-from kith.peers.book.issued import Access
-from kith.peers.book.people import Peer
-from kith.peers.book.schema import MIGRATIONS
+from kith.home.config import Config
+from kith.home.key import load_identity
 from kith.search.results import StoreState
 from kith.store.catalogue import Catalogue, remove_database
-from kith.store.database import Database
-from kith.times import now_ms
+from kith.store.sqlite.database import Database
+from kith.support.times import now_ms
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import Identity, verified
 from kith_protocol.manifest import Head, check_succession, next_seq, verified_head

@@ -5,8 +5,8 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from kith.search.results import Citation, Copy, Person, Provenance, Range, Score, Served
-from kith.store.draft import title_of
-from kith.times import iso
+from kith.store.content.draft import title_of
+from kith.support.times import iso
 from kith_protocol.cid import record_cid, text_cid
 from kith_protocol.grants import Link
 from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head

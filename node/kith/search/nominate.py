@@ -20,13 +20,14 @@ from kith.search.rank import (
     repeats_of,
     saturation,
 )
-from kith.store import chunks as chunk_rows
-from kith.store import postings, vectors
-from kith.store.analyser import analyser_for, words
-from kith.store.columns import Columns, Mask, columns, passing
-from kith.store.neighbours import neighbours
-from kith.store.postings import Ids, Postings
+from kith.store.content import chunks as chunk_rows
+from kith.store.keyword_index import postings
+from kith.store.keyword_index.analyser import analyser_for, words
+from kith.store.keyword_index.columns import Columns, Mask, columns, passing
+from kith.store.keyword_index.postings import Ids, Postings
 from kith.store.store import Snapshot
+from kith.store.vector_index import vectors
+from kith.store.vector_index.neighbours import neighbours
 
 _SPREAD_ROUNDS = 4
 _MOST_SPELLINGS_CHECKED = 120

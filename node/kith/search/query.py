@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from kith.errors import BadInputError
-from kith.store.analyser import SHOUTED, STOP_WORDS, fold, ideographs, words
-from kith.store.facets import NO_FILTERS
+from kith.store.content.facets import NO_FILTERS
+from kith.store.keyword_index.analyser import SHOUTED, STOP_WORDS, fold, ideographs, words
 from kith_protocol.messages import Filters
 
 Mode = Literal["hybrid", "keyword", "semantic"]

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from kith.search.query import Query, Question
-from kith.store.codebook import unit
+from kith.store.vector_index.codebook import unit
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]

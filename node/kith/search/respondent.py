@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from typing import Protocol
 
 from kith.errors import DamagedError, KithError
-from kith.ingest.mounting import uris_of
+from kith.ingest.sources.mounting import uris_of
 from kith.search.citations import Hit, Lineage
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
-from kith.search.probes import Probes
 from kith.search.query import Question
+from kith.search.query_vectors import Probes
 from kith.search.rank import Entry
 from kith.search.results import StoreReport
 from kith.store import manifest

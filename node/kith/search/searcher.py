@@ -10,16 +10,16 @@ from msgspec import Struct, structs
 
 from kith.errors import KithError
 from kith.models.loading import load_reranker
-from kith.search import fairness
+from kith.search import peer_checks
 from kith.search.citations import Hit, cite
 from kith.search.nominate import Depth
-from kith.search.probes import Probes
 from kith.search.query import Question
+from kith.search.query_vectors import Probes
 from kith.search.rank import REPEAT, Entry, Ranked, literal_bonus
 from kith.search.respondent import LocalRespondent, Respondent
 from kith.search.results import Citation, Explanation, Score, SearchResult, StoreReport
-from kith.store.analyser import analyser_for
-from kith.store.draft import embedding_input
+from kith.store.content.draft import embedding_input
+from kith.store.keyword_index.analyser import analyser_for
 from kith_protocol.codec import to_base64
 from kith_protocol.proofs import write_proof
 
@@ -32,7 +32,7 @@ class Peers(Protocol):
     """The friends' stores that a search asks live."""
 
     @property
-    def respondents(self) -> Sequence[fairness.PeerRespondent]: ...
+    def respondents(self) -> Sequence[peer_checks.PeerRespondent]: ...
 
     def ask(self, question: Question, probes: Probes) -> None: ...
 
@@ -117,7 +117,7 @@ def _nominate(stores: Sequence[LocalRespondent], question: Question, probes: Pro
 
 
 def _settle(
-    question: Question, local: Sequence[Respondent], remote: Sequence[fairness.PeerRespondent], size: int
+    question: Question, local: Sequence[Respondent], remote: Sequence[peer_checks.PeerRespondent], size: int
 ) -> list[_Found]:
     """Ranks again without a store that fails, or a peer that is caught lying. Only then is there a third round trip."""
     peers = {id(peer): peer for peer in remote}
@@ -127,7 +127,7 @@ def _settle(
         entries = [each.entry for each in live if each.entry]
         origins = [each.lineage.origin.id if id(each) in peers else None for each in live]
         checkable = [id(each) not in peers or bool(peers[id(each)].model) for each in live]
-        ranking = fairness.fair_ranking(question, entries, origins, checkable, size)
+        ranking = peer_checks.fair_ranking(question, entries, origins, checkable, size)
 
         wanted: dict[int, dict[int, int]] = {}  # for each entry, its rows' chunks
         for at, row in (place for ranked in ranking for place in [(ranked.entry, ranked.row), *ranked.copies]):
@@ -158,11 +158,15 @@ def _settle(
             for ranked in ranking
             if (hit := hits.get((ranked.entry, ranked.row)))
         ]
-        if found and fairness.monopolist(ranking[: question.limit], origins, entries):
+        if found and peer_checks.monopolist(ranking[: question.limit], origins, entries):
             # Its term counts have been checked, so only a cosine can have been inflated: most likely this one's.
             suspect = min(found[: question.limit], key=lambda each: each.ranked.keyword)
             peer, claimed = peers[id(suspect.respondent)], suspect.entry.nomination.cosines[suspect.ranked.row]
-            if peer.model and not math.isnan(claimed) and not fairness.cosine_holds(peer.model, claimed, suspect.hit):
+            if (
+                peer.model
+                and not math.isnan(claimed)
+                and not peer_checks.cosine_holds(peer.model, claimed, suspect.hit)
+            ):
                 peer.reject("the similarity that it claimed is not that of its text")
         if all(each.entry for each in live):
             return found

@@ -123,7 +123,7 @@ def _chain(provenance: dict[str, Any]) -> list[str]:
 
 
 def _file_state(uri: str, proof: str) -> FileState:
-    from kith.ingest.reader import Reader
+    from kith.ingest.pipeline.reader import Reader
 
     location, text = unquote_to_bytes(urlsplit(uri).path), verified_proof(from_base64(proof)).document.text
     if not os.path.isfile(location):

@@ -7,8 +7,8 @@ import threading
 from pathlib import Path
 
 from kith.errors import BadInputError, NotFoundError
-from kith.store.editor import Editor
 from kith.store.store import State, Store
+from kith.store.writing.editor import Editor
 from kith_protocol.keys import Identity
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,63}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kith.store import chunks
+from kith.store.content import chunks
 from kith.store.store import Snapshot
 from kith_protocol import merkle
 from kith_protocol.codec import encode

@@ -1,6 +1,6 @@
 """A store's tables. Released steps never change: add a migration to the end."""
 
-from kith.store.migrations import Migration
+from kith.store.sqlite.migrations import Migration
 
 _FORMAT_1 = """
 -- One row. Its columns are the fields of `State`.

@@ -12,9 +12,9 @@ import apsw
 from msgspec import Struct, structs
 
 from kith.errors import ConflictError, DamagedError
-from kith.store.analyser import Analyser, analyser_for
-from kith.store.database import Database
+from kith.store.keyword_index.analyser import Analyser, analyser_for
 from kith.store.schema import MIGRATIONS
+from kith.store.sqlite.database import Database
 
 T = TypeVar("T")
 

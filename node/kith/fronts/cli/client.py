@@ -6,7 +6,7 @@ import socket
 from typing import Any
 
 from kith.errors import KithError
-from kith.presence import find_daemon
+from kith.home.daemon_file import find_daemon
 
 
 def call_daemon(home: "os.PathLike[str]", path: str, body: dict[str, Any]) -> dict[str, Any] | None:

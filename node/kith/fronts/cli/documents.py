@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import structs
 
+from kith.api.documents import MOST_ENTRIES
+from kith.api.node import Node
 from kith.fronts.cli.layout import branches, table
 from kith.fronts.cli.terminal import Terminal
 from kith.fronts.text import safe_line, safe_text
-from kith.node import Node
-from kith.node.documents import MOST_ENTRIES
 
 
 def get(options: Namespace, terminal: Terminal) -> None:

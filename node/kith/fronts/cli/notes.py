@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from kith.api.node import Node
+from kith.api.parts import DEFAULT_STORE
 from kith.errors import BadInputError, NotFoundError
 from kith.fronts.cli.grammar import pairs
 from kith.fronts.cli.layout import count, table
@@ -15,8 +17,6 @@ from kith.fronts.cli.terminal import Terminal, read_input
 from kith.fronts.text import safe_line, safe_text
 from kith.ingest.extract.decoding import as_utf8
 from kith.ingest.extract.result import SkippedError
-from kith.node import Node
-from kith.node.base import DEFAULT_STORE
 
 
 def _store(options: Namespace) -> str:

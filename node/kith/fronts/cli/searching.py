@@ -9,7 +9,7 @@ from kith.fronts.cli.client import call_daemon
 from kith.fronts.cli.grammar import pairs
 from kith.fronts.cli.layout import age, place_of
 from kith.fronts.cli.terminal import Terminal, plain, read_input
-from kith.home import find_home
+from kith.home.location import find_home
 
 _SAME = ("limit", "mode", "rerank", "explain", "min_score", "path", "type", "after", "before", "max_hops", "timeout")
 

@@ -10,12 +10,12 @@ from argparse import Namespace
 
 from msgspec import structs
 
+from kith.api.agent import Agent
+from kith.api.node import Node
 from kith.errors import UnavailableError
 from kith.fronts.cli.client import call_daemon
 from kith.fronts.cli.terminal import Terminal
-from kith.node import Node
-from kith.node.agent import Agent
-from kith.presence import find_daemon
+from kith.home.daemon_file import find_daemon
 
 _START_SECONDS = 60
 
@@ -25,7 +25,7 @@ def _agent(node: Node, options: Namespace) -> Agent:
 
 
 def serve(options: Namespace, terminal: Terminal) -> None:
-    from kith.fronts.http.daemon import serve
+    from kith.fronts.http.server import serve
 
     given = {name: getattr(options, name) for name in ("host", "port", "listen", "announce")}
     given |= {"relays": options.relay, "lan": options.lan or None, "be_relay": options.be_relay or None}
@@ -48,7 +48,7 @@ def serve(options: Namespace, terminal: Terminal) -> None:
 
 
 def mcp(options: Namespace, terminal: Terminal) -> None:
-    from kith.fronts.mcp import serve_stdio
+    from kith.fronts.mcp.server import serve_stdio
 
     with Node() as node:
         serve_stdio(_agent(node, options))

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from kith.api.node import Node
 from kith.errors import KithError
 from kith.fronts.cli.layout import branches, count, size, table
 from kith.fronts.cli.terminal import Terminal, read_input
 from kith.fronts.text import safe_line
-from kith.node import Node
-from kith.peers.inviting import Shared
+from kith.peers.client.inviting import Shared
 
 
 def _identity(value: Any, terminal: Terminal) -> Iterator[str]:

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from kith.api.node import Node
+from kith.api.parts import DEFAULT_STORE
 from kith.errors import BadInputError
 from kith.fronts.cli.layout import age, count, size, table
 from kith.fronts.cli.terminal import Terminal
 from kith.ingest.indexing import IndexReport
-from kith.node import Node
-from kith.node.base import DEFAULT_STORE
 
 _SKIPS_SHOWN = 10
 

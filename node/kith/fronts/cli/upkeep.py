@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from kith.api.node import Node
+from kith.api.upkeep import Databases
 from kith.errors import UnavailableError
 from kith.fronts.cli.layout import count, size, table
 from kith.fronts.cli.stores import skip_lines, store_lines
 from kith.fronts.cli.terminal import Terminal, plain
 from kith.fronts.text import safe_line
-from kith.node import Node
-from kith.node.upkeep import Databases
 
 
 def status(options: Namespace, terminal: Terminal) -> None:

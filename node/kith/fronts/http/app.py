@@ -12,15 +12,15 @@ import msgspec
 from aiohttp import web
 
 from kith import __version__
+from kith.api.agent import Agent
+from kith.api.node import Node
+from kith.daemon.jobs import Jobs
 from kith.errors import BadInputError, KithError
 from kith.fronts import signatures
 from kith.fronts.http.guard import Guard
 from kith.fronts.http.mcp_bridge import McpBridge
 from kith.fronts.http.openapi import describe
 from kith.fronts.http.routes import Route, routes
-from kith.node import Node
-from kith.node.agent import Agent
-from kith.node.jobs import Jobs
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 

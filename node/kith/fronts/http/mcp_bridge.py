@@ -7,8 +7,8 @@ from typing import Any
 from aiohttp import web
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from kith.fronts.mcp import build_server
-from kith.node.agent import Agent
+from kith.api.agent import Agent
+from kith.fronts.mcp.server import build_server
 
 
 class McpBridge:

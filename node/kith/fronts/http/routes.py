@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from kith.api.node import Node
+from kith.daemon.jobs import Job, Jobs
 from kith.fronts import signatures
-from kith.node import Node
-from kith.node.jobs import Job, Jobs
 
 
 class Route(Struct, frozen=True):

@@ -1,0 +1,1 @@
+"""The trust book, and the rules of who may read what. Nothing here uses the network."""

@@ -1,0 +1,36 @@
+"""The trust book's tables. Released steps never change: add a migration to the end."""
+
+from kith.store.sqlite.migrations import Migration
+
+_FORMAT_1 = """
+-- This node's name, its signed contact, and where it last listened.
+CREATE TABLE settings (name TEXT PRIMARY KEY, value ANY) STRICT, WITHOUT ROWID;
+-- `nearby` holds addresses that mDNS suggested, between spaces.
+CREATE TABLE peers (
+    key BLOB PRIMARY KEY, name TEXT NOT NULL UNIQUE, trust REAL NOT NULL, muted INTEGER NOT NULL,
+    blocked INTEGER NOT NULL, contact BLOB NOT NULL, nearby TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The invites that this node has signed, for its own stores or a friend's. `label` says for whom, and is never sent.
+CREATE TABLE invites (id BLOB PRIMARY KEY, store BLOB NOT NULL, label TEXT NOT NULL, signed BLOB NOT NULL) STRICT;
+-- Rows of these two are never deleted, so that no ticket works twice and a restore can revive nothing.
+CREATE TABLE grants (
+    id BLOB PRIMARY KEY, invite BLOB NOT NULL UNIQUE, store BLOB NOT NULL, holder BLOB NOT NULL,
+    share_path BLOB NOT NULL
+) STRICT;
+CREATE INDEX grants_by_holder ON grants (holder, store);
+CREATE TABLE ended (invite BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- Friends' stores, with the newest manifest seen of each, and the grants by which this node reads them.
+CREATE TABLE remotes (
+    store BLOB PRIMARY KEY, origin BLOB NOT NULL, name TEXT NOT NULL, seq INTEGER NOT NULL, root BLOB NOT NULL,
+    mirrored INTEGER NOT NULL, UNIQUE (origin, name)
+) STRICT;
+CREATE TABLE held (id BLOB PRIMARY KEY, store BLOB NOT NULL, share_path BLOB NOT NULL, refused INTEGER NOT NULL) STRICT;
+-- Joins and withdrawals that wait for an origin to come online.
+CREATE TABLE errands (origin BLOB NOT NULL, message BLOB NOT NULL, lapses INTEGER, UNIQUE (origin, message)) STRICT;
+-- What this node has asked of others. What others ask of it is never recorded.
+CREATE TABLE asked (at INTEGER NOT NULL, stores TEXT NOT NULL, query TEXT NOT NULL) STRICT;
+"""
+
+MIGRATIONS = [Migration(_FORMAT_1)]

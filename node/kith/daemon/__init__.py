@@ -1,0 +1,1 @@
+"""What runs unasked while `kith serve` does: jobs, watching folders, and syncing."""

@@ -1,0 +1,161 @@
+"""What a running daemon does unasked: answers peers, watches folders, embeds, refreshes feeds and syncs mirrors."""
+
+import contextlib
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from kith.access.book import held
+from kith.api.node import Node
+from kith.daemon import watching
+from kith.daemon.jobs import CancelledError, Jobs
+from kith.errors import KithError, ModelError
+from kith.home.config import ServeConfig
+from kith.ingest.indexing import read_sources
+from kith.ingest.pipeline.embedding import embed_store
+from kith.models.loading import load_embedder
+from kith.models.names import is_ready
+from kith.peers.client.outbox import run_errands
+from kith.peers.server.hosting import Hosting
+from kith.store.content import sources
+from kith.store.content.sources import Source
+from kith.store.store import Store
+from kith.support.times import now_ms
+
+_RESCAN_SECONDS = 600  # network drives, and a system that is out of watches, send no events
+_RETRY_SECONDS = 300
+
+log = logging.getLogger("kith")
+
+
+class Service:
+    def __init__(self, node: Node, config: ServeConfig) -> None:
+        self._node, self._network, self._config = node, node._network, config
+        self.jobs = Jobs()
+        self.hosting = Hosting(self._network, config)
+        self._stopping, self._fresh_text = threading.Event(), threading.Event()
+        self._due: dict[object, float] = {}
+        self._errand_pause = 1.0
+        self._threads = [
+            threading.Thread(target=self._repeat, args=(work, pause), name=work.__name__, daemon=True)
+            for work, pause in (
+                (self._watch, 0.2),
+                (self._embed, 0),
+                (self._refresh, 1),
+                (self._keep_in_touch, 1),
+                (self._sync, 1),
+            )
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._fresh_text.set()
+        self.jobs.close()
+        self.hosting.close()
+        self._network.transport.close()
+        deadline = time.monotonic() + 5
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _repeat(self, work: Callable[[], None], pause: float) -> None:
+        while not self._stopping.is_set():
+            try:
+                work()
+            except Exception as error:
+                if not self._stopping.is_set():
+                    log.error("%s", error, exc_info=not isinstance(error, KithError))
+                    self._stopping.wait(10)
+            self._stopping.wait(pause)
+
+    def _progress(self, stage: str, done: int, total: int) -> None:
+        if self._stopping.is_set():
+            raise CancelledError
+
+    def _is_due(self, work: object, every: float) -> bool:
+        if due := self._due.get(work, 0) <= time.monotonic():
+            self._due[work] = time.monotonic() + every
+        return due
+
+    def _stores(self) -> Iterator[Store]:
+        catalogue = self._network.catalogue
+        return filter(None, map(catalogue.find, catalogue.names()))
+
+    def _sources(self) -> Iterator[tuple[Store, Source]]:
+        for store in self._stores():
+            with contextlib.suppress(KithError):
+                with store.read() as snapshot:
+                    found = sources.all_sources(snapshot.db)
+                yield from ((store, source) for source in found)
+
+    def _read(self, store: Store, source: str, under: str = "") -> None:
+        try:
+            read_sources(store, self._network.identity, [(source, under)], False, self._progress)
+        except KithError as error:
+            log.warning("%s", error)
+        self._fresh_text.set()
+
+    def _watched(self) -> dict[tuple[Store, str, bytes, tuple[str, ...], int], Source]:
+        """The key changes with a source's rules, and when its folder comes, goes or is replaced."""
+        return {
+            (store, each.name, each.location, (*each.include, "", *each.exclude), watching.identity_of(each)): each
+            for store, each in self._sources()
+            if each.kind != "url"
+        }
+
+    def _watch(self) -> None:
+        """Returns when the sources change, to be called again. A full pass follows the start of each watch."""
+        watched, scanned = self._watched(), 0.0
+        for changed in watching.changes(list(watched.values()), os.fsencode(self._node.home), self._stopping):
+            full = not scanned or time.monotonic() - scanned > _RESCAN_SECONDS
+            for (store, *_), source in watched.items():
+                if (under := "" if full else watching.part_to_read(source, changed)) is not None:
+                    self._read(store, source.name, under)
+            scanned = time.monotonic() if full else scanned
+            if self._watched().keys() != watched.keys():
+                return
+
+    def _embed(self) -> None:
+        mirrors = filter(None, map(self._node._mirror_of, self._network.remotes()))
+        for store in [*self._stores(), *mirrors]:
+            if self._due.get(store.path, 0) <= time.monotonic():
+                try:
+                    if (state := store.state()).embedded and is_ready(state.model):
+                        load_embedder(state.model, self._node.config.providers)  # warm for the first search
+                    embed_store(store, self._node.config.providers, self._progress, patience=2)
+                except KithError as error:
+                    log.warning("%s", error)
+                    self._due[store.path] = time.monotonic() + _RETRY_SECONDS / (
+                        1 if isinstance(error, ModelError) else 10
+                    )
+                    continue
+                if state.embedded < store.state().embedded < state.chunks:
+                    self._fresh_text.set()
+        self._fresh_text.wait(2)
+        self._fresh_text.clear()
+
+    def _refresh(self) -> None:
+        for store, source in list(self._sources()):
+            if source.kind == "url" and source.due_at <= now_ms() and self._is_due((store.path, source.name), 1):
+                self._read(store, source.name)
+
+    def _keep_in_touch(self) -> None:
+        if self.hosting.refresh() | self._is_due("greet", 3600):
+            self.hosting.greet()
+        with self._network.book.transaction() as db:
+            waiting = held.errands(db)
+        if not waiting:
+            self._errand_pause = 1
+        elif self._is_due("errands", self._errand_pause):
+            self._errand_pause = min(self._errand_pause * 1.3, _RETRY_SECONDS)
+            run_errands(self._network, self._node.config.peer_timeout_seconds)
+
+    def _sync(self) -> None:
+        if self._is_due("sync", self._config.sync_seconds) and any(each.mirrored for each in self._network.remotes()):
+            for report in self._node.sync(embed=False, progress=self._progress).stores:
+                if report.error:
+                    log.info("%s", report.error)
+            self._fresh_text.set()

@@ -1,0 +1,99 @@
+"""Brings a URL or feed source up to date."""
+
+import contextlib
+import mimetypes
+from collections.abc import Iterator
+from urllib.parse import urljoin, urlsplit
+
+from msgspec import json, structs
+
+from kith.ingest.extract import needs_parser
+from kith.ingest.extract.feed import is_feed
+from kith.ingest.extract.result import Extracted, Skipped
+from kith.ingest.pipeline.intake import Intake
+from kith.ingest.pipeline.reader import Reader
+from kith.ingest.sources.fetch import Fetched, Fetcher, FetchError
+from kith.store.content import sources
+from kith.store.content.sources import Skip, Source
+from kith.store.store import Store
+from kith.support.progress import Progress
+from kith.support.times import now_ms
+from kith_protocol.cid import digest
+
+_TEASER_BYTES = 1000  # an entry shorter than this stands for the page that it links to
+_MOST_LINKS_FOLLOWED = 200
+
+
+def refresh_url(
+    store: Store, source: Source, intake: Intake, fetcher: Fetcher, rebuild: bool, progress: Progress
+) -> tuple[Source, list[Skip]]:
+    """Returns the source as it now stands, and why it could not be read, if so. Its documents are then kept."""
+    with store.read() as snapshot:
+        known = {} if rebuild else sources.signatures(snapshot.db, source.name)
+        held = sources.count_documents(snapshot.db, source.name)
+    unread, retry_at = [], 0
+    try:
+        if now_ms() < source.retry_at:
+            raise FetchError("it has asked kith to wait", (source.retry_at - now_ms()) / 1000)
+        etag, _, last_modified = known.get("", "").removesuffix("?").partition("\n")
+        fetched = fetcher.get(source.location.decode(), etag, last_modified)
+        if fetched.data is not None:
+            with contextlib.closing(Reader()) as reader:
+                _take(fetched, known, intake, fetcher, reader, progress)
+    except FetchError as error:
+        unread = [Skip(intake.path_of(""), "unreadable", f"{error}; its documents are kept")]
+        retry_at = now_ms() + int(error.retry_after * 1000) if error.retry_after else 0
+    intake.commit()
+    intake.tally.unchanged = max(held - intake.tally.updated - intake.tally.removed, 0)
+    return structs.replace(source, due_at=max(now_ms() + source.refresh_ms, retry_at), retry_at=retry_at), unread
+
+
+def _take(
+    fetched: Fetched, known: dict[str, str], intake: Intake, fetcher: Fetcher, reader: Reader, progress: Progress
+) -> None:
+    """Each entry of a feed is a file of its own that is never missed, so it stays when it scrolls off."""
+    found = list(_read(fetched, reader))
+    feed = is_feed(fetched.data or b"")
+    entries = [each for each in found if feed and isinstance(each, Extracted) and each.member]
+    complete = True
+    for done, entry in enumerate(entries):
+        progress("reading", done, len(entries))
+        signature = digest(json.encode([entry.text, entry.metadata, entry.tags])).hex()
+        if known.get(entry.member) == signature:
+            continue
+        whole, link = structs.replace(entry, member=""), entry.metadata.get("source")
+        if isinstance(link, str) and len(entry.text) < _TEASER_BYTES and done < _MOST_LINKS_FOLLOWED:
+            try:
+                whole = _with_page(whole, fetcher.get(urljoin(fetched.url, link), from_public=fetched.public), reader)
+            except (FetchError, ValueError) as error:
+                complete = False
+                failed = Skipped("unreadable", f"the page that it links to: {error}")
+                intake.take(
+                    entry.member, signature, iter([failed] if entry.member in known else [whole, failed]), now_ms()
+                )
+                continue
+        intake.take(entry.member, signature, iter([whole]), now_ms())
+    rest = [each for each in found if not (feed and isinstance(each, Extracted))]
+    marks = f"{fetched.etag}\n{fetched.last_modified}" if complete else ""
+    intake.take("", marks, iter(rest), now_ms(), keep_absent=any(isinstance(each, Skipped) for each in rest))
+
+
+def _with_page(entry: Extracted, page: Fetched, reader: Reader) -> Extracted:
+    article = next((each for each in list(_read(page, reader)) if isinstance(each, Extracted)), None)
+    if not article or article.member:
+        return entry
+    shift = len(entry.text) + 1
+    sections = tuple(structs.replace(section, start=section.start + shift) for section in article.sections)
+    return structs.replace(entry, text=entry.text + b"\n" + article.text, sections=entry.sections + sections)
+
+
+def _read(fetched: Fetched, reader: Reader) -> Iterator[Extracted | Skipped]:
+    data, name = fetched.data or b"", urlsplit(fetched.url).path
+    if is_feed(data):
+        return reader.read("feed.rss", data=data)
+    if fetched.media_type not in ("text/plain", "application/octet-stream") or not name.rpartition("/")[2]:
+        name += {"text/markdown": ".md"}.get(fetched.media_type) or mimetypes.guess_extension(fetched.media_type) or ""
+    if fetched.charset and (fetched.media_type.startswith("text/") or not needs_parser(name)):
+        with contextlib.suppress(LookupError, ValueError):
+            data = data.decode("cp1252" if fetched.charset.lower() == "iso-8859-1" else fetched.charset).encode()
+    return reader.read(name, data=data)

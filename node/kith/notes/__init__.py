@@ -1,0 +1,1 @@
+"""Notes: documents that exist only in a store, with their versions, diffs and dumps."""

@@ -1,0 +1,1 @@
+"""Asks peers: searches, reads, joins and withdraws."""

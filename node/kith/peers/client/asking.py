@@ -1,0 +1,181 @@
+"""Asks friends' stores live: all at once, under one deadline, in two round trips."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kith.access.book import held, people
+from kith.access.book.held import Remote
+from kith.errors import BadInputError
+from kith.models.card import Embedder
+from kith.models.names import NO_MODEL, is_endpoint, is_ready, normalise_model
+from kith.peers.network import Call, Network, PeerError
+from kith.search.citations import Hit
+from kith.search.nominate import Probe, depth_for
+from kith.search.peer_checks import claims_hold
+from kith.search.query import Question
+from kith.search.query_vectors import Probes
+from kith.search.rank import Entry, Nomination, Scale, Statistics
+from kith.search.respondent import LocalRespondent
+from kith.search.results import StoreReport
+from kith.store.keyword_index.analyser import check_language
+from kith_protocol import messages as wire
+from kith_protocol.errors import InvalidError
+from kith_protocol.messages import MILLIONTHS
+from kith_protocol.proofs import verified_chunk, verified_document
+
+_FIRST_ROUND_SHARE = 0.75  # of the deadline: a frozen peer must leave the others time for the second
+_AVERAGE_LENGTH = 20, 1000  # in terms; no honest store is far outside this
+
+
+class RemoteRespondent:
+    def __init__(self, network: Network, remote: Remote) -> None:
+        self.lineage = remote.lineage("live")
+        self.report = StoreReport(remote.name, "not-asked", None)
+        self.entry: Entry | None = None
+        self.language = ""
+        self.model: tuple[Embedder, Probe] | None = None
+        self.remote, self._network = remote, network
+        self._seen = network.newest_seen(remote)
+        self._greeting: Call[wire.Hello] | None = None
+
+    def ask(self, question: Question, models: dict[str, tuple[Embedder, Probe]], deadline: float) -> None:
+        self._question, self._models, self._deadline = question, models, deadline
+        vectors = {fingerprint: probe.vector for fingerprint, (_, probe) in list(models.items())[:4]}
+        limit = min(question.limit, wire.MOST_HITS)
+        asked = wire.Ask(self.remote.id, question.query.text, question.mode, question.filters, limit, vectors)
+        self._asked = self._network.call(self.remote.origin, asked, wire.Nominated, self._left() * _FIRST_ROUND_SHARE)
+
+    def collect(self) -> None:
+        with self._reporting():
+            reply = self._asked.reply()
+            self.language, self.model = check_language(reply.language), self._models.get(reply.fingerprint)
+            access = self._network.accept_grant(self.remote, reply.grant)
+            self.lineage = self.remote.lineage("live", access)
+            self.entry = Entry(self._nomination(reply), self.lineage.trust, pooled=len(access.hops) == 1)
+            self.report = StoreReport(self.remote.name, "ok", max(reply.embedded, 0) / MILLIONTHS)
+            if reply.contact > self.remote.origin.contact_seq:
+                hello = wire.Hello(self._network.contact())
+                self._greeting = self._network.call(self.remote.origin, hello, wire.Hello, self._left())
+
+    def request(self, chunks: Sequence[int]) -> None:
+        wanted = wire.Prove(self.remote.id, tuple(chunks))
+        self._proving = self._network.call(self.remote.origin, wanted, wire.Proved, self._left())
+
+    def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
+        with self._reporting():
+            reply = self._proving.reply()
+            head, hits = self._network.accept_head(self.remote, reply.head, self._seen), {}
+            if not self.entry or len(reply.passages) != len(chunks):
+                raise InvalidError("it sent other passages than were asked for")
+            rows = {chunk: row for row, chunk in enumerate(self.entry.nomination.chunks.tolist())}
+            for id, passage in zip(chunks, reply.passages, strict=True):
+                if passage:
+                    document = verified_document(head, passage.document)
+                    hits[id] = Hit(
+                        self.lineage, reply.head, head, passage, document, verified_chunk(document, passage.chunk)
+                    )
+                    if not claims_hold(self._question, self.language, self.entry.nomination, rows[id], hits[id]):
+                        raise InvalidError("the word counts that it claimed are not those of its text")
+            places = {(hit.passage.document.index, hit.passage.chunk.index) for hit in hits.values()}
+            numbered = {(hit.document.id, int(self.entry.nomination.documents[rows[id]])) for id, hit in hits.items()}
+            if len(places) < len(hits) or len(numbered) > len({id for id, _ in numbered}):
+                raise InvalidError("it offered one passage or document as several")
+            return hits
+        return {}
+
+    def reject(self, why: str) -> None:
+        self.entry, self.report = (
+            None,
+            StoreReport(self.remote.name, "invalid", None, f"its hits are left out, since {why}"),
+        )
+
+    def finish(self) -> None:
+        if self._greeting:
+            with contextlib.suppress(PeerError, InvalidError):
+                contact = self._greeting.reply().contact
+                with self._network.book.transaction(write=True) as db:
+                    people.learn_contact(db, contact)
+
+    def _left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0)
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except InvalidError as error:
+            self.reject(str(error))
+        except BadInputError:
+            self.reject("it stems a language that this kith does not know")
+        except PeerError as error:
+            state = "invalid" if error.state == "ok" else error.state
+            self.entry, self.report = None, StoreReport(self.remote.name, state, None, str(error))
+            if state == "refused":
+                self._network.accept_refusal(self.remote)
+
+    def _nomination(self, reply: wire.Nominated) -> Nomination:
+        terms, found = len(self._question.query.terms), reply.candidates[: depth_for(self._question.limit).nominees]
+        if len(reply.holding) != terms or any(len(each.frequencies) != terms for each in found):
+            raise InvalidError("it counted other terms than the query has")
+        if len({each.chunk for each in found}) < len(found):
+            raise InvalidError("it offered one passage as several")
+        scale = None
+        if reply.scale and self._question.mode != "keyword":
+            unrelated, related, weight = (each / MILLIONTHS for each in reply.scale)
+            scale = (
+                self.model[1].scale if self.model else Scale(unrelated, max(related, unrelated + 0.03), max(weight, 0))
+            )
+        length = min(max(reply.length, _AVERAGE_LENGTH[0] * reply.chunks), _AVERAGE_LENGTH[1] * reply.chunks)
+        cosines = [each.cosine / MILLIONTHS if scale and each.cosine is not None else np.nan for each in found]
+        return Nomination(
+            Statistics(reply.chunks, length, np.minimum(np.array(reply.holding, np.intp), reply.chunks)),
+            scale,
+            np.array([each.chunk for each in found], np.intp),
+            np.array([each.document for each in found], np.intp),
+            np.array([each.text_key for each in found], np.intp),
+            np.array([each.length for each in found], np.intp),
+            np.array([list(each.frequencies) for each in found], np.intp).reshape(len(found), terms),
+            np.array(cosines, np.float64),
+            np.array([each.literals for each in found], np.intp),
+            reply.fingerprint,
+            lambda row: found[row].vector if scale else b"",
+        )
+
+
+class Asking:
+    """One search's live stores."""
+
+    def __init__(self, network: Network, remotes: Sequence[Remote], seconds: float) -> None:
+        self._network, self._seconds = network, seconds
+        self.respondents = [RemoteRespondent(network, remote) for remote in remotes]
+
+    def ask(self, question: Question, probes: Probes) -> None:
+        """The query is embedded here once, not by each peer, if this node has the model that most use."""
+        model = normalise_model(self._network.config.model)
+        if model != NO_MODEL and not is_endpoint(model) and is_ready(model):
+            probes.start(model)
+        with self._network.book.transaction(write=True) as db:
+            held.log_query(db, [each.remote.name for each in self.respondents], question.query.text)
+        _ = self._network.transport  # starts before the clock does
+        models, deadline = probes.by_fingerprint(), time.monotonic() + self._seconds
+        for respondent in self.respondents:
+            respondent.ask(question, models, deadline)
+
+    def collect(self) -> list[LocalRespondent]:
+        standing_in, catalogue = [], self._network.catalogue
+        for each in self.respondents:
+            each.collect()
+            silent, remote = each.report.state in ("timeout", "unreachable"), each.remote
+            if silent and remote.mirrored and (mirror := catalogue.at(catalogue.mirror_path(remote.id), remote.name)):
+                standing_in.append(LocalRespondent(mirror, remote.lineage("mirror")))
+                each.report = StoreReport(
+                    remote.name, each.report.state, None, "it did not answer, so its mirror was searched"
+                )
+        return standing_in
+
+    def finish(self) -> None:
+        for each in self.respondents:
+            each.finish()

@@ -1,0 +1,100 @@
+"""Opens and lists a friend's documents live, verified against the signed manifest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from kith.access.book.held import Remote
+from kith.errors import RefusedError, UnavailableError
+from kith.ingest.extract.result import MOST_TEXT_BYTES
+from kith.peers.network import Network, PeerError
+from kith.store.content.facets import folder_range
+from kith_protocol import messages as wire
+from kith_protocol.cid import digest
+from kith_protocol.errors import InvalidError
+from kith_protocol.manifest import DocumentRecord, Head
+from kith_protocol.proofs import check_text, verified_document
+
+SECONDS_FOR_A_PAGE = 30
+_LEAST_PART_BYTES = 16_384  # or a peer could keep a reader for ever, a byte at a time
+
+
+class Fetched(Struct, frozen=True):
+    head: Head
+    record: DocumentRecord
+    text: bytes
+    cited: tuple[bytes, ...]
+
+
+@contextmanager
+def dealing_with(network: Network, remote: Remote) -> Iterator[None]:
+    """Turns what a peer does wrong into errors for the user, and acts on a refusal."""
+    if remote.origin.blocked:
+        raise RefusedError(f"You have blocked {remote.origin.name}. Run `kith peer unblock` first.")
+    try:
+        yield
+    except InvalidError as error:
+        raise RefusedError(f"What {remote.name} sent does not verify: {error}. Nothing of it was kept.") from error
+    except PeerError as error:
+        if error.state == "refused":
+            network.accept_refusal(remote)
+        raise error.about(remote.name) from error
+
+
+def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
+    seen, text = network.newest_seen(remote), bytearray()
+    first: tuple[wire.Part, Head, DocumentRecord] | None = None
+    with dealing_with(network, remote):
+        while not first or len(text) < first[2].size:
+            seconds = SECONDS_FOR_A_PAGE if first else network.config.peer_timeout_seconds
+            part = network.call(remote.origin, wire.Read(remote.id, reference, len(text)), wire.Part, seconds).reply()
+            head = network.accept_head(remote, part.head, seen)
+            record = verified_document(head, part.document)
+            first = first or (part, head, record)
+            if record.text != first[2].text:
+                raise UnavailableError(f"{reference} changed while it was being read. Try again.")
+            if reference not in (record.path, record.id) or record.size > 2 * MOST_TEXT_BYTES:
+                raise InvalidError("it is not the document that was asked for")
+            if len(part.text) < min(_LEAST_PART_BYTES, record.size - len(text)):
+                raise InvalidError("its text is cut short")
+            text += part.text
+        part, head, record = first
+        if digest(text) != record.text or tuple(map(digest, part.cited)) != record.cites:  # type: ignore[arg-type]
+            raise InvalidError("its text is not what was signed")
+        check_text(bytes(text))
+    return Fetched(head, record, bytes(text), part.cited)
+
+
+def fetch_head(network: Network, remote: Remote) -> bytes:
+    seen = network.newest_seen(remote)
+    with dealing_with(network, remote):
+        reply = network.call(
+            remote.origin, wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds
+        ).reply()
+        network.accept_head(remote, reply.head, seen)
+    return reply.head
+
+
+class Browser:
+    """Lists a friend's store as `kith.store.content.documents.under` lists one's own, keeping the last page."""
+
+    def __init__(self, network: Network, remote: Remote) -> None:
+        self._network, self._remote = network, remote
+        self._page: list[DocumentRecord] = []
+
+    def __call__(self, folder: str, after: str, count: int) -> list[DocumentRecord]:
+        network, remote = self._network, self._remote
+        self._page = [record for record in self._page if record.path > after]
+        if not self._page:
+            seen, (low, high) = network.newest_seen(remote), folder_range(folder)
+            with dealing_with(network, remote):
+                asked = wire.Browse(remote.id, folder, after)
+                reply = network.call(remote.origin, asked, wire.Browsed, network.config.peer_timeout_seconds).reply()
+                head = network.accept_head(remote, reply.head, seen)
+                self._page = sorted(
+                    (verified_document(head, each) for each in reply.documents), key=lambda each: each.path
+                )
+                if not all(max(low, after) < record.path < high for record in self._page):
+                    raise InvalidError("it lists other documents than were asked for")
+        return self._page[:count]

@@ -1,0 +1,1 @@
+"""Answers peers: listens, authorises each request, and replies."""

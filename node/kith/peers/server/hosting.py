@@ -1,0 +1,98 @@
+"""Makes this node reachable: listens, keeps its signed contact current, and tells its friends when that changes."""
+
+import contextlib
+import socket
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from kith.access.book import people
+from kith.errors import BadInputError, ConflictError, KithError
+from kith.home.config import DEFAULT_LISTEN, ServeConfig
+from kith.peers.addresses import Address, dialable, require_address
+from kith.peers.network import Network, PeerError
+from kith.peers.server.answering import Answerer
+from kith.peers.transport.bridge import bind
+from kith_protocol.errors import InvalidError
+from kith_protocol.keys import node_id
+from kith_protocol.messages import Hello
+
+if TYPE_CHECKING:
+    from kith.peers.transport.lan import Lan
+
+
+class Hosting:
+    def __init__(self, network: Network, config: ServeConfig) -> None:
+        self._network, self._config = network, config
+        self._relays = [require_address(each, with_key=True) for each in config.relays]
+        self._announced = [str(require_address(each)) for each in config.announce]
+        if not config.listen:
+            raise BadInputError("There is no address to listen on. Give one with --listen.")
+        listeners = [self._listen(require_address(each)) for each in config.listen]
+        self._bound = [Address(*listener.getsockname()[:2]) for listener in listeners]
+        self._answerer = Answerer(network)
+        self._lan: Lan | None = None
+        self._local: list[str] = []
+        self.addresses: list[str] = []
+        network.transport.serve(self._answerer, listeners, self._relays, config.be_relay)
+        self.refresh()
+
+    def relays(self) -> dict[str, str]:
+        """For each relay, why it is not in use; empty if it is."""
+        return {str(address): why for address, why in list(self._network.transport.switchboard.reserved.items())}
+
+    def refresh(self) -> bool:
+        """Notice a change of the machine's addresses, and say whether there was one."""
+        local = dialable(self._bound)
+        if local == self._local:
+            return False
+        circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in self._relays if relay.key]
+        self._local, self.addresses = local, [*(self._announced or local)[:12], *circuits]
+        self._network.contact(self.addresses)
+        if self._config.lan:
+            from kith.peers.transport.lan import Lan
+
+            self.close()
+            self._lan = Lan(self._network.identity.key, local, self._heard)
+        return True
+
+    def greet(self) -> None:
+        """Swap contacts with every friend that can be reached, so that a changed address needs no new ticket."""
+        network = self._network
+        with network.book.transaction() as db:
+            known = [peer for peer in people.everyone(db).values() if peer.addresses]
+        friends = [peer for peer in known if self._answerer.standing(peer.key) == "friend"]
+        for call in [network.call(peer, Hello(network.contact()), Hello, 5) for peer in friends]:
+            with contextlib.suppress(PeerError, InvalidError):
+                contact = call.reply().contact
+                with network.book.transaction(write=True) as db:
+                    people.learn_contact(db, contact)
+
+    def close(self) -> None:
+        if self._lan:
+            self._lan.close()
+        self._lan = None
+
+    def _listen(self, address: Address) -> socket.socket:
+        """Where any port will do, the last one is tried first: friends know that one."""
+        name, any_port = f"port {address.host}", not address.port or self._config.listen == DEFAULT_LISTEN
+        with self._network.book.transaction() as db:
+            last = int(people.setting(db, name) or 0)
+        *preferred, fallback = [address.port or last, last, 0] if any_port else [address.port]
+        for port in preferred:
+            with contextlib.suppress(ConflictError):
+                listener = bind(Address(address.host, port))
+                break
+        else:
+            listener = bind(Address(address.host, fallback))
+        with self._network.book.transaction(write=True) as db:
+            people.put_setting(db, name, str(listener.getsockname()[1]))
+        return listener
+
+    def _heard(self, key: bytes, addresses: list[str]) -> None:
+        with contextlib.suppress(KithError):
+            with self._network.book.transaction() as db:
+                peer = people.with_key(db, key)
+            if peer and peer.nearby != " ".join(addresses):
+                with self._network.book.transaction(write=True) as db:
+                    people.save(db, structs.replace(people.with_key(db, key) or peer, nearby=" ".join(addresses)))

@@ -1,0 +1,79 @@
+"""Cuts a store's passages, documents and changes into replies that each fit a frame."""
+
+from kith.store import manifest
+from kith.store.content import chunks, documents
+from kith.store.store import Snapshot
+from kith_protocol import messages as wire
+from kith_protocol.codec import encode
+from kith_protocol.proofs import Passage
+
+_PAGE_BYTES = 190_000  # under yamux's window, so that a reply never waits for one to open
+_PIECE_BYTES = 48_000
+_PIECE_CHUNKS = 32
+
+
+def proved(snapshot: Snapshot, request: wire.Prove) -> wire.Proved:
+    found, room = manifest.passages(snapshot, request.chunks), wire.MOST_FRAME_BYTES - 10_000
+    passages: list[Passage | None] = []
+    for passage in map(found.get, request.chunks):
+        room -= len(encode(passage))
+        passages.append(passage if room > 0 else None)
+    return wire.Proved(snapshot.state.head, tuple(passages))
+
+
+def part(snapshot: Snapshot, request: wire.Read) -> wire.Part | wire.Failure:
+    if not (stored := documents.find(snapshot, request.reference)):
+        return wire.Failure("not-found")
+    cited = () if request.offset else documents.cited_by(snapshot, stored)
+    text = documents.text_of(snapshot, stored, request.offset, request.offset + _PAGE_BYTES)
+    return wire.Part(snapshot.state.head, manifest.inclusion(snapshot, stored.number), cited, text)
+
+
+def browsed(snapshot: Snapshot, request: wire.Browse) -> wire.Browsed:
+    listed, size = [], 0
+    for stored in documents.under(snapshot, request.folder, request.after, 300):
+        listed.append(manifest.inclusion(snapshot, stored.number))
+        if (size := size + len(listed[-1].record) + len(listed[-1].path)) > _PAGE_BYTES:
+            break
+    return wire.Browsed(snapshot.state.head, tuple(listed))
+
+
+def synced(snapshot: Snapshot, request: wire.Sync, grant: bytes) -> wire.Synced:
+    state, size = snapshot.state, 0
+    pieces: list[wire.Piece] = []
+    for slot, number in manifest.changed_slots(snapshot, request.since, request.cursor.slot):
+        stored = documents.numbered(snapshot, [number])[number]
+        cursor: wire.Cursor | None = request.cursor if slot == request.cursor.slot else wire.Cursor(slot)
+        while cursor:
+            if size > _PAGE_BYTES - _PIECE_BYTES:
+                return wire.Synced(grant, state.head, state.language, tuple(pieces), cursor)
+            piece, cursor = _piece(snapshot, stored, cursor, request.fingerprint == state.fingerprint)
+            pieces.append(piece)
+            described = sum(len(heading.encode()) + 3 for cut in piece.cuts for heading in cut.headings)
+            size += (
+                sum(map(len, (piece.record, piece.text, *piece.cited, *piece.vectors)))
+                + described
+                + 40 * len(piece.cuts)
+                + 30
+            )
+    return wire.Synced(grant, state.head, state.language, tuple(pieces), None)
+
+
+def _piece(
+    snapshot: Snapshot, stored: documents.Stored, at: wire.Cursor, with_vectors: bool
+) -> tuple[wire.Piece, wire.Cursor | None]:
+    ahead = list(chunks.cuts(snapshot, stored.number, at.position, _PIECE_CHUNKS + 1).items())
+    end = min(at.offset + _PIECE_BYTES, stored.record.size, *(cut.start for _, cut in ahead[_PIECE_CHUNKS:]))
+    begun = {id: cut for id, cut in ahead if cut.start < end}
+    piece = wire.Piece(
+        at.slot,
+        at.offset,
+        b"" if at.offset else encode(stored.record),
+        () if at.offset else documents.cited_by(snapshot, stored),
+        documents.text_of(snapshot, stored, at.offset, end),
+        tuple(begun.values()),
+        chunks.stored_vectors(snapshot, list(begun)) if with_vectors else (b"",) * len(begun),
+    )
+    # A cursor from before an edit may not fit the document now. The mirror asks for that slot again.
+    more = at.offset < end < stored.record.size
+    return piece, wire.Cursor(at.slot, end, at.position + len(begun)) if more else None

@@ -1,0 +1,66 @@
+"""Links between documents. Targets are looked up when asked for, so a link may be written before its target."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+
+from kith.store.content import documents, facets
+from kith.store.content.documents import Stored
+from kith.store.keyword_index.analyser import fold
+from kith.store.store import Snapshot
+from kith_protocol.manifest import DocumentRecord
+
+
+def link_facets(record: DocumentRecord, links: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """A link is kept as `id:…`, as `[[name]]`, or as a path from the store's root."""
+    yield from (("name", name) for name in _names(record))
+    yield from (("link", ref) for ref in record.refs)
+    for link in links:
+        if link.startswith(("id:", "[[")):
+            yield "link", f"[[{_bare(link[2:-2])}]]" if link.startswith("[[") else link
+        elif target := unquote(link.partition("#")[0]):
+            yield "link", posixpath.normpath(posixpath.join(posixpath.dirname(record.path), target))
+
+
+def outgoing(snapshot: Snapshot, stored: Stored) -> list[tuple[str, Stored | None]]:
+    targets = sorted(facets.values(snapshot.db, stored.number, "link"))
+    return [(target, _resolve(snapshot, stored.record.path, target)) for target in targets]
+
+
+def incoming(snapshot: Snapshot, stored: Stored) -> list[Stored]:
+    path = stored.record.path
+    parts = _bare(path).split("/")
+    names = {*_names(stored.record), *("/".join(parts[at:]) for at in range(len(parts)))}
+    targets = {path, path.removesuffix(".md"), f"id:{stored.record.id}", *(f"[[{name}]]" for name in names)}
+    found = {}
+    for target in targets:
+        for linker in documents.numbered(snapshot, facets.having(snapshot.db, "link", target)).values():
+            reached = _resolve(snapshot, linker.record.path, target)
+            if reached and reached.number == stored.number:
+                found[linker.record.path] = linker
+    return [found[path] for path in sorted(found)]
+
+
+def _bare(name: str) -> str:
+    return fold(name.strip().strip("/")).removesuffix(".md")
+
+
+def _names(record: DocumentRecord) -> set[str]:
+    aliases = record.metadata.get("aliases", [])
+    names = [posixpath.basename(record.path), record.title, *([aliases] if isinstance(aliases, str) else aliases)]
+    return {_bare(name) for name in names if name}
+
+
+def _resolve(snapshot: Snapshot, origin: str, target: str) -> Stored | None:
+    if not target.startswith("[["):
+        return documents.find(snapshot, target.removeprefix("id:")) or documents.at_path(snapshot, f"{target}.md")
+    name = target[2:-2]
+    numbers = {number for key in (name, posixpath.basename(name)) for number in facets.having(snapshot.db, "name", key)}
+
+    def fit(stored: Stored) -> tuple[bool, int, int]:
+        """A file of that name comes before a title, and the nearest of several before the rest."""
+        path = stored.record.path
+        return f"/{_bare(path)}".endswith(f"/{name}"), len(posixpath.commonpath([origin, path])), -len(path)
+
+    named = documents.numbered(snapshot, list(numbers)).values()
+    return max((each for each in named if fit(each)[0] or name in _names(each.record)), key=fit, default=None)

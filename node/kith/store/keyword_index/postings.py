@@ -1,0 +1,114 @@
+"""Reads the keyword index: which chunks hold a term, and how often.
+
+FTS5 holds every term, but hands over only some five million occurrences a second. So the lists of all but the rarest
+terms are also kept packed, ready for NumPy, and FTS5 is asked for phrases, rare terms and the newest chunks.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from msgspec import json
+from numpy.typing import NDArray
+
+from kith.store.sqlite.compression import compress, decompress
+from kith.store.store import Snapshot, Store
+from kith.support.progress import traffic
+
+Ids = NDArray[np.intp]
+Postings = tuple[Ids, NDArray[np.uint8]]  # chunk ids in order, some perhaps deleted; and the term's count in each
+
+MOST_FREQUENCY = 255
+_TERMS_PER_WRITE = 2000
+_PAGES_PER_WRITE = 1000
+_GAPS = {width: np.dtype(f"<u{width}") for width in (1, 2, 4, 8)}
+_NOWHERE: Postings = np.empty(0, np.intp), np.empty(0, np.uint8)
+
+
+def parse_ids(listed: str | None) -> Ids:
+    """From `group_concat`, which is five times as fast as fetching rows."""
+    return np.fromstring(listed or "", dtype=np.intp, sep=",")
+
+
+def holding(snapshot: Snapshot, phrase: Sequence[str]) -> Ids:
+    """The chunks in which these terms follow each other. Terms hold no quotes, so the query is always valid."""
+    return parse_ids(snapshot.db.execute("SELECT group_concat(rowid) FROM keywords(?)", (_quote(phrase),)).get)
+
+
+def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
+    found = {}
+    for term, below, size, data in snapshot.db.execute(
+        """SELECT value, below, size, coalesce(data, (SELECT group_concat(doc) FROM occurrences WHERE term = value))
+           FROM json_each(?) LEFT JOIN packs ON packs.term = value""",
+        (json.encode(terms).decode(),),
+    ).fetchall():
+        if size is None:
+            found[term] = _counted(data)
+            continue
+        plain = decompress(data)
+        gaps = np.frombuffer(plain, _GAPS[len(plain) // size - 1], size, size)
+        ids, counts = np.add.accumulate(gaps, dtype=np.intp), np.frombuffer(plain, np.uint8, size)
+        if below < snapshot.state.next_chunk:
+            newer = "SELECT rowid, min(frequency(keywords), ?) FROM keywords(?) WHERE rowid >= ?"
+            if rows := snapshot.db.execute(newer, (MOST_FREQUENCY, _quote([term]), below)).fetchall():
+                tail = np.array(rows)
+                ids, counts = np.append(ids, tail[:, 0]), np.append(counts, tail[:, 1].astype(np.uint8))
+        found[term] = ids, counts
+    return found
+
+
+def repack(store: Store) -> None:
+    """Pack the lists afresh. Each pack says how far it reaches, so searches and crashes in between do no harm."""
+    _merge_segments(store)
+    with store.read() as snapshot:
+        below = snapshot.state.next_chunk
+        common = "SELECT term FROM vocabulary WHERE doc >= ?"
+        terms = snapshot.db.execute(common, (max(8, snapshot.state.chunks // 2000),)).fetchall()
+        packs = (_packed(snapshot, term) for (term,) in terms)
+        while batch := list(islice(packs, _TERMS_PER_WRITE)):
+            with store.write() as writing:
+                writing.db.executemany("REPLACE INTO packs (term, below, size, data) VALUES (?, ?, ?, ?)", batch)
+    with store.write() as writing:
+        writing.db.execute("DELETE FROM packs WHERE below < ?", (below,))
+        writing.state.packed_below = below
+
+
+def _merge_segments(store: Store) -> None:
+    """FTS5 looks a term up in each segment. They are merged a little at a time, so that other writers get in."""
+    pages = -_PAGES_PER_WRITE  # negative: begin a merge of all segments
+    while pages:
+        traffic.give_way()
+        with store.write() as writing:
+            before = writing.db.total_changes()
+            writing.db.execute("INSERT INTO keywords (keywords, rank) VALUES ('merge', ?)", (pages,))
+            pages = _PAGES_PER_WRITE * (writing.db.total_changes() - before > 1)
+
+
+def _quote(phrase: Sequence[str]) -> str:
+    return f'"{" ".join(phrase)}"'
+
+
+def _unpacked(snapshot: Snapshot, term: str) -> Postings:
+    return _counted(snapshot.db.execute("SELECT group_concat(doc) FROM occurrences WHERE term = ?", (term,)).get)
+
+
+def _counted(listed: str | None) -> Postings:
+    """From a chunk's id for each occurrence, in order."""
+    if not listed:
+        return _NOWHERE
+    if len(listed) < 200:  # for so few, Python is quicker
+        counts = Counter(map(int, listed.split(",")))
+        return np.array(list(counts), np.intp), np.array(list(counts.values()), np.uint8)
+    ids = parse_ids(listed)
+    edges = np.concatenate(([True], ids[1:] != ids[:-1], [True])).nonzero()[0]
+    return ids[edges[:-1]], np.minimum(edges[1:] - edges[:-1], MOST_FREQUENCY).astype(np.uint8)
+
+
+def _packed(snapshot: Snapshot, term: str) -> tuple[str, int, int, bytes]:
+    traffic.give_way()
+    ids, counts = _unpacked(snapshot, term)
+    gaps = ids.copy()
+    gaps[1:] -= ids[:-1]
+    narrow = gaps.astype(np.min_scalar_type(gaps.max()).newbyteorder("<"))
+    return term, snapshot.state.next_chunk, len(ids), compress(counts.tobytes() + narrow.tobytes())

@@ -1,0 +1,1 @@
+"""SQLite's plumbing: connections, transactions, migrations and packed blobs."""

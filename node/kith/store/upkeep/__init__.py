@@ -1,0 +1,1 @@
+"""Checking a store, and returning its free space."""

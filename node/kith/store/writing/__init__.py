@@ -1,0 +1,1 @@
+"""Changes to a store, which keep its rows, indexes and manifest in step."""

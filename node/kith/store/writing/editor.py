@@ -1,0 +1,53 @@
+"""A write to one's own store: rows, tree and signed head commit together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kith.errors import RefusedError
+from kith.store.content.documents import Stored
+from kith.store.content.draft import Draft
+from kith.store.manifest import Tree
+from kith.store.store import Snapshot, Store
+from kith.store.writing.rows import Rows
+from kith.support.times import now_ms
+from kith_protocol.codec import VERSION
+from kith_protocol.keys import Identity
+from kith_protocol.manifest import Head, next_seq
+
+
+class Editor:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.tree = Tree(snapshot, next_seq(snapshot.state.seq, now_ms()))
+        self._rows = Rows(snapshot)
+
+    def save(
+        self, draft: Draft, old: Stored | None, source: str | None = None, file: str | None = None, reuse: bool = True
+    ) -> int:
+        """Add a document, or replace `old`, whose id it takes."""
+        number, record = self._rows.save(draft.with_id(old.record.id) if old else draft, old, source, file, reuse)
+        self.tree.put(number, record)
+        return number
+
+    def remove(self, number: int) -> None:
+        self.tree.drop(number)
+        self._rows.remove(number)
+
+    def sign(self, identity: Identity) -> None:
+        self._rows.flush()
+        state = self.snapshot.state
+        if self.tree.changed or not state.head:
+            state.seq = self.tree.seq
+            state.head = identity.sign(
+                Head(VERSION, identity.key, state.nonce, state.seq, state.documents, self.tree.root())
+            )
+
+
+@contextmanager
+def editing(store: Store, identity: Identity) -> Iterator[Editor]:
+    with store.write() as snapshot:
+        if snapshot.state.synced_at is not None:
+            raise RefusedError(f"{store.name} is a mirror of a friend's store, and is read-only. Write to your own.")
+        editor = Editor(snapshot)
+        yield editor
+        editor.sign(identity)

@@ -1,0 +1,160 @@
+"""Writes a document's rows: its record, text, facets, chunks, keywords and vectors. The manifest is not its concern."""
+
+import struct
+from collections.abc import Sequence
+
+from msgspec import json
+
+from kith.store.content import facets, texts
+from kith.store.content.chunks import listed
+from kith.store.content.documents import Stored
+from kith.store.content.draft import Draft, embedding_input, first_chunk_words, key_of, keyword_text
+from kith.store.content.links import link_facets
+from kith.store.sqlite import arrays
+from kith.store.store import Snapshot
+from kith.support.times import from_iso
+from kith_protocol.codec import encode
+from kith_protocol.manifest import DocumentRecord
+
+LAYOUT = struct.Struct("<IHq")  # as `kith.store.keyword_index.columns` reads it
+_KEYWORD_ROWS_AT_ONCE = 8000
+
+
+class Rows:
+    """The changes of one write. Call `flush` before it commits."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._db, self._state = snapshot, snapshot.db, snapshot.state
+        self._columns: dict[int, bytes] = {}
+        self._codes: dict[int, bytes] = {}
+        self._copies: dict[int, int] = {}  # each new chunk that took its vector from an older one
+        self._gone: list[int] = []
+        # FTS5 writes a segment whenever another statement runs, so its rows wait and go in together.
+        self._keywords: dict[int, str] = {}
+        self._stale_keywords: list[int] = []
+
+    def save(
+        self, draft: Draft, old: Stored | None, source: str | None = None, file: str | None = None, reuse: bool = True
+    ) -> tuple[int, bytes]:
+        """Returns the document's number and its encoded record. With `reuse`, unchanged chunks keep their vectors."""
+        record, encoded = draft.record, encode(draft.record)
+        number: int = self._db.execute(
+            """INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (number) DO UPDATE SET
+               path = excluded.path, source = excluded.source, file = excluded.file, date = excluded.date,
+               record = excluded.record RETURNING number""",
+            (old and old.number, record.id, record.path, source, file, _date(record), encoded),
+        ).get
+        if not old or old.record.text != record.text or not reuse:
+            texts.write(self._db, number, texts.compressed(draft.text))
+        self._db.execute("REPLACE INTO chunk_trees VALUES (?, ?)", (number, draft.tree))
+        if draft.cited or (old and old.record.cites):
+            self._db.execute("DELETE FROM cited WHERE document = ?", (number,))
+            proofs = [(number, cid, proof) for cid, proof in zip(record.cites, draft.cited, strict=True)]
+            self._db.executemany("REPLACE INTO cited VALUES (?, ?, ?)", proofs)
+        meta = [
+            (key, one)
+            for key, value in record.metadata.items()
+            for one in ([value] if isinstance(value, str) else value)
+        ]
+        described = facets.described(record.tags, meta, [record.type])
+        facets.replace(self._db, number, [*described, *link_facets(record, draft.links)])
+        self._save_chunks(number, draft, old, reuse)
+        return number, encoded
+
+    def remove(self, number: int) -> None:
+        self._drop_chunks([id for (id,) in self._db.execute("SELECT id FROM chunks WHERE document = ?", (number,))])
+        texts.write(self._db, number, [])
+        for table in ("facets", "cited", "chunk_trees"):
+            self._db.execute(f"DELETE FROM {table} WHERE document = ?", (number,))
+        self._db.execute("DELETE FROM documents WHERE number = ?", (number,))
+
+    def free_paths(self, numbers: Sequence[int]) -> None:
+        """Let other documents take these ones' paths. Each must be saved or removed before the write ends."""
+        freed = "UPDATE documents SET path = id WHERE number IN (SELECT value FROM json_each(?))"
+        self._db.execute(freed, (listed(numbers),))
+
+    def flush(self) -> None:
+        self._write_keywords()
+        codes = arrays.read(self._db, "codes", list(self._copies.values()))
+        for chunk, original in self._copies.items():
+            codes[chunk] = self._codes[chunk] = codes[original]
+        # Lengths are read back only now, in one sweep of their blocks.
+        packed = arrays.read(self._db, "chunks", self._gone) | self._columns
+        self._state.length -= sum(LAYOUT.unpack(packed[chunk])[1] for chunk in self._gone)
+        cleared = dict.fromkeys(self._gone, b"")
+        arrays.write(self._db, "chunks", self._columns | cleared, self._state.stamp)
+        arrays.write(self._db, "codes", self._codes | cleared, self._state.stamp)
+
+    def _save_chunks(self, number: int, draft: Draft, old: Stored | None, reuse: bool) -> None:
+        record, state = draft.record, self._state
+        held: dict[tuple[int, int, str, bool], list[int]] = {}
+        before = "SELECT id, input_key, text_key, headings, position = 0 FROM chunks WHERE document = ?"
+        for id, input_key, text_key, headings, first in self._db.execute(before, (number,)) if old else ():
+            held.setdefault((input_key, text_key, headings, bool(first)), []).append(id)
+        alike = reuse and old and (old.record.title, old.record.type) == (record.title, record.type)
+        first_alike = alike and old and first_chunk_words(old.record) == first_chunk_words(record)
+        rows, inputs = [], []
+        for position, chunk in enumerate(draft.chunks):
+            input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), key_of(chunk.text)
+            headings = json.encode(chunk.headings).decode()
+            if (alike if position else first_alike) and (
+                same := held.get((input_key, text_key, headings, not position))
+            ):
+                id = same.pop()
+            else:
+                id, state.next_chunk = state.next_chunk, state.next_chunk + 1
+                terms = self._snapshot.analyser.terms(keyword_text(record, chunk, position))
+                length = min(terms.count(" ") + 1, 65_535)
+                state.length += length
+                self._columns[id] = LAYOUT.pack(number, length, text_key)
+                self._keywords[id] = terms
+                inputs.append((id, input_key))
+            place = chunk.start, chunk.end, chunk.first_line, headings, chunk.page
+            rows.append((id, number, position, *place, text_key, input_key))
+        waiting = [(id,) for id, key in inputs if not (reuse and state.embedded and self._copy_vector(id, key))]
+        self._drop_chunks([id for ids in held.values() for id in ids])
+        self._db.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT INTO unembedded VALUES (?)", waiting)
+        state.chunks += len(inputs)
+        if len(self._keywords) >= _KEYWORD_ROWS_AT_ONCE:
+            self._write_keywords()
+
+    def _write_keywords(self) -> None:
+        self._db.executemany("DELETE FROM keywords WHERE rowid = ?", [(id,) for id in sorted(self._stale_keywords)])
+        self._db.executemany("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", self._keywords.items())
+        self._keywords, self._stale_keywords = {}, []
+
+    def _copy_vector(self, chunk: int, input_key: int) -> bool:
+        twin = "SELECT id, vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
+        if found := self._db.execute(twin, (input_key,)).get:
+            self._db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk, found[1]))
+            self._copies[chunk] = found[0]
+            self._state.embedded += 1
+        return bool(found)
+
+    def _drop_chunks(self, ids: list[int]) -> None:
+        if not ids:
+            return
+        bound = (listed(ids),)
+        self._stale_keywords += [id for id in ids if self._keywords.pop(id, None) is None]
+        self._db.execute("DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(?))", bound)
+        self._db.execute("DELETE FROM unembedded WHERE chunk IN (SELECT value FROM json_each(?))", bound)
+        self._db.execute("DELETE FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))", bound)
+        self._state.embedded -= self._db.changes()
+        self._state.chunks -= len(ids)
+        self._gone += ids
+
+
+def drop_vectors(snapshot: Snapshot) -> None:
+    """Vectors of two models are never mixed, so a change of model begins with this."""
+    snapshot.db.execute("DELETE FROM vectors; DELETE FROM codebook; REPLACE INTO unembedded SELECT id FROM chunks")
+    arrays.clear(snapshot.db, "codes", snapshot.state.stamp)
+    state = snapshot.state
+    state.fingerprint, state.embedded, state.trained_on, state.coded_since = "", 0, 0, 0
+
+
+def _date(record: DocumentRecord) -> int:
+    """What `--after` and `--before` go by: the date that the document states, or else when it was last changed."""
+    stated = record.metadata.get("date")
+    moment = from_iso(stated) if isinstance(stated, str) else None
+    return record.modified if moment is None else moment
