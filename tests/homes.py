@@ -78,7 +78,7 @@ class Home:
         from kith.home.config import ServeConfig
         from kith.peers.server.hosting import Hosting
 
-        self.hosting = Hosting(self.node._network, ServeConfig(**{"listen": (LOOPBACK,), **settings}))
+        self.hosting = Hosting(self.node.parts.network, ServeConfig(**{"listen": (LOOPBACK,), **settings}))
         return self
 
     def stop(self, how=signal.SIGTERM):

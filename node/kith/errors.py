@@ -49,3 +49,7 @@ class RefusedError(KithError):
 
     code = "refused"
     exit_code = 6
+
+
+class ConsentError(RefusedError):
+    """The request would let friends read more. Its message names them; repeat it with `yes=True` to agree."""

@@ -36,7 +36,7 @@ def main(data, work):
 def long_documents(node, data, work):
     """Known items: each RFC's feature name as a query of one or two words. Every chunk's span is checked too."""
     folder = rfcs(data, work)
-    with node._catalogue.require("rfcs").read() as snapshot:
+    with node.parts.catalogue.require("rfcs").read() as snapshot:
         held = chunks.read(snapshot, list(range(snapshot.state.next_chunk))).values()
         texts = {
             number: (work / each.record.path[1:]).read_bytes()

@@ -36,7 +36,7 @@ def write_documents(folder, documents, chosen=lambda number: True):
 def give_vectors(home, name, file):
     made, fingerprint = np.load(file, mmap_mode="r"), load_embedder(DEFAULT_MODEL).card.fingerprint
     with Node(home) as node:
-        store = node._catalogue.require(name)
+        store = node.parts.catalogue.require(name)
         while True:
             with store.write() as snapshot:
                 if not (waiting := chunks.read(snapshot, chunks.unembedded(snapshot, 4096))):

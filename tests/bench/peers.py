@@ -45,7 +45,7 @@ class Wire:
 
 def vectors_of(node, store):
     """By each chunk's document and start."""
-    with node._catalogue.require(store).read() as snapshot:
+    with node.parts.catalogue.require(store).read() as snapshot:
         held = chunks.read(snapshot, list(range(snapshot.state.next_chunk)))
         records = documents.numbered(snapshot, list({each.document for each in held.values()}))
         stored = zip(held.items(), chunks.stored_vectors(snapshot, list(held)), strict=True)
@@ -59,7 +59,7 @@ def vectors_of(node, store):
 def filled(home, folder, known, fingerprint):
     """Indexed through the real pipeline, with the vectors that the ranking benchmark made for the same chunks."""
     home.node.add(folder, embed=False)
-    wanted, store = vectors_of(home.node, "default")[0], home.node._catalogue.require("default")
+    wanted, store = vectors_of(home.node, "default")[0], home.node.parts.catalogue.require("default")
     with store.write() as snapshot:
         snapshot.state.fingerprint = fingerprint
         made = np.frombuffer(b"".join(known[key] for key in wanted), np.int8).reshape(len(wanted), -1)
@@ -114,7 +114,7 @@ def main(data, work):
 
 
 def listening(peer):
-    with peer.node._network.book.transaction() as db:
+    with peer.node.parts.book.transaction() as db:
         return db.execute("SELECT value FROM settings WHERE name = 'port 127.0.0.1'").get
 
 

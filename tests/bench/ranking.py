@@ -14,7 +14,7 @@ from tests.bench.measuring import compare
 
 def chunks_of(node, store):
     """Each chunk's path, and the text that kith embeds for it."""
-    with node._catalogue.require(store).read() as snapshot:
+    with node.parts.catalogue.require(store).read() as snapshot:
         found = chunks.read(snapshot, list(range(snapshot.state.next_chunk))).values()
         records = documents.numbered(snapshot, list({each.document for each in found}))
     return [

@@ -21,13 +21,13 @@ TUNED_ON = 300  # the queries before this were used while tuning, and are never 
 
 def recall(node, queries):
     """Against the same ranker, when it scores every chunk."""
-    stores = [node._catalogue.require(name) for name in node._catalogue.names()]
+    stores = [node.parts.catalogue.require(name) for name in node.parts.catalogue.names()]
     shares = []
     for text in queries:
         every = Options(CPU, proofs=False, depth=Depth(2000, 0, depth_for(10).nominees, exhaustive=True))
         best = search(
             Question(parse_query(text)),
-            [LocalRespondent(each, node._lineage(each)) for each in stores],
+            [LocalRespondent(each, node.parts.lineage(each)) for each in stores],
             None,
             [],
             every,

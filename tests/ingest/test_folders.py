@@ -135,7 +135,7 @@ def test_a_source_that_vanishes_keeps_its_documents(node, folder, bare_mount_poi
 
 def test_an_unreadable_subfolder_or_an_unplugged_drive_keeps_its_documents(node, folder, monkeypatch):
     node.add(write_files(folder, {"a.md": "x", "shut/b.md": "y", "usb/c.md": "z", "emptied/d.md": "w"}))
-    with node._catalogue.require("default").write() as snapshot:
+    with node.parts.catalogue.require("default").write() as snapshot:
         sources.save(snapshot.db, structs.replace(sources.require(snapshot.db, "docs"), mounts=("usb",)))
     (folder / "usb/c.md").unlink()
     (folder / "emptied/d.md").unlink()

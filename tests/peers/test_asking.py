@@ -56,9 +56,9 @@ def test_no_byte_sent_holds_a_local_path_a_private_store_or_an_old_version(alice
 
 def test_an_unknown_store_a_forbidden_one_and_a_key_with_no_grant_look_alike(homes, alice, bob):
     ids = [bytes.fromhex(alice.node.manifest(name).id) for name in ("notes", "diary")]
-    key, addresses = alice.node._network.identity.key, alice.hosting.addresses
+    key, addresses = alice.node.parts.identity.key, alice.hosting.addresses
     replies = {
-        home.node._network.transport.request(key, addresses, messages.write_message(request), 20).result()
+        home.node.parts.network.transport.request(key, addresses, messages.write_message(request), 20).result()
         for home, store in ((homes("stranger"), ids[0]), (bob, ids[1]), (bob, bytes(32)))
         for request in (
             messages.Ask(store, "tea", "hybrid", messages.Filters(), 10, {}),

@@ -60,7 +60,7 @@ def test_a_hand_made_invite_that_exceeds_its_issuers_rights_is_refused(homes, al
     honest = read_ticket(middle.node.share(["alice/notes"], "carol").ticket)
     invite = honest.offers[0].verified()
     wider = structs.replace(rights, expires=rights.expires and invite.rights.expires - 1 + rights.expires)
-    forged = middle.node._network.identity.sign(structs.replace(invite, rights=wider, lock=digest(secret)))
+    forged = middle.node.parts.identity.sign(structs.replace(invite, rights=wider, lock=digest(secret)))
     carol = homes("carol")
     with pytest.raises(RefusedError):
         carol.node.join(write_ticket(structs.replace(honest, offers=(Offer(forged, secret),))))
@@ -132,11 +132,11 @@ def test_leaving_tells_the_origin_and_cuts_off_ones_introductions(homes, alice, 
 @pytest.mark.parametrize("claimed", ["alice", "Alice", "a1ice", "аlice", "ali-ce", "you", "alice\x1b[2J\n1. x"])
 def test_a_newcomer_never_takes_a_known_name_or_a_look_alike(homes, bob, claimed):
     newcomer = homes("newcomer")
-    with newcomer.node._network.book.transaction(write=True) as db:
+    with newcomer.node.parts.book.transaction(write=True) as db:
         db.execute("REPLACE INTO settings VALUES ('name', ?)", (claimed,))
     newcomer.host().node.put("/a.md", "x", store="notes")
     name = newcomer.introduce("notes", bob).stores[0].origin.name
-    assert name.isprintable() and ("\x1b" in claimed or name.endswith(newcomer.node._network.identity.key.hex()[:6]))
+    assert name.isprintable() and ("\x1b" in claimed or name.endswith(newcomer.node.parts.identity.key.hex()[:6]))
     assert paths(bob.node.search("steep", stores=["alice/notes"])) == ["/docs/tea.md"]
 
 

@@ -124,13 +124,13 @@ def test_a_mirror_needs_the_right_has_a_size_limit_and_is_never_served(homes, al
     bob.node.mirror("alice/notes")
     bob.node.put("/a.md", "x")
     bob.introduce("default", plain)
-    store, transport = bytes.fromhex(alice.node.manifest("notes").id), plain.node._network.transport
+    store, transport = bytes.fromhex(alice.node.manifest("notes").id), plain.node.parts.network.transport
     for home, request in (
         (alice, messages.Sync(store, 0, messages.Cursor(), "")),
         (bob, messages.Read(store, "/memo.md", 0)),
     ):
         reply = transport.request(
-            home.node._network.identity.key, home.hosting.addresses, messages.write_message(request), 20
+            home.node.parts.identity.key, home.hosting.addresses, messages.write_message(request), 20
         )
         assert messages.read_reply(reply.result(), messages.Part) == messages.Failure("refused")
     alice.node.put("/big.md", "word " * 300_000, store="notes")

@@ -21,8 +21,8 @@ from tests.homes import states, wait_for
 
 
 def send(home, to, payload, addresses=None):
-    transport = home.node._network.transport
-    return transport.request(to.node._network.identity.key, addresses or to.hosting.addresses, payload, 20).result()
+    transport = home.node.parts.network.transport
+    return transport.request(to.node.parts.identity.key, addresses or to.hosting.addresses, payload, 20).result()
 
 
 def still_answers(bob):
@@ -31,7 +31,7 @@ def still_answers(bob):
 
 def with_stock_host(alice, bob, security, work):
     """Calls as py-libp2p's own host does, with Bob's key."""
-    keys = create_new_key_pair(bob.node._network.identity.seed)
+    keys = create_new_key_pair(bob.node.parts.identity.seed)
 
     async def call():
         host = new_host(keys, sec_opt=security(keys))
@@ -39,7 +39,7 @@ def with_stock_host(alice, bob, security, work):
             await host.get_network().auto_connector.stop()
             host.get_network().retry_config.max_retries = 0
             connection = await host.get_network().dial_addr(
-                Multiaddr(alice.hosting.addresses[0]), peer_id(alice.node._network.identity.key)
+                Multiaddr(alice.hosting.addresses[0]), peer_id(alice.node.parts.identity.key)
             )
             return await work(await connection.new_stream())
 
@@ -57,7 +57,7 @@ def test_a_stock_libp2p_host_is_answered_over_noise_and_never_in_plaintext(alice
         return read_memo(bytes.fromhex(alice.node.manifest("notes").id), stream)
 
     assert b"Oolong" in with_stock_host(
-        alice, bob, lambda keys: {"/noise": noise_for(bob.node._network.identity.seed)}, work
+        alice, bob, lambda keys: {"/noise": noise_for(bob.node.parts.identity.seed)}, work
     )
     with pytest.raises(ExceptionGroup) as refusal:
         with_stock_host(alice, bob, lambda keys: {PLAINTEXT_PROTOCOL_ID: InsecureTransport(keys)}, work)

@@ -19,7 +19,7 @@ RARE = {f"/n/{number}.md" for number in range(0, 20_000, 4000)}
 
 
 def give_vectors(node, store="default"):
-    store, embedder = node._catalogue.require(store), load_embedder(DEFAULT_MODEL)
+    store, embedder = node.parts.catalogue.require(store), load_embedder(DEFAULT_MODEL)
     topics = embedder.embed_passages(
         [f"notes on {word}" for word in ["tax", "music", "gardens", "ships", "law", "bread"]]
     )
@@ -70,9 +70,9 @@ def test_packed_term_lists_score_as_the_keyword_index_does(node):
             " ".join(draw.choices(["ash", "birch", "cedar", "elm"], k=draw.randrange(1, 30))),
         )
         if step == 100:
-            postings.repack(node._catalogue.require("default"))
+            postings.repack(node.parts.catalogue.require("default"))
     packed = node.search("ash elm", limit=60).citations
-    with node._catalogue.require("default").write() as snapshot:
+    with node.parts.catalogue.require("default").write() as snapshot:
         assert snapshot.db.execute("DELETE FROM packs RETURNING term").fetchall()
     assert packed == node.search("ash elm", limit=60).citations
 

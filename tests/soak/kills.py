@@ -17,7 +17,7 @@ NEWER_KITH = """
 import sys
 from kith.fronts.cli import main
 from kith.store import schema
-from kith.store.migrations import Migration
+from kith.store.sqlite.migrations import Migration
 up = "CREATE TABLE extra AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 400000) SELECT i FROM n"
 schema.MIGRATIONS.append(Migration(up, "DROP TABLE extra"))
 main()

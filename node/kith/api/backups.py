@@ -98,7 +98,7 @@ def restore(network: Network, file: Path, dry_run: bool) -> Restored:
         _restore_book(network, unpacked, own == identity.key, aside, report)
         if own != identity.key:
             _put(unpacked / "identity.key", home / "identity.key", aside)
-            network.identity = identity
+            network.keyring.reload()
         if (unpacked / "config.toml").exists() and not (home / "config.toml").exists():
             _put(unpacked / "config.toml", home / "config.toml", aside)
         for name in stores:

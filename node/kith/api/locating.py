@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec import Struct
 
 from kith.access.book.held import Remote
-from kith.api.parts import DEFAULT_STORE, Base
+from kith.api.parts import DEFAULT_STORE, Parts
 from kith.errors import BadInputError, KithError, NotFoundError, RefusedError
 from kith.ingest.sources.mounting import document_at
 from kith.search.citations import Lineage
@@ -30,66 +30,68 @@ class Place(Struct, frozen=True):
     remote: Remote | None = None
 
 
-class Locating(Base):
-    def _place(self, name: str, peers: bool) -> Place:
-        if "/" not in name:
-            store = self._catalogue.require(name)
-            return Place(self._lineage(store), store)
-        remote = self._network.remote(name)
-        mirror = self._mirror_of(remote)
-        if not mirror and not peers:
-            raise RefusedError(f"Reading {name} would contact a peer, which is not allowed here. Mirror it first.")
-        return Place(remote.lineage("mirror" if mirror else "live"), mirror, remote)
+def place_of(parts: Parts, name: str, peers: bool) -> Place:
+    if "/" not in name:
+        store = parts.catalogue.require(name)
+        return Place(parts.lineage(store), store)
+    remote = parts.network.remote(name)
+    mirror = parts.mirror_of(remote)
+    if not mirror and not peers:
+        raise RefusedError(f"Reading {name} would contact a peer, which is not allowed here. Mirror it first.")
+    return Place(remote.lineage("mirror" if mirror else "live"), mirror, remote)
 
-    def _qualified(self, reference: str, stores: list[str]) -> tuple[str, list[str]]:
-        """A reference that names its own store is read from that one."""
-        if reference.startswith("kith://") and (parts := re.fullmatch(r"kith://(\w+)/([^/]+)(/.*)", reference)):
-            origins = {node_id(remote.origin.key): f"{remote.origin.name}/" for remote in self._network.remotes()}
-            if (prefix := (origins | {self._me().id: ""}).get(parts[1])) is None:
-                raise NotFoundError("That address is of a node that shares nothing with you. Ask it for a ticket.")
-            reference, named = unquote(parts[3]), prefix + unquote(parts[2])
-        elif not reference.startswith("file:") and (parts := _QUALIFIED.fullmatch(reference)):
-            named, reference = parts.groups()
-        else:
-            return reference, stores
-        if stores and named not in stores:
-            raise NotFoundError(f"That is in the store {named}, which is not among those asked for.")
-        return reference, [named]
 
-    def _locate(self, reference: str, stores: list[str], peers: bool) -> tuple[Place, str]:
-        """Where a document is, and its id; or for a store that is read live, what to ask it for."""
-        reference, stores = self._qualified(reference, stores)
-        if len(stores) == 1 and not (place := self._place(stores[0], peers)).store:
-            return place, reference if re.fullmatch(r"[0-9a-f]{16}", reference) else rooted(reference)
-        mirrored = () if stores else (remote.name for remote in self._network.remotes() if remote.mirrored)
-        names, found = stores or [*self._catalogue.names(), *mirrored], []
-        for name in names:
-            try:
-                place = self._place(name, True)
-                if place.store:
-                    with place.store.read() as snapshot:
-                        found += [(place, stored.record.id) for stored in _matching(snapshot, reference)]
-            except KithError:
-                if len(names) == 1:
-                    raise
-        own = [each for each in found if not each[0].remote]
-        found = [each for each in own if each[0].lineage.store == DEFAULT_STORE] or own or found
-        if len(found) > 1:
-            raise BadInputError(
-                f"{reference} is in {' and '.join(each[0].lineage.store for each in found)}. Name the store."
-            )
-        if not found:
-            raise NotFoundError(f"There is no document {reference}. See `kith list`, or name its store with -s.")
-        return found[0]
+def qualified(parts: Parts, reference: str, stores: list[str]) -> tuple[str, list[str]]:
+    """A reference that names its own store is read from that one."""
+    if reference.startswith("kith://") and (found := re.fullmatch(r"kith://(\w+)/([^/]+)(/.*)", reference)):
+        origins = {node_id(remote.origin.key): f"{remote.origin.name}/" for remote in parts.network.remotes()}
+        if (prefix := (origins | {parts.me().id: ""}).get(found[1])) is None:
+            raise NotFoundError("That address is of a node that shares nothing with you. Ask it for a ticket.")
+        reference, named = unquote(found[3]), prefix + unquote(found[2])
+    elif not reference.startswith("file:") and (found := _QUALIFIED.fullmatch(reference)):
+        named, reference = found.groups()
+    else:
+        return reference, stores
+    if stores and named not in stores:
+        raise NotFoundError(f"That is in the store {named}, which is not among those asked for.")
+    return reference, [named]
 
-    @contextmanager
-    def _opened(self, place: Place, id: str) -> Iterator[tuple[Snapshot, Stored]]:
-        if not place.store:
-            raise RefusedError(f"That needs a copy of {place.lineage.store} on this machine. Mirror it, if you may.")
-        with place.store.read() as snapshot:
-            if not (stored := documents.with_id(snapshot, id)):
-                raise NotFoundError("The document has just been deleted.")
-            yield snapshot, stored
+
+def locate(parts: Parts, reference: str, stores: list[str], peers: bool) -> tuple[Place, str]:
+    """Where a document is, and its id; or for a store that is read live, what to ask it for."""
+    reference, stores = qualified(parts, reference, stores)
+    if len(stores) == 1 and not (place := place_of(parts, stores[0], peers)).store:
+        return place, reference if re.fullmatch(r"[0-9a-f]{16}", reference) else rooted(reference)
+    mirrored = () if stores else (remote.name for remote in parts.network.remotes() if remote.mirrored)
+    names, found = stores or [*parts.catalogue.names(), *mirrored], []
+    for name in names:
+        try:
+            place = place_of(parts, name, True)
+            if place.store:
+                with place.store.read() as snapshot:
+                    found += [(place, stored.record.id) for stored in _matching(snapshot, reference)]
+        except KithError:
+            if len(names) == 1:
+                raise
+    own = [each for each in found if not each[0].remote]
+    found = [each for each in own if each[0].lineage.store == DEFAULT_STORE] or own or found
+    if len(found) > 1:
+        raise BadInputError(
+            f"{reference} is in {' and '.join(each[0].lineage.store for each in found)}. Name the store."
+        )
+    if not found:
+        raise NotFoundError(f"There is no document {reference}. See `kith list`, or name its store with -s.")
+    return found[0]
+
+
+@contextmanager
+def opened_document(parts: Parts, place: Place, id: str) -> Iterator[tuple[Snapshot, Stored]]:
+    if not place.store:
+        raise RefusedError(f"That needs a copy of {place.lineage.store} on this machine. Mirror it, if you may.")
+    with place.store.read() as snapshot:
+        if not (stored := documents.with_id(snapshot, id)):
+            raise NotFoundError("The document has just been deleted.")
+        yield snapshot, stored
 
 
 def _matching(snapshot: Snapshot, reference: str) -> Sequence[Stored]:

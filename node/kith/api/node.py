@@ -1,13 +1,37 @@
 """The Python API: one method for each operation. Every front calls these and adds no logic of its own."""
 
-from kith.api.documents import Documents
-from kith.api.notes import Notes
-from kith.api.searching import Searching
-from kith.api.status import Reporting
-from kith.api.upkeep import Upkeep
+import functools
+import os
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from kith.api import documents, health, notes, searching, sharing, stores, upkeep
+from kith.api.parts import Parts
+from kith.errors import BadInputError, UnavailableError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class Node(Searching, Documents, Notes, Reporting, Upkeep):
+def _method(operation: Callable[Concatenate[Parts, P], T]) -> Callable[Concatenate["Node", P], T]:
+    """Make a method of an operation: it is given the node's parts, and the system's errors are put into words."""
+
+    @functools.wraps(operation)
+    def method(node: "Node", /, *arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return operation(node.parts, *arguments, **options)
+        except UnicodeEncodeError as error:
+            raise BadInputError("Some of that text is not valid Unicode. Check the terminal's encoding.") from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f" {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else " its files"
+            raise UnavailableError(f"kith cannot use{where} ({error.strerror}). Fix that and try again.") from error
+
+    return method
+
+
+class Node:
     """A kith home. Safe to share between threads, and to use beside other processes and the daemon.
 
     >>> with Node() as node:
@@ -15,3 +39,88 @@ class Node(Searching, Documents, Notes, Reporting, Upkeep):
 
     Every expected failure is a `kith.errors.KithError`.
     """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        """`home` defaults to KITH_HOME, or else the platform's data folder. It is created if need be."""
+        self.parts = Parts(home)  # for kith's own daemon and tests; not part of the public API
+        self.home, self.config = self.parts.home, self.parts.config
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.parts.close()
+
+    # Searching
+    search = _method(searching.search)
+    verify = _method(searching.verify)
+
+    # Stores, sources and indexing
+    add_store = _method(stores.add_store)
+    configure_store = _method(stores.configure_store)
+    list_stores = _method(stores.list_stores)
+    remove_store = _method(stores.remove_store)
+    add_source = _method(stores.add_source)
+    list_sources = _method(stores.list_sources)
+    remove_source = _method(stores.remove_source)
+    add = _method(stores.add)
+    index = _method(stores.index)
+    index_folder = _method(stores.index_folder)
+    skipped = _method(stores.skipped)
+
+    # Reading
+    get = _method(documents.get)
+    chunks = _method(documents.chunks)
+    list_documents = _method(documents.list_documents)
+    tree = _method(documents.tree)
+    links = _method(documents.links)
+
+    # Notes
+    put = _method(notes.put)
+    patch = _method(notes.patch)
+    move = _method(notes.move)
+    restore_note = _method(notes.restore_note)
+    delete = _method(notes.delete)
+    versions = _method(notes.versions)
+    diff = _method(notes.diff)
+    retain = _method(notes.retain)
+    prune = _method(notes.prune)
+    remove_version = _method(notes.remove_version)
+    dump = _method(notes.dump)
+    dump_files = _method(notes.dump_files)
+    load = _method(notes.load)
+
+    # Friends
+    init = _method(sharing.init)
+    id = _method(sharing.id)
+    share = _method(sharing.share)
+    join = _method(sharing.join)
+    leave = _method(sharing.leave)
+    revoke = _method(sharing.revoke)
+    unshare = _method(sharing.unshare)
+    grants = _method(sharing.grants)
+    manifest = _method(sharing.manifest)
+    list_peers = _method(sharing.list_peers)
+    update_peer = _method(sharing.update_peer)
+    remove_peer = _method(sharing.remove_peer)
+    mirror = _method(sharing.mirror)
+    sync = _method(sharing.sync)
+    drop_mirror = _method(sharing.drop_mirror)
+    query_log = _method(sharing.query_log)
+
+    # The node itself
+    status = _method(health.status)
+    token = _method(health.token)
+    doctor = _method(health.doctor)
+
+    # The databases
+    db_status = _method(upkeep.db_status)
+    db_migrate = _method(upkeep.db_migrate)
+    db_downgrade = _method(upkeep.db_downgrade)
+    db_check = _method(upkeep.db_check)
+    db_vacuum = _method(upkeep.db_vacuum)
+    db_backup = _method(upkeep.db_backup)
+    db_restore = _method(upkeep.db_restore)

@@ -1,4 +1,7 @@
-"""Writing notes, and their versions."""
+"""Writing notes, and their versions.
+
+A write is durable once its method returns. With `prune` false, it removes no version, whatever the retention.
+"""
 
 import contextlib
 import os
@@ -7,8 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from kith.api.parts import DEFAULT_STORE, listed, operation
-from kith.api.stores import Stores
+from kith.api.parts import DEFAULT_STORE, Parts, listed
+from kith.api.stores import embed_waiting
 from kith.errors import BadInputError, ConflictError, ModelError, NotFoundError
 from kith.ingest.indexing import tend_keywords
 from kith.ingest.pipeline.embedding import embed_document
@@ -17,7 +20,7 @@ from kith.notes.dumps import Entry, LoadReport
 from kith.notes.unified_diff import apply_diff, make_diff
 from kith.notes.writing import Written
 from kith.search.verify import verify
-from kith.store.content import versions
+from kith.store.content import versions as version_rows
 from kith.store.content.paths import note_path, rooted
 from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot, Store
@@ -54,234 +57,229 @@ class Difference(Struct, frozen=True):
     diff: str
 
 
-class Notes(Stores):
-    """A write is durable once its method returns. With `prune` false, it removes no version, whatever the retention."""
+def put(
+    parts: Parts,
+    path: str,
+    body: str,
+    *,
+    store: str = DEFAULT_STORE,
+    tags: Sequence[str] | None = None,
+    meta: Mapping[str, str | list[str]] | None = None,
+    refs: Sequence[str] | None = None,
+    ref_ids: Sequence[str] | None = None,
+    cite: object = None,
+    type: str | None = None,
+    if_version: int | None = None,
+    embed: bool = True,
+    prune: bool = True,
+) -> Written:
+    """Write a note. What is not named stays as it was. `cite` takes citations, whose proofs the note keeps."""
+    checked = verify(cite, parts.name_for, parts.identity.key, check_files=False).citations if cite else []
+    cited = [from_base64(each.citation.proof or "") for each in checked]
+    links = [*map(rooted, listed(refs)), *(f"id:{id}" for id in listed(ref_ids))]
+    fresh = Content(note_path(path), body.encode(), type or writing.type_of(path))
+    writing.check(fresh)
 
-    @operation
-    def put(
-        self,
-        path: str,
-        body: str,
-        *,
-        store: str = DEFAULT_STORE,
-        tags: Sequence[str] | None = None,
-        meta: Mapping[str, str | list[str]] | None = None,
-        refs: Sequence[str] | None = None,
-        ref_ids: Sequence[str] | None = None,
-        cite: object = None,
-        type: str | None = None,
-        if_version: int | None = None,
-        embed: bool = True,
-        prune: bool = True,
-    ) -> Written:
-        """Write a note. What is not named stays as it was. `cite` takes citations, whose proofs the note keeps."""
-        checked = verify(cite, self._name_for, self._network.identity.key, check_files=False).citations if cite else []
-        cited = [from_base64(each.citation.proof or "") for each in checked]
-        links = [*map(rooted, listed(refs)), *(f"id:{id}" for id in listed(ref_ids))]
-        fresh = Content(note_path(path), body.encode(), type or writing.type_of(path))
-        writing.check(fresh)
+    def change(snapshot: Snapshot) -> tuple[Note | None, Content]:
+        note = writing.find(snapshot, fresh.path, deleted=True)
+        writing.expect_version(snapshot, note, if_version)
+        old = writing.content_of(snapshot, note) if note and not note.deleted else fresh
+        return note, Content(
+            fresh.path,
+            fresh.body,
+            type or old.type,
+            old.tags if tags is None else tuple(filter(None, (tag.strip().removeprefix("#") for tag in listed(tags)))),
+            old.metadata if meta is None else dict(meta),
+            old.refs if refs is None and ref_ids is None else tuple(links),
+            () if cite == [] else tuple(dict.fromkeys([*old.cited, *cited])),
+        )
 
-        def change(snapshot: Snapshot) -> tuple[Note | None, Content]:
-            note = writing.find(snapshot, fresh.path, deleted=True)
-            writing.expect_version(snapshot, note, if_version)
-            old = writing.content_of(snapshot, note) if note and not note.deleted else fresh
-            return note, Content(
-                fresh.path,
-                fresh.body,
-                type or old.type,
-                old.tags
-                if tags is None
-                else tuple(filter(None, (tag.strip().removeprefix("#") for tag in listed(tags)))),
-                old.metadata if meta is None else dict(meta),
-                old.refs if refs is None and ref_ids is None else tuple(links),
-                () if cite == [] else tuple(dict.fromkeys([*old.cited, *cited])),
-            )
+    return _write(parts, parts.own_or_new_store(store), change, embed, prune)
 
-        return self._write(self._own_or_new(store), change, embed, prune)
 
-    @operation
-    def patch(
-        self,
-        path: str,
-        diff: str,
-        *,
-        store: str = DEFAULT_STORE,
-        check: bool = False,
-        if_version: int | None = None,
-        embed: bool = True,
-        prune: bool = True,
-    ) -> Written:
-        """Apply a unified diff exactly, or not at all. With `check`, only find out whether it would apply."""
+def patch(
+    parts: Parts,
+    path: str,
+    diff: str,
+    *,
+    store: str = DEFAULT_STORE,
+    check: bool = False,
+    if_version: int | None = None,
+    embed: bool = True,
+    prune: bool = True,
+) -> Written:
+    """Apply a unified diff exactly, or not at all. With `check`, only find out whether it would apply."""
 
-        def change(snapshot: Snapshot) -> tuple[Note, Content]:
-            note = writing.require(snapshot, path)
-            writing.expect_version(snapshot, note, if_version)
-            old = writing.content_of(snapshot, note)
-            return note, structs.replace(old, body=apply_diff(old.body.decode(), diff).encode())
+    def change(snapshot: Snapshot) -> tuple[Note, Content]:
+        note = writing.require(snapshot, path)
+        writing.expect_version(snapshot, note, if_version)
+        old = writing.content_of(snapshot, note)
+        return note, structs.replace(old, body=apply_diff(old.body.decode(), diff).encode())
 
-        if not check:
-            return self._write(self._own(store), change, embed, prune)
-        with self._own(store).read() as snapshot:
-            note, content = change(snapshot)
-            writing.check(content)
-            return Written(store, note.path, note.id, versions.latest(snapshot, note.id))
+    if not check:
+        return _write(parts, parts.own_store(store), change, embed, prune)
+    with parts.own_store(store).read() as snapshot:
+        note, content = change(snapshot)
+        writing.check(content)
+        return Written(store, note.path, note.id, version_rows.latest(snapshot, note.id))
 
-    @operation
-    def move(
-        self, path: str, to: str, *, store: str = DEFAULT_STORE, if_version: int | None = None, prune: bool = True
-    ) -> Written:
-        """Give a note another path, or with a final slash another folder. It keeps its id, and overwrites nothing."""
 
-        def change(snapshot: Snapshot) -> tuple[Note, Content]:
-            note = writing.require(snapshot, path)
-            writing.expect_version(snapshot, note, if_version)
-            target = note_path(to + note.path.rpartition("/")[2] * to.endswith("/"))
-            if target == note.path:
-                raise ConflictError(f"The note is at {target} already.")
-            return note, structs.replace(writing.content_of(snapshot, note), path=target)
+def move(
+    parts: Parts, path: str, to: str, *, store: str = DEFAULT_STORE, if_version: int | None = None, prune: bool = True
+) -> Written:
+    """Give a note another path, or with a final slash another folder. It keeps its id, and overwrites nothing."""
 
-        return self._write(self._own(store), change, False, prune)
+    def change(snapshot: Snapshot) -> tuple[Note, Content]:
+        note = writing.require(snapshot, path)
+        writing.expect_version(snapshot, note, if_version)
+        target = note_path(to + note.path.rpartition("/")[2] * to.endswith("/"))
+        if target == note.path:
+            raise ConflictError(f"The note is at {target} already.")
+        return note, structs.replace(writing.content_of(snapshot, note), path=target)
 
-    @operation
-    def restore_note(
-        self, path: str, *, store: str = DEFAULT_STORE, version: int | None = None, embed: bool = True
-    ) -> Written:
-        """Bring back a note that an agent deleted, or make an earlier version the latest."""
+    return _write(parts, parts.own_store(store), change, False, prune)
 
-        def change(snapshot: Snapshot) -> tuple[Note, Content]:
-            note = writing.require(snapshot, path, deleted=True)
-            if version is None and not note.deleted:
-                raise BadInputError(f"{note.path} is not deleted. Say which version to go back to.")
-            return note, structs.replace(writing.content_of(snapshot, note, version), path=note.path)
 
-        return self._write(self._own(store), change, embed, False)
+def restore_note(
+    parts: Parts, path: str, *, store: str = DEFAULT_STORE, version: int | None = None, embed: bool = True
+) -> Written:
+    """Bring back a note that an agent deleted, or make an earlier version the latest."""
 
-    @operation
-    def delete(
-        self,
-        path: str,
-        *,
-        store: str = DEFAULT_STORE,
-        recursive: bool = False,
-        keep_versions: bool = False,
-        if_version: int | None = None,
-        dry_run: bool = False,
-    ) -> Removal:
-        """Delete a note with all its versions; with `keep_versions`, so that it can be brought back."""
-        with editing(self._own(store), self._network.identity) as editor:
-            snapshot = editor.snapshot
-            doomed = (
-                versions.notes_at(snapshot, rooted(path))
-                if recursive
-                else [writing.require(snapshot, path, deleted=not keep_versions)]
-            )
-            if not doomed:
-                raise NotFoundError(f"There is no note at or under {path} in {store}. See `kith list`.")
-            writing.expect_version(snapshot, doomed[0], if_version)
-            lost = 0 if keep_versions else sum(len(versions.history(snapshot, note.id)) for note in doomed)
-            for note in () if dry_run else doomed:
-                writing.delete(editor, note, keep_versions)
-        return Removal(store, [note.path for note in doomed], lost)
+    def change(snapshot: Snapshot) -> tuple[Note, Content]:
+        note = writing.require(snapshot, path, deleted=True)
+        if version is None and not note.deleted:
+            raise BadInputError(f"{note.path} is not deleted. Say which version to go back to.")
+        return note, structs.replace(writing.content_of(snapshot, note, version), path=note.path)
 
-    @operation
-    def versions(self, path: str, *, store: str = DEFAULT_STORE) -> History:
-        """The versions of a note that are kept, oldest first."""
-        with self._own(store).read() as snapshot:
-            note = writing.require(snapshot, path, deleted=True)
-            kept = [
-                NoteVersion(each.number, iso(each.written), each.size) for each in versions.history(snapshot, note.id)
-            ]
-            policy = note.retention or snapshot.state.retention or retention.KEEP_ALL
-        return History(store, note.path, note.id, policy, bool(note.deleted), kept)
+    return _write(parts, parts.own_store(store), change, embed, False)
 
-    @operation
-    def diff(self, path: str, old: int, new: int | None = None, *, store: str = DEFAULT_STORE) -> Difference:
-        """A unified diff from one version of a note to another, or to the latest."""
-        with self._own(store).read() as snapshot:
-            note = writing.require(snapshot, path, deleted=True)
-            before, after = (writing.content_of(snapshot, note, each).body.decode() for each in (old, new))
-        return Difference(make_diff(before, after, (f"version {old}", f"version {new}" if new else "latest")))
 
-    @operation
-    def retain(
-        self,
-        path: str,
-        *,
-        store: str = DEFAULT_STORE,
-        keep_all: bool = False,
-        keep_last: int | None = None,
-        keep_within: str | None = None,
-    ) -> History:
-        """Set which versions a note keeps from its next write on. With no rule, it follows its store again."""
-        kept = retention.policy(keep_all, keep_last, keep_within) or ""
-        with self._own(store).write() as snapshot:
-            versions.save(snapshot, structs.replace(writing.require(snapshot, path), retention=kept))
-        return self.versions(path, store=store)
+def delete(
+    parts: Parts,
+    path: str,
+    *,
+    store: str = DEFAULT_STORE,
+    recursive: bool = False,
+    keep_versions: bool = False,
+    if_version: int | None = None,
+    dry_run: bool = False,
+) -> Removal:
+    """Delete a note with all its versions; with `keep_versions`, so that it can be brought back."""
+    with editing(parts.own_store(store), parts.identity) as editor:
+        snapshot = editor.snapshot
+        doomed = (
+            version_rows.notes_at(snapshot, rooted(path))
+            if recursive
+            else [writing.require(snapshot, path, deleted=not keep_versions)]
+        )
+        if not doomed:
+            raise NotFoundError(f"There is no note at or under {path} in {store}. See `kith list`.")
+        writing.expect_version(snapshot, doomed[0], if_version)
+        lost = 0 if keep_versions else sum(len(version_rows.history(snapshot, note.id)) for note in doomed)
+        for note in () if dry_run else doomed:
+            writing.delete(editor, note, keep_versions)
+    return Removal(store, [note.path for note in doomed], lost)
 
-    @operation
-    def prune(
-        self, path: str, *, store: str = DEFAULT_STORE, keep_last: int | None = None, keep_within: str | None = None
-    ) -> Removal:
-        """Remove a note's older versions, once. The latest always stays."""
-        if not (kept := retention.policy(False, keep_last, keep_within)):
-            raise BadInputError("Say what to keep, with --keep-last or --keep-within.")
-        with self._own(store).write() as snapshot:
-            note = writing.require(snapshot, path, deleted=True)
-            versions.remove(snapshot, note.id, gone := retention.expired(kept, versions.history(snapshot, note.id)))
-        return Removal(store, [note.path], len(gone))
 
-    @operation
-    def remove_version(self, path: str, version: int, *, store: str = DEFAULT_STORE) -> Removal:
-        """Remove one earlier version of a note."""
-        with self._own(store).write() as snapshot:
-            note = writing.require(snapshot, path, deleted=True)
-            writing.content_of(snapshot, note, version)
-            if version == versions.latest(snapshot, note.id):
-                raise ConflictError("That is the latest version. Write a newer one first, or delete the note.")
-            versions.remove(snapshot, note.id, [version])
-        return Removal(store, [note.path], 1)
+def versions(parts: Parts, path: str, *, store: str = DEFAULT_STORE) -> History:
+    """The versions of a note that are kept, oldest first."""
+    with parts.own_store(store).read() as snapshot:
+        note = writing.require(snapshot, path, deleted=True)
+        kept = [
+            NoteVersion(each.number, iso(each.written), each.size) for each in version_rows.history(snapshot, note.id)
+        ]
+        policy = note.retention or snapshot.state.retention or retention.KEEP_ALL
+    return History(store, note.path, note.id, policy, bool(note.deleted), kept)
 
-    @operation
-    def dump(self, path: str = "/", *, store: str = DEFAULT_STORE, with_versions: bool = False) -> Iterator[Entry]:
-        """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes."""
-        opened = self._own(store)
 
-        def entries() -> Iterator[Entry]:
-            with opened.read() as snapshot:
-                yield from dumps.dump(snapshot, rooted(path), with_versions)
+def diff(parts: Parts, path: str, old: int, new: int | None = None, *, store: str = DEFAULT_STORE) -> Difference:
+    """A unified diff from one version of a note to another, or to the latest."""
+    with parts.own_store(store).read() as snapshot:
+        note = writing.require(snapshot, path, deleted=True)
+        before, after = (writing.content_of(snapshot, note, each).body.decode() for each in (old, new))
+    return Difference(make_diff(before, after, (f"version {old}", f"version {new}" if new else "latest")))
 
-        return entries()
 
-    @operation
-    def dump_files(
-        self,
-        folder: str | os.PathLike[str],
-        path: str = "/",
-        *,
-        store: str = DEFAULT_STORE,
-        with_versions: bool = False,
-    ) -> int:
-        """Write each note as a file in a new folder, with `notes.jsonl` for `load`. Returns how many."""
-        return dumps.write_files(self.dump(path, store=store, with_versions=with_versions), Path(folder))
+def retain(
+    parts: Parts,
+    path: str,
+    *,
+    store: str = DEFAULT_STORE,
+    keep_all: bool = False,
+    keep_last: int | None = None,
+    keep_within: str | None = None,
+) -> History:
+    """Set which versions a note keeps from its next write on. With no rule, it follows its store again."""
+    kept = retention.policy(keep_all, keep_last, keep_within) or ""
+    with parts.own_store(store).write() as snapshot:
+        version_rows.save(snapshot, structs.replace(writing.require(snapshot, path), retention=kept))
+    return versions(parts, path, store=store)
 
-    @operation
-    def load(
-        self, lines: Iterable[bytes], *, store: str = DEFAULT_STORE, embed: bool = True, progress: Progress = quiet
-    ) -> LoadReport:
-        """Read a dump's JSON Lines: all of them, or none. A note that exists and differs gains a version."""
-        opened = self._own_or_new(store)
-        with dumps.spooled(lines) as spool, editing(opened, self._network.identity) as editor:
-            report = dumps.load(editor, spool)
-        tend_keywords(opened)
-        if embed:
-            self._embed(opened, progress)
-        return report
 
-    def _write(self, store: Store, change: Change, embed: bool, prune: bool) -> Written:
-        with editing(store, self._network.identity) as editor:
-            written, number = writing.write(editor, *change(editor.snapshot), prune=prune)
-        tend_keywords(store)
-        if embed:
-            with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
-                embed_document(store, self.config.providers, number)
-        return written
+def prune(
+    parts: Parts, path: str, *, store: str = DEFAULT_STORE, keep_last: int | None = None, keep_within: str | None = None
+) -> Removal:
+    """Remove a note's older versions, once. The latest always stays."""
+    if not (kept := retention.policy(False, keep_last, keep_within)):
+        raise BadInputError("Say what to keep, with --keep-last or --keep-within.")
+    with parts.own_store(store).write() as snapshot:
+        note = writing.require(snapshot, path, deleted=True)
+        version_rows.remove(snapshot, note.id, gone := retention.expired(kept, version_rows.history(snapshot, note.id)))
+    return Removal(store, [note.path], len(gone))
+
+
+def remove_version(parts: Parts, path: str, version: int, *, store: str = DEFAULT_STORE) -> Removal:
+    """Remove one earlier version of a note."""
+    with parts.own_store(store).write() as snapshot:
+        note = writing.require(snapshot, path, deleted=True)
+        writing.content_of(snapshot, note, version)
+        if version == version_rows.latest(snapshot, note.id):
+            raise ConflictError("That is the latest version. Write a newer one first, or delete the note.")
+        version_rows.remove(snapshot, note.id, [version])
+    return Removal(store, [note.path], 1)
+
+
+def dump(parts: Parts, path: str = "/", *, store: str = DEFAULT_STORE, with_versions: bool = False) -> Iterator[Entry]:
+    """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes."""
+    opened = parts.own_store(store)
+
+    def entries() -> Iterator[Entry]:
+        with opened.read() as snapshot:
+            yield from dumps.dump(snapshot, rooted(path), with_versions)
+
+    return entries()
+
+
+def dump_files(
+    parts: Parts,
+    folder: str | os.PathLike[str],
+    path: str = "/",
+    *,
+    store: str = DEFAULT_STORE,
+    with_versions: bool = False,
+) -> int:
+    """Write each note as a file in a new folder, with `notes.jsonl` for `load`. Returns how many."""
+    return dumps.write_files(dump(parts, path, store=store, with_versions=with_versions), Path(folder))
+
+
+def load(
+    parts: Parts, lines: Iterable[bytes], *, store: str = DEFAULT_STORE, embed: bool = True, progress: Progress = quiet
+) -> LoadReport:
+    """Read a dump's JSON Lines: all of them, or none. A note that exists and differs gains a version."""
+    opened = parts.own_or_new_store(store)
+    with dumps.spooled(lines) as spool, editing(opened, parts.identity) as editor:
+        report = dumps.load(editor, spool)
+    tend_keywords(opened)
+    if embed:
+        embed_waiting(parts, opened, progress)
+    return report
+
+
+def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool) -> Written:
+    with editing(store, parts.identity) as editor:
+        written, number = writing.write(editor, *change(editor.snapshot), prune=prune)
+    tend_keywords(store)
+    if embed:
+        with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
+            embed_document(store, parts.config.providers, number)
+    return written

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from kith.access.book import people
 from kith.access.book.held import Remote
-from kith.api.parts import Base, listed, operation
+from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, NotFoundError
 from kith.search.citations import Lineage
 from kith.search.query import MOST_HITS, Mode, Question, parse_query
 from kith.search.results import SearchResult, StoreReport
-from kith.search.verify import Verification, verify
+from kith.search.verify import Verification
+from kith.search.verify import verify as verify_citations
 from kith.store.content.paths import rooted
 from kith.store.store import Store
-from kith.support.progress import traffic
 from kith.support.times import parse_moment
 from kith_protocol.messages import Filters
 
@@ -25,104 +25,101 @@ MOST_FILTER_CHARACTERS = 10_000
 LONGEST_TIMEOUT_SECONDS = 600
 
 
-class Searching(Base):
-    @operation
-    def search(
-        self,
-        query: str,
-        *,
-        stores: Sequence[str] | None = None,
-        limit: int = 10,
-        mode: Mode = "hybrid",
-        tags: Sequence[str] = (),
-        meta: Mapping[str, str | list[str]] | None = None,
-        path: str | None = None,
-        type: str | list[str] | None = None,
-        after: str | None = None,
-        before: str | None = None,
-        min_score: float | None = None,
-        rerank: bool = False,
-        peers: bool | None = None,
-        from_peers: Sequence[str] = (),
-        max_hops: int | None = None,
-        timeout: float | None = None,
-        explain: bool = False,
-        excerpts: bool = False,
-        proofs: bool = True,
-    ) -> SearchResult:
-        """Search local stores and mirrors.
+def search(
+    parts: Parts,
+    query: str,
+    *,
+    stores: Sequence[str] | None = None,
+    limit: int = 10,
+    mode: Mode = "hybrid",
+    tags: Sequence[str] = (),
+    meta: Mapping[str, str | list[str]] | None = None,
+    path: str | None = None,
+    type: str | list[str] | None = None,
+    after: str | None = None,
+    before: str | None = None,
+    min_score: float | None = None,
+    rerank: bool = False,
+    peers: bool | None = None,
+    from_peers: Sequence[str] = (),
+    max_hops: int | None = None,
+    timeout: float | None = None,
+    explain: bool = False,
+    excerpts: bool = False,
+    proofs: bool = True,
+) -> SearchResult:
+    """Search local stores and mirrors.
 
-        `peers` true asks friends too. Left out, it asks only those of their stores that `stores` names and that have
-        no mirror. False asks nobody.
-        """
-        from kith.search.respondent import LocalRespondent
-        from kith.search.searcher import Options, search
+    `peers` true asks friends too. Left out, it asks only those of their stores that `stores` names and that have
+    no mirror. False asks nobody.
+    """
+    from kith.search.respondent import LocalRespondent
+    from kith.search.searcher import Options
+    from kith.search.searcher import search as run_search
 
-        if not 1 <= limit <= MOST_HITS:
-            raise BadInputError(f"The number of hits is from 1 to {MOST_HITS}.")
-        if mode not in ("hybrid", "keyword", "semantic"):
-            raise BadInputError("The mode is hybrid, keyword or semantic.")
-        if (timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT_SECONDS) or (max_hops or 0) < 0:
-            raise BadInputError(
-                f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s, and hops are 0 or more."
+    if not 1 <= limit <= MOST_HITS:
+        raise BadInputError(f"The number of hits is from 1 to {MOST_HITS}.")
+    if mode not in ("hybrid", "keyword", "semantic"):
+        raise BadInputError("The mode is hybrid, keyword or semantic.")
+    if (timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT_SECONDS) or (max_hops or 0) < 0:
+        raise BadInputError(f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s, and hops are 0 or more.")
+    question = Question(parse_query(query), mode, _filters(tags, meta or {}, path, type, after, before), limit)
+    options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts)
+    with parts.catalogue.traffic.searching():
+        on_disk, live, unasked = _choose(parts, listed(stores), peers, listed(from_peers), max_hops)
+        asking = _asking(parts, live, timeout or parts.config.peer_timeout_seconds) if live else None
+        return run_search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
+
+
+def verify(parts: Parts, citations: object) -> Verification:
+    """Check one citation, several, or a whole search result, offline. They may be objects or JSON."""
+    return verify_citations(citations, parts.name_for, parts.identity.key)
+
+
+def _asking(parts: Parts, remotes: list[Remote], seconds: float) -> "Asking":
+    from kith.peers.client.asking import Asking
+
+    return Asking(parts.network, remotes, seconds)
+
+
+def _choose(
+    parts: Parts, names: list[str], peers: bool | None, origins: list[str], max_hops: int | None
+) -> tuple[list[tuple[Store, Lineage]], list[Remote], list[StoreReport]]:
+    """The stores to read from disk, those to ask live, and those that are left alone."""
+    friends_named = [name for name in names if "/" in name]
+    if peers or (peers is None and friends_named):
+        from kith.peers.client.outbox import run_errands
+
+        run_errands(parts.network, min(parts.config.peer_timeout_seconds, 1.5))
+    remotes = parts.network.remotes() if friends_named or not names else []
+    for name in set(friends_named) - {remote.name for remote in remotes}:
+        raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
+    me, keys = parts.me(), set()
+    if origins:
+        with parts.book.transaction() as db:
+            keys = {people.require(db, name).key for name in origins if name not in ("you", me.id)}
+    own = [parts.catalogue.require(name) for name in names if "/" not in name]
+    if not names:
+        own = [store for name in parts.catalogue.names() if (store := parts.catalogue.find(name))]
+    on_disk = [(store, Lineage(store.name, me)) for store in own if not origins or {"you", me.id} & {*origins}]
+    live, unasked = [], []
+    for remote in (each for each in remotes if not names or each.name in names):
+        silenced = remote.origin.blocked or remote.origin.muted or not remote.origin.trust
+        wanted = (
+            not silenced
+            and (not origins or remote.origin.key in keys)
+            and (max_hops is None or remote.hops <= max_hops)
+        )
+        mirror = parts.mirror_of(remote) if wanted else None
+        if wanted and (peers or (peers is None and names and not mirror)):
+            live.append(remote)
+        elif mirror:
+            on_disk.append((mirror, remote.lineage("mirror")))
+        else:
+            unasked.append(
+                StoreReport(remote.name, "not-asked", None, "its peer is muted or blocked" * (silenced and bool(names)))
             )
-        question = Question(parse_query(query), mode, _filters(tags, meta or {}, path, type, after, before), limit)
-        options = Options(self.config.providers, rerank, min_score, explain, proofs, excerpts)
-        with traffic.searching():
-            on_disk, live, unasked = self._choose(listed(stores), peers, listed(from_peers), max_hops)
-            asking = self._asking(live, timeout or self.config.peer_timeout_seconds) if live else None
-            return search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
-
-    @operation
-    def verify(self, citations: object) -> Verification:
-        """Check one citation, several, or a whole search result, offline. They may be objects or JSON."""
-        return verify(citations, self._name_for, self._network.identity.key)
-
-    def _asking(self, remotes: list[Remote], seconds: float) -> "Asking":
-        from kith.peers.client.asking import Asking
-
-        return Asking(self._network, remotes, seconds)
-
-    def _choose(
-        self, names: list[str], peers: bool | None, origins: list[str], max_hops: int | None
-    ) -> tuple[list[tuple[Store, Lineage]], list[Remote], list[StoreReport]]:
-        """The stores to read from disk, those to ask live, and those that are left alone."""
-        friends_named = [name for name in names if "/" in name]
-        if peers or (peers is None and friends_named):
-            from kith.peers.client.outbox import run_errands
-
-            run_errands(self._network, min(self.config.peer_timeout_seconds, 1.5))
-        remotes = self._network.remotes() if friends_named or not names else []
-        for name in set(friends_named) - {remote.name for remote in remotes}:
-            raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
-        me, keys = self._me(), set()
-        if origins:
-            with self._network.book.transaction() as db:
-                keys = {people.require(db, name).key for name in origins if name not in ("you", me.id)}
-        own = [self._catalogue.require(name) for name in names if "/" not in name]
-        if not names:
-            own = [store for name in self._catalogue.names() if (store := self._catalogue.find(name))]
-        on_disk = [(store, Lineage(store.name, me)) for store in own if not origins or {"you", me.id} & {*origins}]
-        live, unasked = [], []
-        for remote in (each for each in remotes if not names or each.name in names):
-            silenced = remote.origin.blocked or remote.origin.muted or not remote.origin.trust
-            wanted = (
-                not silenced
-                and (not origins or remote.origin.key in keys)
-                and (max_hops is None or remote.hops <= max_hops)
-            )
-            mirror = self._mirror_of(remote) if wanted else None
-            if wanted and (peers or (peers is None and names and not mirror)):
-                live.append(remote)
-            elif mirror:
-                on_disk.append((mirror, remote.lineage("mirror")))
-            else:
-                unasked.append(
-                    StoreReport(
-                        remote.name, "not-asked", None, "its peer is muted or blocked" * (silenced and bool(names))
-                    )
-                )
-        return on_disk, live, unasked
+    return on_disk, live, unasked
 
 
 def _filters(

@@ -1,4 +1,7 @@
-"""The databases over time: formats, checks, space, backups."""
+"""The databases over time: formats, checks, space, backups.
+
+Each of these goes through every database, and reports one that fails rather than stopping at it.
+"""
 
 import os
 from collections.abc import Callable
@@ -10,7 +13,7 @@ from msgspec import Struct
 from kith.access.book import schema as book_schema
 from kith.api import backups
 from kith.api.backups import Backup, Restored
-from kith.api.parts import Base, operation
+from kith.api.parts import Parts
 from kith.errors import KithError
 from kith.store import schema as store_schema
 from kith.store.sqlite.database import Database
@@ -40,104 +43,100 @@ class _File(Struct, frozen=True):
     store: Store | None
 
 
-class Upkeep(Base):
-    """Each of these goes through every database, and reports one that fails rather than stopping at it."""
+def db_status(parts: Parts) -> Databases:
+    """Each database's format and size."""
+    return _each(parts, lambda file: None)
 
-    @operation
-    def db_status(self) -> Databases:
-        """Each database's format and size."""
-        return self._each(lambda file: None)
 
-    @operation
-    def db_migrate(self) -> Databases:
-        """Bring every database to this kith's format, keeping a copy of each first. Opening one does so too."""
+def db_migrate(parts: Parts) -> Databases:
+    """Bring every database to this kith's format, keeping a copy of each first. Opening one does so too."""
 
-        def step_up(file: _File) -> None:
-            with file.raw.connection() as db:
-                migrate(db, file.raw.path, file.migrations)
+    def step_up(file: _File) -> None:
+        with file.raw.connection() as db:
+            migrate(db, file.raw.path, file.migrations)
 
-        return self._each(step_up)
+    return _each(parts, step_up)
 
-    @operation
-    def db_downgrade(self, to: int | None = None) -> Databases:
-        """Step databases down to format `to`, or to this kith's, by the steps that they hold themselves."""
 
-        def step_down(file: _File) -> None:
-            with file.raw.connection() as db:
-                downgrade(db, file.raw.path, len(file.migrations) if to is None else to)
+def db_downgrade(parts: Parts, to: int | None = None) -> Databases:
+    """Step databases down to format `to`, or to this kith's, by the steps that they hold themselves."""
 
-        return self._each(step_down)
+    def step_down(file: _File) -> None:
+        with file.raw.connection() as db:
+            downgrade(db, file.raw.path, len(file.migrations) if to is None else to)
 
-    @operation
-    def db_check(self) -> Databases:
-        """Check SQLite's integrity, keyword and vector rows against chunks, and each tree against its signed head."""
+    return _each(parts, step_down)
 
-        def check(file: _File) -> list[str]:
-            with (file.store.database if file.store else self._network.book).connection():
-                pass  # migrates it, or refuses a newer one
-            # On a new connection: in one that has read it before, FTS5 checks the index as it was then.
-            with file.raw.transaction() as db:
-                found = [line for (line,) in db.execute("PRAGMA integrity_check(5)") if line != "ok"]
-            if found or not file.store:
-                return found
-            with file.store.read() as snapshot:
-                own = snapshot.state.synced_at is None
-                return list(problems(snapshot, self._network.identity.key if own else None))[:20]
 
-        return self._each(check)
+def db_check(parts: Parts) -> Databases:
+    """Check SQLite's integrity, keyword and vector rows against chunks, and each tree against its signed head."""
 
-    @operation
-    def db_vacuum(self) -> Databases:
-        """Return free space to the disk, leaving nothing of deleted text in the files."""
-        from kith.store.upkeep.vacuum import vacuum, vacuum_store
+    def check(file: _File) -> list[str]:
+        with (file.store.database if file.store else parts.book).connection():
+            pass  # migrates it, or refuses a newer one
+        # On a new connection: in one that has read it before, FTS5 checks the index as it was then.
+        with file.raw.transaction() as db:
+            found = [line for (line,) in db.execute("PRAGMA integrity_check(5)") if line != "ok"]
+        if found or not file.store:
+            return found
+        with file.store.read() as snapshot:
+            own = snapshot.state.synced_at is None
+            return list(problems(snapshot, parts.identity.key if own else None))[:20]
 
-        return self._each(lambda file: vacuum_store(file.store) if file.store else vacuum(self._network.book))
+    return _each(parts, check)
 
-    @operation
-    def db_backup(self, file: str | os.PathLike[str]) -> Backup:
-        """Write the stores, the key and the grants to one new file. The daemon may be running."""
-        return backups.back_up(self._network, Path(file))
 
-    @operation
-    def db_restore(self, file: str | os.PathLike[str], *, dry_run: bool = False) -> Restored:
-        """Put a backup's stores, key and grants into this home. What they replace is moved aside, not deleted."""
-        return backups.restore(self._network, Path(file), dry_run)
+def db_vacuum(parts: Parts) -> Databases:
+    """Return free space to the disk, leaving nothing of deleted text in the files."""
+    from kith.store.upkeep.vacuum import vacuum, vacuum_store
 
-    def _each(self, work: Callable[[_File], list[str] | None]) -> Databases:
-        names = {}
+    return _each(parts, lambda file: vacuum_store(file.store) if file.store else vacuum(parts.book))
+
+
+def db_backup(parts: Parts, file: str | os.PathLike[str]) -> Backup:
+    """Write the stores, the key and the grants to one new file. The daemon may be running."""
+    return backups.back_up(parts.network, Path(file))
+
+
+def db_restore(parts: Parts, file: str | os.PathLike[str], *, dry_run: bool = False) -> Restored:
+    """Put a backup's stores, key and grants into this home. What they replace is moved aside, not deleted."""
+    return backups.restore(parts.network, Path(file), dry_run)
+
+
+def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
+    names = {}
+    try:
+        if parts.book.path.exists():
+            with closing(Database(parts.book.path, None)) as raw, raw.connection() as db:
+                current = db.pragma("user_version") == len(book_schema.MIGRATIONS)
+            names = (
+                {parts.catalogue.mirror_path(each.id): each.name for each in parts.network.remotes()} if current else {}
+            )
+    except KithError:
+        pass  # the book's own line reports it
+    paths = [
+        *parts.home.glob("node.db"),
+        *sorted(parts.home.glob("stores/[!.]*.db")),
+        *sorted(parts.home.glob("mirrors/[!.]*.db")),
+    ]
+    found = [_one(parts, path, names.get(path, path.stem), work) for path in paths]
+    return Databases(not any(each.problems for each in found), found)
+
+
+def _one(parts: Parts, path: Path, name: str, work: Callable[[_File], list[str] | None]) -> DatabaseInfo:
+    is_book = path == parts.book.path
+    migrations = (book_schema if is_book else store_schema).MIGRATIONS
+    info = DatabaseInfo(name, str(path), None, len(migrations), 0, [])
+    with closing(Database(path, None)) as raw:
         try:
-            if self._network.book.path.exists():
-                with closing(Database(self._network.book.path, None)) as raw, raw.connection() as db:
-                    current = db.pragma("user_version") == len(book_schema.MIGRATIONS)
-                names = (
-                    {self._catalogue.mirror_path(each.id): each.name for each in self._network.remotes()}
-                    if current
-                    else {}
-                )
-        except KithError:
-            pass  # the book's own line reports it
-        paths = [
-            *self.home.glob("node.db"),
-            *sorted(self.home.glob("stores/[!.]*.db")),
-            *sorted(self.home.glob("mirrors/[!.]*.db")),
-        ]
-        found = [self._one(path, names.get(path, path.stem), work) for path in paths]
-        return Databases(not any(each.problems for each in found), found)
-
-    def _one(self, path: Path, name: str, work: Callable[[_File], list[str] | None]) -> DatabaseInfo:
-        is_book = path == self._network.book.path
-        migrations = (book_schema if is_book else store_schema).MIGRATIONS
-        info = DatabaseInfo(name, str(path), None, len(migrations), 0, [])
-        with closing(Database(path, None)) as raw:
             try:
-                try:
-                    info.problems += (
-                        work(_File(name, raw, migrations, None if is_book else self._catalogue.at(path, name))) or []
-                    )
-                finally:
-                    with raw.connection() as db:
-                        info.format = db.pragma("user_version")
-            except KithError as error:
-                info.problems.append(str(error))
-        info.bytes = Store(path, name).size()
-        return info
+                info.problems += (
+                    work(_File(name, raw, migrations, None if is_book else parts.catalogue.at(path, name))) or []
+                )
+            finally:
+                with raw.connection() as db:
+                    info.format = db.pragma("user_version")
+        except KithError as error:
+            info.problems.append(str(error))
+    info.bytes = Store(path, name).size()
+    return info

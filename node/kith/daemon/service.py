@@ -32,7 +32,7 @@ log = logging.getLogger("kith")
 
 class Service:
     def __init__(self, node: Node, config: ServeConfig) -> None:
-        self._node, self._network, self._config = node, node._network, config
+        self._node, self._network, self._config = node, node.parts.network, config
         self.jobs = Jobs()
         self.hosting = Hosting(self._network, config)
         self._stopping, self._fresh_text = threading.Event(), threading.Event()
@@ -119,7 +119,7 @@ class Service:
                 return
 
     def _embed(self) -> None:
-        mirrors = filter(None, map(self._node._mirror_of, self._network.remotes()))
+        mirrors = filter(None, map(self._node.parts.mirror_of, self._network.remotes()))
         for store in [*self._stores(), *mirrors]:
             if self._due.get(store.path, 0) <= time.monotonic():
                 try:

@@ -10,7 +10,7 @@ import msgspec
 
 from kith.errors import BadInputError
 
-_NOT_SENT = ("self", "progress")
+_NOT_SENT = ("progress",)
 
 
 def _sendable(hint: Any) -> Any:

@@ -8,6 +8,23 @@ from kith.home.private_files import create_once
 from kith_protocol.keys import Identity
 
 
+class Keyring:
+    """The node's key pair, read or made on first use."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._identity: Identity | None = None
+
+    @property
+    def identity(self) -> Identity:
+        self._identity = self._identity or load_identity(self._home)
+        return self._identity
+
+    def reload(self) -> None:
+        """For when a restore has replaced the key's file."""
+        self._identity = None
+
+
 def load_identity(home: Path) -> Identity:
     return Identity(bytes.fromhex(load_secret(home / "identity.key")))
 

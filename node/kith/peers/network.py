@@ -1,6 +1,5 @@
 """What all dealings with peers need: this node's key, book and stores, and a transport that starts on first use."""
 
-import functools
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -14,7 +13,7 @@ from kith.access.book.people import Peer
 from kith.access.book.schema import MIGRATIONS
 from kith.errors import BadInputError, KithError, NotFoundError, RefusedError, UnavailableError
 from kith.home.config import Config
-from kith.home.key import load_identity
+from kith.home.key import Keyring
 from kith.search.results import StoreState
 from kith.store.catalogue import Catalogue, remove_database
 from kith.store.sqlite.database import Database
@@ -77,15 +76,15 @@ class Call(Generic[M]):
 
 
 class Network:
-    def __init__(self, home: Path, config: Config, catalogue: Catalogue) -> None:
-        self.home, self.config, self.catalogue = home, config, catalogue
+    def __init__(self, home: Path, config: Config, catalogue: Catalogue, keyring: Keyring) -> None:
+        self.home, self.config, self.catalogue, self.keyring = home, config, catalogue, keyring
         self.book = Database(home / "node.db", MIGRATIONS, create=True)
         self._transport: Transport | None = None
         self._starting = threading.Lock()
 
-    @functools.cached_property
+    @property
     def identity(self) -> Identity:
-        return load_identity(self.home)
+        return self.keyring.identity
 
     @property
     def transport(self) -> "Transport":

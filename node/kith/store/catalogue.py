@@ -9,6 +9,7 @@ from pathlib import Path
 from kith.errors import BadInputError, NotFoundError
 from kith.store.store import State, Store
 from kith.store.writing.editor import Editor
+from kith.support.traffic import Traffic
 from kith_protocol.keys import Identity
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,63}")
@@ -38,6 +39,7 @@ class Catalogue:
 
     def __init__(self, home: Path) -> None:
         self.home = home
+        self.traffic = Traffic()  # shared by all of its stores
         self._stores = home / "stores"
         self._open: dict[Path, tuple[int, Store]] = {}
         self._lock = threading.Lock()
@@ -69,7 +71,7 @@ class Catalogue:
             if store and (known != inode or store.name != name):
                 self._open.pop(path)[1].close()
             if inode is not None and path not in self._open:
-                self._open[path] = inode, Store(path, name)
+                self._open[path] = inode, Store(path, name, self.traffic)
             return self._open[path][1] if inode is not None else None
 
     def create(self, name: str, identity: Identity, model: str, language: str) -> Store:

@@ -15,6 +15,7 @@ from kith.errors import ConflictError, DamagedError
 from kith.store.keyword_index.analyser import Analyser, analyser_for
 from kith.store.schema import MIGRATIONS
 from kith.store.sqlite.database import Database
+from kith.support.traffic import Traffic
 
 T = TypeVar("T")
 
@@ -75,7 +76,8 @@ def _prepare(db: apsw.Connection) -> None:
 class Store:
     """Safe to share between threads. `name` is the user's: `notes`, or `alice/notes` for a mirror."""
 
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, traffic: Traffic | None = None) -> None:
+        self.traffic = traffic or Traffic()
         self.path = path
         self.name = name
         self.database = Database(path, MIGRATIONS, prepare=_prepare)

@@ -1,9 +1,6 @@
-"""How long work reports on itself, and gives way to searches."""
+"""How long work reports on itself."""
 
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 # Given the stage ("reading", "embedding", "copying"), the units done, and their total. It cancels by raising.
 Progress = Callable[[str, int, int], None]
@@ -11,33 +8,3 @@ Progress = Callable[[str, int, int], None]
 
 def quiet(stage: str, done: int, total: int) -> None:
     pass
-
-
-class _Traffic:
-    """Python runs one thread at a time, so in a daemon, indexing would slow every search that it overlaps."""
-
-    def __init__(self) -> None:
-        self._searches = 0
-        self._changed = threading.Condition()
-        self._resumed = 0.0
-
-    @contextmanager
-    def searching(self) -> Iterator[None]:
-        with self._changed:
-            self._searches += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._searches -= 1
-                self._changed.notify_all()
-
-    def give_way(self) -> None:
-        """Pause for searches, but never for more than nine tenths of the time."""
-        if self._searches and time.monotonic() - self._resumed > 0.002:
-            with self._changed:
-                self._changed.wait_for(lambda: not self._searches, 0.018)
-            self._resumed = time.monotonic()
-
-
-traffic = _Traffic()

@@ -13,7 +13,6 @@ from kith.store.content.draft import Draft, draft
 from kith.store.content.sources import Skip
 from kith.store.store import Store
 from kith.store.writing.editor import Editor, editing
-from kith.support.progress import traffic
 from kith.support.times import now_ms
 from kith_protocol.keys import Identity
 from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord, Metadata
@@ -119,12 +118,12 @@ class Intake:
             with editing(self._store, self._identity) as editor:
                 sources.require(editor.snapshot.db, self._source)
                 for step in steps:
-                    traffic.give_way()
+                    self._store.traffic.give_way()
                     step(editor)
         self._bytes, self._since = 0, time.monotonic()
 
     def _queue(self, step: Callable[[Editor], None], size: int = 0) -> None:
-        traffic.give_way()
+        self._store.traffic.give_way()
         self._steps.append(step)
         self._bytes += size
         if (

@@ -17,7 +17,6 @@ from kith.search.nominate import Probe, depth_for, keyword_leg, nominate
 from kith.search.query import Question, parse_query
 from kith.search.query_vectors import Probes, scale_of
 from kith.store.store import Snapshot
-from kith.support.progress import traffic
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import verified
@@ -47,7 +46,7 @@ class Answerer:
 
     def answer(self, key: bytes, request: bytes) -> bytes:
         try:
-            with traffic.searching():
+            with self._network.catalogue.traffic.searching():
                 reply = wire.write_message(self._reply(key, request))
         except (InvalidError, BadInputError):
             return wire.write_message(Failure("bad-request"))

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from kith.store.sqlite.compression import compress, decompress
 from kith.store.store import Snapshot, Store
-from kith.support.progress import traffic
 
 Ids = NDArray[np.intp]
 Postings = tuple[Ids, NDArray[np.uint8]]  # chunk ids in order, some perhaps deleted; and the term's count in each
@@ -78,7 +77,7 @@ def _merge_segments(store: Store) -> None:
     """FTS5 looks a term up in each segment. They are merged a little at a time, so that other writers get in."""
     pages = -_PAGES_PER_WRITE  # negative: begin a merge of all segments
     while pages:
-        traffic.give_way()
+        store.traffic.give_way()
         with store.write() as writing:
             before = writing.db.total_changes()
             writing.db.execute("INSERT INTO keywords (keywords, rank) VALUES ('merge', ?)", (pages,))
@@ -106,7 +105,7 @@ def _counted(listed: str | None) -> Postings:
 
 
 def _packed(snapshot: Snapshot, term: str) -> tuple[str, int, int, bytes]:
-    traffic.give_way()
+    snapshot.store.traffic.give_way()
     ids, counts = _unpacked(snapshot, term)
     gaps = ids.copy()
     gaps[1:] -= ids[:-1]

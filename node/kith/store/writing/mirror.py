@@ -10,7 +10,6 @@ from kith.store.content.draft import Draft
 from kith.store.manifest import Tree
 from kith.store.store import Snapshot
 from kith.store.writing.rows import Rows, drop_vectors
-from kith.support.progress import traffic
 from kith.support.times import now_ms
 from kith_protocol import merkle
 from kith_protocol.errors import InvalidError
@@ -44,7 +43,7 @@ def apply(
     rows.free_paths(list(displaced))
     waiting: dict[int, bytes] = {}
     for arrival in arrivals:
-        traffic.give_way()
+        snapshot.store.traffic.give_way()
         old = documents.with_id(snapshot, arrival.draft.record.id)
         try:
             number, record = rows.save(arrival.draft, old)
