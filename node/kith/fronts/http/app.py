@@ -14,7 +14,7 @@ from aiohttp import web
 from kith import __version__
 from kith.api.agent import Agent
 from kith.api.node import Node
-from kith.daemon.jobs import Jobs
+from kith.daemon.jobs import Jobs, Problem
 from kith.errors import BadInputError, KithError
 from kith.fronts import signatures
 from kith.fronts.http.guard import Guard
@@ -44,8 +44,8 @@ def _reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
 
 
-def _failure(code: str, message: str, status: int) -> web.Response:
-    return _reply({"error": {"code": code, "message": message.encode(errors="replace").decode()}}, status)
+def _failure(problem: Problem, status: int) -> web.Response:
+    return _reply({"error": problem}, status)
 
 
 async def _given(route: Route, request: web.Request) -> dict[str, Any]:
@@ -71,22 +71,26 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
                 guard.check_bearer(request)
             return await handler(request)
         except KithError as error:
-            return _failure(error.code, str(error), _STATUS.get(error.code, 500))
+            return _failure(Problem.of(error), _STATUS.get(error.code, 500))
         except web.HTTPError as error:
-            response = _failure(_CODES.get(error.status, "bad-input"), f"{error.reason}.", error.status)
+            response = _failure(Problem(_CODES.get(error.status, "bad-input"), f"{error.reason}."), error.status)
             response.headers.update(
                 {name: error.headers[name] for name in ("Allow", "WWW-Authenticate") if name in error.headers}
             )
             return response
         except Exception as error:
             logging.getLogger("kith").exception("%s %s failed", request.method, request.path)
-            return _failure("internal", f"kith failed ({type(error).__name__}). The daemon's log has more.", 500)
+            message = f"kith failed ({type(error).__name__}). The daemon's log has more."
+            return _failure(Problem("internal", message), 500)
 
     async def call(route: Route, request: web.Request) -> web.Response:
-        work = functools.partial(route.method, **await _given(route, request))
-        if route.as_job:
-            return _reply(jobs.start(route.method.__name__, lambda progress: work(progress=progress)), 202)
-        return _reply(await asyncio.get_running_loop().run_in_executor(workers, work))
+        given, loop = await _given(route, request), asyncio.get_running_loop()
+        work = functools.partial(route.method, **given)
+        if not route.as_job:
+            return _reply(await loop.run_in_executor(workers, work))
+        start = jobs.start_if_agreed if given.get("yes") is False else jobs.start
+        job = await loop.run_in_executor(workers, start, route.method.__name__, lambda report: work(progress=report))
+        return _reply(job, 202)
 
     async def events(request: web.Request) -> web.StreamResponse:
         job, sent = jobs.get_job(request.match_info["id"]), b""

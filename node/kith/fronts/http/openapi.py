@@ -6,13 +6,9 @@ from typing import Any
 import msgspec
 
 from kith import __version__
+from kith.daemon.jobs import Problem
 from kith.fronts import signatures
 from kith.fronts.http.routes import Route
-
-
-class Problem(msgspec.Struct):
-    code: str
-    message: str
 
 
 class Failure(msgspec.Struct):

@@ -1,5 +1,7 @@
 // The session is kept by origin, port included. A cookie would be sent to every other server on this machine too.
 
+import { ask } from "./dom.js";
+
 export class SignedOut extends Error {}
 
 export async function api(verb, path, parameters = {}, token = localStorage.getItem("session")) {
@@ -12,6 +14,10 @@ export async function api(verb, path, parameters = {}, token = localStorage.getI
     throw new Error("The daemon does not answer. Start it with `kith ui`.");
   });
   const result = await response.json();
+  if (result.error?.consent && !response.ok) {
+    if (await ask("Friends will be able to read this", result.error.message, "Go ahead")) return api(verb, path, { ...parameters, yes: true });
+    throw new Error("Nothing was changed.");
+  }
   if (!response.ok) throw new (response.status === 401 ? SignedOut : Error)(result.error.message);
   return result;
 }

@@ -70,3 +70,11 @@ export function age(moment) {
   }
   return "just now";
 }
+
+export function ask(title, message, agree) {
+  const buttons = h("form.row", { method: "dialog" }, h("button", { autofocus: true }, "Cancel"), h("button.primary", { value: "yes" }, agree));
+  const dialog = h("dialog.card", { "aria-label": title }, h("h2", {}, title), h("p", {}, message), buttons);
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => (dialog.remove(), resolve(dialog.returnValue === "yes"))));
+}
