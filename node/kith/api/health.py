@@ -60,9 +60,9 @@ def status(parts: Parts) -> Status:
     return Status(__version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting)
 
 
-def token(parts: Parts) -> str:
-    """The secret that HTTP requests carry."""
-    return load_secret(parts.home / "token")
+def token(parts: Parts, *, mcp: bool = False) -> str:
+    """The secret that HTTP requests carry. With `mcp`, the one for an assistant, which opens only /mcp."""
+    return load_secret(parts.home / ("mcp-token" if mcp else "token"))
 
 
 def doctor(parts: Parts) -> Diagnosis:

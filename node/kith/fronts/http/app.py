@@ -59,7 +59,8 @@ async def _given(route: Route, request: web.Request) -> dict[str, Any]:
 
 
 def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Application:
-    guard, table, bridge = Guard(node.token(), host), routes(node, jobs), McpBridge(agent, MOST_BODY_BYTES)
+    guard = Guard(node.token(), node.token(mcp=True), host)
+    table, bridge = routes(node, jobs), McpBridge(agent, MOST_BODY_BYTES)
     workers = ThreadPoolExecutor(12, "request")
     pages = {f"/{file.name}": file for file in _PAGE.iterdir() if file.suffix in _TYPES} | {"/": _PAGE / "index.html"}
 

@@ -14,8 +14,8 @@ _SESSIONS_KEPT = 32
 
 
 class Guard:
-    def __init__(self, token: str, host: str) -> None:
-        self._token = token
+    def __init__(self, token: str, mcp_token: str, host: str) -> None:
+        self._token, self._mcp_token = token, mcp_token
         self._names = {"localhost", host.lower()}
         if host not in ("127.0.0.1", "::1", "localhost"):
             self._names |= {socket.gethostname().lower(), f"{socket.gethostname().lower()}.local"}
@@ -35,8 +35,12 @@ class Guard:
             raise web.HTTPForbidden(reason="This daemon answers only at its own address, and to its own page")
 
     def check_bearer(self, request: web.Request) -> None:
-        if not any(hmac.compare_digest(_bearer(request), each.encode()) for each in (self._token, *self._sessions)):
-            reason = "Send the header Authorization: Bearer, with what `kith token` prints"
+        """An assistant's token opens /mcp and nothing else."""
+        is_mcp = request.path == "/mcp"
+        accepted = (self._token, self._mcp_token) if is_mcp else (self._token, *self._sessions)
+        if not any(hmac.compare_digest(_bearer(request), each.encode()) for each in accepted):
+            command = "kith token --mcp" if is_mcp else "kith token"
+            reason = f"Send the header Authorization: Bearer, with what `{command}` prints"
             raise web.HTTPUnauthorized(reason=reason, headers={"WWW-Authenticate": "Bearer"})
 
     def new_code(self) -> str:
