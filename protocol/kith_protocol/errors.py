@@ -6,4 +6,4 @@ class InvalidError(ValueError):
 
 
 class VersionError(InvalidError):
-    """The bytes follow another version of the protocol."""
+    """The bytes may be sound, but a newer or older kith made them. The message says who must upgrade."""

@@ -1,18 +1,18 @@
-"""Invites, grants, and the share path that they make. Every rule of who may read is in this file."""
+"""Invites, grants, and the share path that they make. What makes a path valid is decided here alone."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from kith_protocol.codec import Digest, Key, Moment, Name
+from kith_protocol.codec import Digest, Extensible, Key, Moment, Name
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import Statement, verified
 
 MOST_DEPTH = 3
 
 
-class Rights(Struct, frozen=True):
+class Rights(Extensible, frozen=True):
     depth: Annotated[int, Meta(ge=0, le=MOST_DEPTH)]  # how many more times it may be passed on
     mirror: bool
     expires: Moment | None

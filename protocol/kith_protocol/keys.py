@@ -8,7 +8,7 @@ from nacl import bindings
 from nacl.exceptions import CryptoError
 
 from kith_protocol.cid import digest
-from kith_protocol.codec import decode, encode
+from kith_protocol.codec import Versioned, decode, encode
 from kith_protocol.errors import InvalidError
 
 _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
@@ -16,8 +16,8 @@ _ID_PREFIX = bytes.fromhex("002408011220")  # an identity multihash of libp2p's 
 _PROTECTED = bytes.fromhex("a10127")  # {alg: EdDSA}
 
 
-class Statement(Struct, frozen=True):
-    """A payload that names its own signer."""
+class Statement(Versioned, frozen=True):
+    """A payload that names its own signer. Each kind has its own versions, and one context for all of them."""
 
     context: ClassVar[bytes]
 
@@ -77,6 +77,7 @@ def _to_be_signed(context: bytes, payload: bytes) -> bytes:
 
 @functools.lru_cache(maxsize=512)
 def node_id(key: bytes) -> str:
+    """The libp2p peer id, in base58."""
     number, digits = int.from_bytes(_ID_PREFIX + key), []
     while number:
         number, digit = divmod(number, 58)
@@ -85,6 +86,7 @@ def node_id(key: bytes) -> str:
 
 
 def key_of(node: str) -> bytes:
+    """The key in a libp2p peer id. Any other text fails the check at the end."""
     number = 0
     for character in node[:52]:
         number = number * 58 + max(_BASE58.find(character), 0)

@@ -6,8 +6,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from kith_protocol.cid import digest, record_cid
-from kith_protocol.codec import VERSION, Count, Digest, Key, Moment, encode
-from kith_protocol.errors import InvalidError, VersionError
+from kith_protocol.codec import Count, Digest, Key, Moment, Versioned, encode
+from kith_protocol.errors import InvalidError
 from kith_protocol.keys import Statement, verified
 
 MOST_PATH_CHARACTERS = 4096
@@ -42,7 +42,7 @@ class ChunkRecord(Struct, frozen=True, array_like=True):
         return self.first_line + self.text.count(b"\n")
 
 
-class DocumentRecord(Struct, frozen=True):
+class DocumentRecord(Versioned, frozen=True):
     id: Annotated[str, Meta(pattern=r"^[0-9a-z]{1,64}\Z")]
     path: Annotated[str, Meta(pattern="^/", max_length=MOST_PATH_CHARACTERS)]
     title: str  # empty if the document states none
@@ -62,7 +62,7 @@ class DocumentRecord(Struct, frozen=True):
 class Head(Statement, frozen=True):
     context = b"kith/1 head"
 
-    version: Count
+    version: Annotated[int, Meta(ge=1)]  # always encoded, unlike that of other statements
     origin: Key
     nonce: Annotated[bytes, Meta(min_length=16, max_length=16)]
     seq: Count
@@ -92,12 +92,7 @@ def store_id(origin: bytes, nonce: bytes) -> bytes:
 
 
 def verified_head(signed: bytes) -> Head:
-    head = verified(signed, Head)
-    if head.version != VERSION:
-        raise VersionError(
-            f"its manifest follows version {head.version} of the protocol, and this kith knows {VERSION}"
-        )
-    return head
+    return verified(signed, Head)
 
 
 def next_seq(previous: int, now: int) -> int:

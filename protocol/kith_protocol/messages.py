@@ -1,15 +1,18 @@
 """Requests and replies between peers. A message is one byte of version, then one CBOR map whose `is` names its type."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-from kith_protocol.codec import VERSION, Count, Digest, Moment, Name, decode, encode
+from kith_protocol.codec import Count, Digest, Extensible, Moment, Name, decode, encode, parse
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import SharePath
 from kith_protocol.manifest import Cut
 from kith_protocol.proofs import Inclusion, Passage
 from kith_protocol.tickets import MOST_OFFERS, Offers
+
+WIRE_VERSION = 2
+CAPABILITIES = ("mirror", "read", "search")  # the groups of requests that this kith answers
 
 MOST_FRAME_BYTES = 1 << 20
 MOST_STRANGER_FRAME_BYTES = 1 << 16
@@ -22,14 +25,14 @@ Small = Annotated[int, Meta(ge=0, lt=2**32)]
 Words = Annotated[tuple[str, ...], Meta(max_length=64)]
 
 
-class Message(Struct, frozen=True, tag_field="is", tag=str.lower):
-    pass
+class Message(Extensible, frozen=True, tag_field="is", tag=str.lower):
+    """Messages have no versions of their own: a new kind or field comes with a capability."""
 
 
 class Failure(Message, frozen=True):
     """`refused` is alike for an unknown store and a forbidden one."""
 
-    code: Literal["refused", "not-found", "bad-request", "busy", "unavailable"]
+    code: Literal["refused", "not-found", "bad-request", "busy", "unavailable", "unsupported"]
 
 
 class Done(Message, frozen=True):
@@ -37,9 +40,11 @@ class Done(Message, frozen=True):
 
 
 class Hello(Message, frozen=True):
-    """Both request and reply: each side's signed contact."""
+    """Both request and reply: each side's signed contact, and what it can do. Unknown capabilities are ignored."""
 
     contact: bytes
+    # From a factory, since a plain default would not be encoded.
+    capabilities: Annotated[tuple[Name, ...], Meta(max_length=64)] = field(default_factory=lambda: CAPABILITIES)
 
 
 class Redeem(Message, frozen=True):
@@ -173,11 +178,20 @@ M = TypeVar("M", bound=Message)
 
 
 def write_message(message: Message) -> bytes:
-    return bytes([VERSION]) + encode(message)
+    return bytes([WIRE_VERSION]) + encode(message)
 
 
 def read_request(data: bytes) -> Request:
-    return decode(_body(data), Request)  # type: ignore[arg-type]
+    """Raises VersionError for another version of the wire, and for a kind or field that this kith does not know."""
+    body = _body(data)
+    try:
+        return decode(body, Request)  # type: ignore[arg-type]
+    except InvalidError:
+        plain = parse(body)
+        kind = plain.get("is") if isinstance(plain, dict) else None
+        if isinstance(kind, str) and kind not in {known.__name__.lower() for known in get_args(Request)}:
+            raise VersionError("it is a kind of request that this kith does not know") from None
+        raise
 
 
 def read_reply(data: bytes, kind: type[M]) -> M | Failure:
@@ -187,7 +201,9 @@ def read_reply(data: bytes, kind: type[M]) -> M | Failure:
 def _body(data: bytes) -> bytes:
     if not data:
         raise InvalidError("it is empty")
-    if data[0] != VERSION:
-        older = "this node" if data[0] > VERSION else "that peer"
-        raise VersionError(f"it speaks version {data[0]} of the protocol, not {VERSION}: {older} must upgrade kith")
+    if data[0] != WIRE_VERSION:
+        older = "this node" if data[0] > WIRE_VERSION else "that peer"
+        raise VersionError(
+            f"it speaks version {data[0]} of the protocol, not {WIRE_VERSION}: {older} must upgrade kith"
+        )
     return data[1:]

@@ -6,11 +6,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from kith_protocol.cid import digest
-from kith_protocol.codec import VERSION, Count, Digest, Key, Name, decode, encode, from_base64, to_base64
+from kith_protocol.codec import Count, Digest, Key, Name, decode, encode, from_base64, to_base64
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import Invite
 from kith_protocol.keys import Statement, verified
 
+TICKET_VERSION = 1
 MOST_ADDRESSES = 16
 MOST_OFFERS = 64
 _MOST_CHARACTERS = 200_000
@@ -52,7 +53,7 @@ class Ticket(Struct, frozen=True, array_like=True):
 
 
 def write_ticket(ticket: Ticket) -> str:
-    return "kith:" + to_base64(bytes([VERSION]) + encode(ticket), url=True)
+    return "kith:" + to_base64(bytes([TICKET_VERSION]) + encode(ticket), url=True)
 
 
 def read_ticket(text: str) -> Ticket:
@@ -60,7 +61,7 @@ def read_ticket(text: str) -> Ticket:
     if len(text) > _MOST_CHARACTERS or not (found := _TICKET.search(text)):
         raise InvalidError("it does not begin with kith:")
     data = from_base64("".join(found[1].split()), url=True)
-    if data[:1] != bytes([VERSION]):
+    if data[:1] != bytes([TICKET_VERSION]):
         raise VersionError("it was made by another version of kith")
     ticket = decode(data[1:], Ticket)
     origins = {offer.verified().origin for offer in ticket.offers}

@@ -73,4 +73,4 @@ def test_a_signature_made_for_one_purpose_serves_no_other():
 
 def test_another_version_is_named_as_such():
     with pytest.raises(VersionError, match="this node must upgrade"):
-        messages.read_request(b"\2" + ASK[1:])
+        messages.read_request(b"\3" + ASK[1:])

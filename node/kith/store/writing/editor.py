@@ -10,7 +10,6 @@ from kith.store.manifest import Tree
 from kith.store.store import Snapshot, Store
 from kith.store.writing.rows import Rows
 from kith.support.times import now_ms
-from kith_protocol.codec import VERSION
 from kith_protocol.keys import Identity
 from kith_protocol.manifest import Head, next_seq
 
@@ -39,7 +38,7 @@ class Editor:
         if self.tree.changed or not state.head:
             state.seq = self.tree.seq
             state.head = identity.sign(
-                Head(VERSION, identity.key, state.nonce, state.seq, state.documents, self.tree.root())
+                Head(Head.newest_version, identity.key, state.nonce, state.seq, state.documents, self.tree.root())
             )
 
 
