@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from kith.api import documents, health, notes, searching, sharing, stores, upkeep
+from kith.api import documents, health, notes, recent, searching, sharing, stores, upkeep
 from kith.api.parts import Parts
 from kith.errors import BadInputError, UnavailableError
 
@@ -81,6 +81,9 @@ class Node:
     # Notes
     put = _method(notes.put)
     patch = _method(notes.patch)
+    edit = _method(notes.edit)
+    append = _method(notes.append)
+    recent_notes = _method(recent.recent_notes)
     move = _method(notes.move)
     restore_note = _method(notes.restore_note)
     delete = _method(notes.delete)

@@ -15,7 +15,7 @@ from kith.api.stores import embed_waiting
 from kith.errors import BadInputError, ConflictError, ModelError, NotFoundError
 from kith.ingest.indexing import tend_keywords
 from kith.ingest.pipeline.embedding import embed_document
-from kith.notes import dumps, retention, writing
+from kith.notes import dumps, edits, retention, writing
 from kith.notes.dumps import Entry, LoadReport
 from kith.notes.unified_diff import apply_diff, make_diff
 from kith.notes.writing import Written
@@ -74,8 +74,7 @@ def put(
     prune: bool = True,
 ) -> Written:
     """Write a note. What is not named stays as it was. `cite` takes citations, whose proofs the note keeps."""
-    checked = verify(cite, parts.name_for, parts.identity.key, check_files=False).citations if cite else []
-    cited = [from_base64(each.citation.proof or "") for each in checked]
+    cited = _proofs_of(parts, cite)
     links = [*map(rooted, listed(refs)), *(f"id:{id}" for id in listed(ref_ids))]
     fresh = Content(note_path(path), body.encode(), type or writing.type_of(path))
     writing.check(fresh)
@@ -122,6 +121,54 @@ def patch(
         note, content = change(snapshot)
         writing.check(content)
         return Written(store, note.path, note.id, version_rows.latest(snapshot, note.id))
+
+
+def edit(
+    parts: Parts,
+    path: str,
+    old: str,
+    new: str,
+    *,
+    store: str = DEFAULT_STORE,
+    cite: object = None,
+    if_version: int | None = None,
+    embed: bool = True,
+    prune: bool = True,
+) -> Written:
+    """Replace `old`, which must stand in the note exactly once, with `new`."""
+    cited = _proofs_of(parts, cite)
+
+    def change(snapshot: Snapshot) -> tuple[Note, Content]:
+        note = writing.require(snapshot, path)
+        writing.expect_version(snapshot, note, if_version)
+        before = writing.content_of(snapshot, note)
+        return note, _revised(before, edits.replace_once(before.body.decode(), old, new), cited)
+
+    return _write(parts, parts.own_store(store), change, embed, prune)
+
+
+def append(
+    parts: Parts,
+    path: str,
+    text: str,
+    *,
+    store: str = DEFAULT_STORE,
+    cite: object = None,
+    if_version: int | None = None,
+    embed: bool = True,
+    prune: bool = True,
+) -> Written:
+    """Add lines to the end of a note, which is made if there is none."""
+    cited = _proofs_of(parts, cite)
+    empty = Content(note_path(path), b"", writing.type_of(path))
+
+    def change(snapshot: Snapshot) -> tuple[Note | None, Content]:
+        note = writing.find(snapshot, path, deleted=True)
+        writing.expect_version(snapshot, note, if_version)
+        before = writing.content_of(snapshot, note) if note and not note.deleted else empty
+        return note, _revised(before, edits.appended(before.body.decode(), text), cited)
+
+    return _write(parts, parts.own_or_new_store(store), change, embed, prune)
 
 
 def move(
@@ -273,6 +320,16 @@ def load(
     if embed:
         embed_waiting(parts, opened, progress)
     return report
+
+
+def _proofs_of(parts: Parts, cite: object) -> list[bytes]:
+    """The proofs of some citations, once they are verified."""
+    checked = verify(cite, parts.name_for, parts.identity.key, check_files=False).citations if cite else []
+    return [from_base64(each.citation.proof or "") for each in checked]
+
+
+def _revised(before: Content, body: str, cited: list[bytes]) -> Content:
+    return structs.replace(before, body=body.encode(), cited=tuple(dict.fromkeys([*before.cited, *cited])))
 
 
 def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool) -> Written:

@@ -78,6 +78,16 @@ def history(snapshot: Snapshot, id: str) -> list[Version]:
     return [Version(*row) for row in rows]
 
 
+def last_written(snapshot: Snapshot, count: int) -> list[tuple[str, Version]]:
+    """The ids of the notes that were written last, each with its latest version. Deleted notes are left out."""
+    rows = snapshot.db.execute(
+        """SELECT note, max(version), written, size FROM versions JOIN notes ON notes.id = note
+           WHERE deleted IS NULL GROUP BY note ORDER BY written DESC, versions.rowid DESC LIMIT ?""",
+        (count,),
+    )
+    return [(note, Version(*version)) for note, *version in rows]
+
+
 def content(snapshot: Snapshot, id: str, number: int) -> Content | None:
     packed = snapshot.db.execute("SELECT content FROM versions WHERE note = ? AND version = ?", (id, number)).get
     return msgpack.decode(decompress(packed), type=Content) if packed else None
