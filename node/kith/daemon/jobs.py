@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
@@ -38,6 +38,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
 class Job(Struct):
     id: str
     kind: str
+    stores: list[str] = []  # those that it works on; none means all
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     stage: str = ""
     done: int = 0
@@ -71,9 +72,10 @@ class Jobs:
         self._runner = ThreadPoolExecutor(_MOST_WAITING, "job")
         self._turns = threading.Semaphore(_MOST_RUNNING)
         self._lock = threading.Lock()
+        self.paused: frozenset[str] = frozenset()  # stores that the daemon does not read or embed unasked
 
-    def start(self, kind: str, work: Callable[[Progress], object]) -> Job:
-        job, control = Job(os.urandom(8).hex(), kind), _Control()
+    def start(self, kind: str, work: Callable[[Progress], object], stores: Sequence[str] = ()) -> Job:
+        job, control = Job(os.urandom(8).hex(), kind, list(stores)), _Control()
         with self._lock:
             finished = [each.id for each in self._jobs.values() if each.finished]
             if len(self._jobs) - len(finished) >= _MOST_WAITING:
@@ -84,9 +86,9 @@ class Jobs:
         self._runner.submit(self._run, job, control, work)
         return job
 
-    def start_if_agreed(self, kind: str, work: Callable[[Progress], object]) -> Job:
+    def start_if_agreed(self, kind: str, work: Callable[[Progress], object], stores: Sequence[str] = ()) -> Job:
         """Start work that may ask for consent, which it does before any progress. If it asks, there is no job."""
-        job = self.start(kind, work)
+        job = self.start(kind, work, stores)
         self._controls[job.id].under_way.wait()
         if job.error and job.error.consent:
             with self._lock:
@@ -109,6 +111,11 @@ class Jobs:
         job = self.get_job(id)
         self._controls[id].cancelled.set()
         return job
+
+    def pause(self, stores: list[str], paused: bool = True) -> None:
+        """Stop, or take up again, the daemon's own work on stores. A restart takes it all up again."""
+        with self._lock:
+            self.paused = self.paused.union(stores) if paused else self.paused.difference(stores)
 
     def close(self) -> None:
         for control in list(self._controls.values()):

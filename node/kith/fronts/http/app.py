@@ -5,7 +5,6 @@ import functools
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,25 +13,27 @@ from aiohttp import web
 from kith import __version__
 from kith.api.agent import Agent
 from kith.api.node import Node
+from kith.api.parts import listed
 from kith.daemon.jobs import Jobs, Problem
 from kith.errors import BadInputError, KithError
 from kith.fronts import signatures
 from kith.fronts.http.guard import Guard
 from kith.fronts.http.mcp_bridge import McpBridge
 from kith.fronts.http.openapi import describe
+from kith.fronts.http.page import Page
 from kith.fronts.http.routes import Route, routes
+from kith.home.sessions import Sessions
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 MOST_BODY_BYTES = 64 << 20
 _STATUS = {"bad-input": 400, "not-found": 404, "conflict": 409, "unavailable": 503, "refused": 403}
 _CODES = {400: "bad-input", 401: "refused", 403: "refused", 404: "not-found"}
-_PAGE = Path(__file__).parent.parent / "web"
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
-        "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
+        "trusted-types 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -59,16 +60,17 @@ async def _given(route: Route, request: web.Request) -> dict[str, Any]:
 
 
 def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Application:
-    guard = Guard(node.token(), node.token(mcp=True), host)
+    guard = Guard(node.token(), node.token(mcp=True), Sessions(node.home, node.token()), host)
     table, bridge = routes(node, jobs), McpBridge(agent, MOST_BODY_BYTES)
     workers = ThreadPoolExecutor(12, "request")
-    pages = {f"/{file.name}": file for file in _PAGE.iterdir() if file.suffix in _TYPES} | {"/": _PAGE / "index.html"}
+    page = Page(node, jobs)
+    open_to_all = {"/v1/health", "/v1/session", *page.files}
 
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             guard.check_site(request)
-            if request.path not in ("/v1/health", "/v1/session", *pages):
+            if request.path not in open_to_all:
                 guard.check_bearer(request)
             return await handler(request)
         except KithError as error:
@@ -90,7 +92,8 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
         if not route.as_job:
             return _reply(await loop.run_in_executor(workers, work))
         start = jobs.start_if_agreed if given.get("yes") is False else jobs.start
-        job = await loop.run_in_executor(workers, start, route.method.__name__, lambda report: work(progress=report))
+        kind, stores = route.method.__name__, listed(given.get("store") or given.get("stores"))
+        job = await loop.run_in_executor(workers, start, kind, lambda report: work(progress=report), stores)
         return _reply(job, 202)
 
     async def events(request: web.Request) -> web.StreamResponse:
@@ -105,10 +108,6 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
                 return response
             await asyncio.sleep(0.1)
 
-    async def page(request: web.Request) -> web.Response:
-        file = pages[request.path]
-        return web.Response(body=file.read_bytes(), content_type=_TYPES[file.suffix], charset="utf-8")
-
     def answering(make: Callable[[web.Request], object]) -> Handler:
         async def handler(request: web.Request) -> web.Response:
             return _reply(make(request))
@@ -120,16 +119,18 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
 
     app = web.Application(middlewares=[guarded], client_max_size=MOST_BODY_BYTES)
     app.on_response_prepare.append(add_headers)
-    app.cleanup_ctx.append(bridge.running)
+    app.cleanup_ctx.extend([bridge.running, page.running])
     app.add_routes(
         [
-            *(web.route(route.verb, route.path, functools.partial(call, route)) for route in table),
-            *(web.get(path, page) for path in pages),
+            *(web.route(route.verb, route.path, functools.partial(call, route)) for route in table + page.routes()),
+            *(web.get(path, page.file) for path in page.files),
+            web.get("/v1/page/original", page.original),
             web.get("/v1/health", answering(lambda _: {"status": "ok", "version": __version__})),
             web.get("/v1/openapi.json", answering(lambda _: describe(table))),
             web.get("/v1/jobs/{id}/events", events),
             web.post("/v1/link", answering(lambda _: {"code": guard.new_code()})),
             web.post("/v1/session", answering(lambda request: {"token": guard.new_session(request)})),
+            web.delete("/v1/session", answering(guard.end_session)),
             web.post("/mcp", bridge.handle),
         ]
     )

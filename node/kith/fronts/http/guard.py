@@ -9,19 +9,20 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from kith.home.sessions import Sessions
+
 LINK_SECONDS = 120
-_SESSIONS_KEPT = 32
 
 
 class Guard:
-    def __init__(self, token: str, mcp_token: str, host: str) -> None:
+    def __init__(self, token: str, mcp_token: str, sessions: Sessions, host: str) -> None:
         self._token, self._mcp_token = token, mcp_token
         self._names = {"localhost", host.lower()}
         if host not in ("127.0.0.1", "::1", "localhost"):
             self._names |= {socket.gethostname().lower(), f"{socket.gethostname().lower()}.local"}
         self._loopback = len(self._names) <= 2
         self._codes: dict[str, float] = {}
-        self._sessions: list[str] = []
+        self._sessions = sessions
 
     def check_site(self, request: web.Request) -> None:
         """A page that rebinds its own name to this address still sends that name as Host."""
@@ -37,8 +38,9 @@ class Guard:
     def check_bearer(self, request: web.Request) -> None:
         """An assistant's token opens /mcp and nothing else."""
         is_mcp = request.path == "/mcp"
-        accepted = (self._token, self._mcp_token) if is_mcp else (self._token, *self._sessions)
-        if not any(hmac.compare_digest(_bearer(request), each.encode()) for each in accepted):
+        accepted = (self._token, self._mcp_token) if is_mcp else (self._token,)
+        signed_in = not is_mcp and _bearer(request) in self._sessions
+        if not signed_in and not any(hmac.compare_digest(_bearer(request), each.encode()) for each in accepted):
             command = "kith token --mcp" if is_mcp else "kith token"
             reason = f"Send the header Authorization: Bearer, with what `{command}` prints"
             raise web.HTTPUnauthorized(reason=reason, headers={"WWW-Authenticate": "Bearer"})
@@ -52,8 +54,10 @@ class Guard:
     def new_session(self, request: web.Request) -> str:
         if self._codes.pop(_bearer(request).decode(errors="replace"), 0) < time.monotonic():
             raise web.HTTPUnauthorized(reason="That link has been used, or is too old. Run `kith ui` again")
-        self._sessions = [*self._sessions[-_SESSIONS_KEPT:], secrets.token_urlsafe(32)]
-        return self._sessions[-1]
+        return self._sessions.begin()
+
+    def end_session(self, request: web.Request) -> None:
+        self._sessions.end(_bearer(request))
 
 
 def _bearer(request: web.Request) -> bytes:

@@ -28,11 +28,12 @@ class Route(Struct, frozen=True):
         return Job if self.as_job else signatures.result_type(self.method)
 
 
-def routes(node: Node, jobs: Jobs) -> list[Route]:
-    def route(spelled: str, method: Callable[..., Any], *, as_job: bool = False, **defaults: Any) -> Route:
-        verb, path = spelled.split()
-        return Route(verb, f"/v1{path}", method, signatures.request_type(method, defaults), as_job)
+def route(spelled: str, method: Callable[..., Any], *, as_job: bool = False, **defaults: Any) -> Route:
+    verb, path = spelled.split()
+    return Route(verb, f"/v1{path}", method, signatures.request_type(method, defaults), as_job)
 
+
+def routes(node: Node, jobs: Jobs) -> list[Route]:
     return [
         route("POST /search", node.search, proofs=False),
         route("POST /verify", node.verify),

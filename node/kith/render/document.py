@@ -1,0 +1,106 @@
+"""A document laid out for reading: its parts, its outline, and the rendering of any one part."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from kith.ingest.extract.markdown import read_markdown
+from kith.render.parts import Layout, Part, cut
+from kith.render.tree import Element
+
+MOST_HEADINGS = 2000
+_MOST_DEFINITIONS = 500
+_DEFINITION = re.compile(rb"\n {0,3}(\[[^\]^\n]{1,200}\]:[^\n]{1,2000})")
+_MAIL_TYPES = ("eml", "emlx", "msg")
+# Those whose text kith makes itself. Any other file is its own text.
+_EXTRACTED_TYPES = frozenset(
+    """pdf html htm xhtml mht mhtml doc docx docm dotx odt rtf epub ppt pptx pptm ppsx odp xls xlsx xlsm xlsb ods
+    srt vtt rss atom feed ics vcf png jpg jpeg gif bmp tif tiff webp heic""".split()  # noqa: SIM905
+)
+
+
+class Heading(Struct, frozen=True):
+    level: int
+    text: str
+    start: int  # in bytes
+
+
+class Piece(Struct, frozen=True):
+    """All that is needed to render one part."""
+
+    layout: Layout
+    name: str
+    text: str
+    first_line: int
+    headings: Mapping[str, int] = {}
+    definitions: str = ""
+
+
+def layout_of(type: str) -> Layout:
+    if type == "md":
+        return "markdown"
+    if type in ("csv", "tsv"):
+        return "delimited"
+    if type in _MAIL_TYPES:
+        return "mail"
+    return "prose" if type in _EXTRACTED_TYPES else "lines"
+
+
+class LaidOut:
+    def __init__(self, text: bytes, path: str, layout: Layout, headings: Mapping[str, int]) -> None:
+        """`headings` gives the level of each heading of an extracted text, which does not mark them itself."""
+        self._text, self._name, self._layout = text, posixpath.basename(path), layout
+        self.parts = cut(text, layout)
+        if layout == "markdown":
+            sections = read_markdown(text).sections[:MOST_HEADINGS]
+            self.outline = [Heading(len(s.headings), s.headings[-1], s.start) for s in sections if s.headings]
+            self._definitions = b"\n".join(_DEFINITION.findall(text)[:_MOST_DEFINITIONS]).decode()
+        else:
+            self.outline, self._definitions = _outline(text, headings), ""
+        self._headings = headings
+
+    def line_at(self, offset: int) -> int:
+        return self._text.count(b"\n", 0, offset) + 1
+
+    def parts_over(self, start: int, end: int) -> list[int]:
+        """The places of the parts that hold a run of bytes; or else of the nearest."""
+        holding = [at for at, part in enumerate(self.parts) if part.start < max(end, start + 1) and start < part.end]
+        return holding or [0 if start < self.parts[0].end else len(self.parts) - 1]
+
+    def find(self, words: str, after: int) -> tuple[int, int] | None:
+        """The bytes that next hold `words`, in any case, going round to the start."""
+        spellings = ("|".join(re.escape(each) for each in {c, c.lower(), c.upper()}) for c in words)
+        pattern = re.compile("".join(f"(?:{each})" for each in spellings).encode(errors="replace"))
+        first = self.parts[0].start
+        found = pattern.search(self._text, max(after, first)) or pattern.search(self._text, first)
+        return found.span() if found else None
+
+    def piece(self, part: Part) -> Piece:
+        text = (part.lead + self._text[part.start : part.end]).decode().removeprefix("\ufeff")
+        first_line = part.first_line - part.lead.count(b"\n")
+        return Piece(self._layout, self._name, text, first_line, self._headings, self._definitions)
+
+
+def render(piece: Piece) -> list[Element]:
+    from kith.render import code, markdown, prose, tables
+
+    match piece.layout:
+        case "markdown":
+            return markdown.render_markdown(piece.text, piece.first_line, piece.definitions)
+        case "delimited":
+            return tables.render_delimited(piece.text, piece.first_line)
+        case "lines":
+            return code.render_file(piece.text, piece.first_line, piece.name)
+        case "prose" | "mail":
+            return prose.render_prose(piece.text, piece.first_line, piece.headings, mail=piece.layout == "mail")
+
+
+def _outline(text: bytes, levels: Mapping[str, int]) -> list[Heading]:
+    wanted, found, start = {heading.encode() for heading in levels}, [], 0
+    for paragraph in text.split(b"\n\n") if wanted else ():
+        if paragraph in wanted:
+            found.append(Heading(levels[paragraph.decode()], paragraph.decode(), start))
+        start += len(paragraph) + 2
+    return found[:MOST_HEADINGS]
