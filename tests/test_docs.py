@@ -12,9 +12,8 @@ import pytest
 
 from kith import Node
 from kith.api.agent import Agent
-from kith.fronts.cli.commands import COMMANDS
-from kith.fronts.cli.grammar import argument
 from kith.home.config import Config
+from tests.fronts.commands import every_command, own_parameters
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "protocol/SPEC.md"]
@@ -29,13 +28,21 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
 
 
+def spelled(parameter):
+    """As in a usage line: `…` repeats, and brackets mark an argument that may be left out."""
+    value = (parameter.metavar or parameter.name.upper()) + ("…" if parameter.multiple or parameter.nargs < 0 else "")
+    if parameter.param_type_name == "argument":
+        return f"`{value}`" if parameter.required else f"`[{value}]`"
+    usage = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
+    return f"`{usage}` (required)" if parameter.required else f"`{usage}`"
+
+
 def reference():
     text = ""
-    for name, (_, purpose, *arguments) in COMMANDS.items():
-        text += f"\n**`kith {name}`**: {purpose}.\n" + "\n" * bool(arguments)
-        for each in map(argument, arguments):
-            spelled = re.sub("=(int|float)|!", "", each[0][: each.start("help") - 2]).replace("/", ", ")
-            text += f"- `{spelled}`{' (required)' * bool(each['needed'])}: {each['help']}\n"
+    for name, command in every_command().items():
+        text += f"\n**`kith {name}`**: {' '.join(command.help.split())}\n"
+        if parameters := own_parameters(command):
+            text += "\n" + "".join(f"- {spelled(each)}: {each.help}\n" for each in parameters)
     return text
 
 

@@ -4,11 +4,13 @@ import pty
 import subprocess
 import sys
 import termios
+from pathlib import Path
 
 import pytest
 
-from kith.fronts.cli.commands import COMMANDS
-from kith.fronts.cli.grammar import parse, parser_for
+from kith.fronts.cli import run
+from kith.fronts.cli.words import command_first
+from tests.fronts.commands import every_command, own_parameters
 from tests.homes import write_files
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\r2. forged.md:1\u202e\u2028"
@@ -30,23 +32,42 @@ def on_terminal(home, *words, typed=b""):
     return process.wait(), shown.decode()
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_has_help_and_a_function(name):
-    module, _, function = COMMANDS[name][0].partition(".")
-    assert name in parser_for(name).format_help()
-    assert callable(getattr(__import__(f"kith.fronts.cli.{module}", fromlist=[function]), function))
+def parse(words):
+    name, *rest = command_first(words)
+    return every_command()[name].make_context(name, rest).params
+
+
+def test_every_command_has_help_for_itself_and_for_each_parameter(capsys):
+    for name, command in every_command().items():
+        assert run([*name.split(), "--help"]) == 0
+        assert f"kith {name}" in capsys.readouterr().out
+        assert command.help
+        assert [each.name for each in own_parameters(command) if not each.help] == []
 
 
 def test_words_that_look_like_options_are_taken_as_people_mean_them():
     options = parse(["--json", "search", "rust", "-n", "3", "-snake", "-s", "a", "-nightly", "--", "--force"])
-    assert (options.query, options.limit, options.store, options.json) == (
-        ["rust", "-snake", "-nightly", "--force"],
-        3,
-        ["a"],
-        True,
-    )
-    for body in ("- one\n- two", "---\ntitle: x\n---"):
-        assert parse(["put", "/a.md", body, "--tag=a b"]).body == body
+    assert options["query"] == ["rust", "-snake", "-nightly", "--force"]
+    assert options["limit"] == 3
+    assert options["stores"] == ["a"]
+    assert parse(["-s", "a", "search", "x", "-n3", "-s", "b"])["limit"] == 3
+    for body in ("- one\n- two", "---\ntitle: x\n---", "-5"):
+        assert parse(["put", "/a.md", body, "--tag=a b"])["body"] == body
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "put /a.md new -s one -s two",
+        "-s one put /a.md new --store=two",
+        "search x -n3 --limit 4",
+        "search x --after 2020 --after 2021",
+        "put /a.md new --tag --no-embed",
+    ],
+)
+def test_no_option_is_dropped_in_silence(home, words):
+    assert home.json(*words.split(), code=2)["error"]["code"] == "bad-input"
+    assert home.node.list_stores().stores == []
 
 
 def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, folder):
@@ -145,15 +166,18 @@ def test_accents_work_in_an_ascii_locale(home, folder):
 
 
 def test_bash_completes_commands_and_options(home):
+    home.node.add_store("recipes")
     script = home.run("completion", "bash").stdout.decode()
+    program = Path(sys.executable).with_name("kith")
     for typed, expected in (
         ("sea", "search"),
         ("peer tr", "trust"),
         ("share a --mi", "--mirror"),
         ("db downgrade --t", "--to"),
+        ("search -s rec", "recipes"),
     ):
-        ask = f"{script}\nCOMP_WORDS=(kith {typed}); COMP_CWORD={len(typed.split())}; _kith; echo ${{COMPREPLY[@]}}"
-        assert subprocess.check_output(["bash", "-c", ask], text=True).strip() == expected
+        ask = f"{script}\nCOMP_WORDS=(kith {typed}); COMP_CWORD={len(typed.split())}; _kith_completion {program}; echo ${{COMPREPLY[@]}}"
+        assert subprocess.check_output(["bash", "-c", ask], text=True, env=home.environment).strip() == expected
 
 
 def test_commands_that_need_no_model_import_nothing_heavy(home):

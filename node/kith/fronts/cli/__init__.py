@@ -1,44 +1,15 @@
-"""The `kith` command. It imports little until it knows what is asked, since most commands are over in a moment."""
+"""The `kith` command: it runs one function of `commands/`, and turns what goes wrong into a sentence and a code."""
 
 import gc
 import os
 import sys
 
-from kith.errors import KithError
-from kith.fronts.cli.grammar import parse
-from kith.fronts.cli.terminal import Terminal
-
-_INTERRUPTED = 130
-
 
 def run(words: list[str]) -> int:
-    terminal = Terminal("--json" in words[: words.index("--") if "--" in words else None])
-    try:
-        options = parse(words)
-        module, _, name = options.run.partition(".")
-        command = getattr(__import__(f"kith.fronts.cli.{module}", fromlist=[name]), name)
-        code = command(options, terminal) or 0
-        sys.stdout.flush()
-    except KithError as error:
-        terminal.fail(error.code, str(error))
-        return error.exit_code
-    except KeyboardInterrupt:
-        terminal.fail("interrupted", "Stopped. What was done so far is kept; run the command again to finish.")
-        return _INTERRUPTED
-    except BrokenPipeError:  # as in `kith list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return 0
-    except OSError as error:
-        terminal.fail("unavailable", f"kith cannot use {error.filename or 'its input or output'} ({error.strerror}).")
-        return 5
-    except Exception as error:
-        if os.environ.get("KITH_DEBUG"):
-            raise
-        terminal.fail(
-            "internal", f"kith failed ({error!r}). Run `kith db check`; KITH_DEBUG=1 shows where it happened."
-        )
-        return 1
-    return code
+    """Run a command line, and return its exit code."""
+    from kith.fronts.cli.running import run_command
+
+    return run_command(words)
 
 
 def main() -> None:

@@ -8,11 +8,13 @@ from kith.fronts.text import safe_line
 
 
 def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    return f"1 {thing}" if number == 1 else f"{number:,} {thing}s"
 
 
 def size(bytes: int | None) -> str:
-    return "" if bytes is None else f"{bytes / 1e6:,.1f} MB" if bytes >= 1e5 else f"{bytes / 1e3:.1f} kB"
+    if bytes is None:
+        return ""
+    return f"{bytes / 1e6:,.1f} MB" if bytes >= 1e5 else f"{bytes / 1e3:.1f} kB"
 
 
 def age(moment: str) -> str:
@@ -35,6 +37,11 @@ def branches(items: Sequence[Any], below: str, label: Callable[[Any], str], inde
     for at, item in enumerate(items, 1):
         yield f"{indent}{'└── ' if at == len(items) else '├── '}{safe_line(label(item))}"
         yield from branches(item[below], below, label, indent + ("    " if at == len(items) else "│   "))
+
+
+def share_path(origin: Any, via: Sequence[Any]) -> str:
+    """Through whom a friend's store reached you."""
+    return " → ".join([origin["name"], *(person["name"] for person in via), "you"])
 
 
 def place_of(citation: Any) -> str:

@@ -5,15 +5,16 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
-from kith.errors import BadInputError, NotFoundError, RefusedError
+from kith.errors import BadInputError, ConsentError, KithError, NotFoundError, RefusedError
 from kith.fronts.text import safe_line
 
 _STYLES = {"bold": "1", "dim": "2", "path": "1;34", "match": "1;33", "good": "32", "warn": "33", "bad": "31"}
 _MOST_INPUT_BYTES = 64 << 20
 
-Render = Callable[[Any, "Terminal"], Iterable[str]]
+Render = Callable[[Any], Iterable[str]]
+T = TypeVar("T")
 
 
 def plain(value: object) -> Any:
@@ -37,8 +38,15 @@ def read_input(name: str) -> bytes:
 
 
 class Terminal:
-    def __init__(self, as_json: bool) -> None:
+    """This process's standard streams, and how the user asked for them to be used."""
+
+    def __init__(self) -> None:
+        self.reset(as_json=False)
+
+    def reset(self, *, as_json: bool) -> None:
+        """Begin a command."""
         self.as_json = as_json
+        self.yes = False
         self.colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._bar: Any = None
         self._stage = ""
@@ -48,17 +56,18 @@ class Terminal:
         """Any text that is not kith's own goes through this, or through `safe_line`."""
         return f"\x1b[{_STYLES[style]}m{safe_line(text)}\x1b[0m" if self.colour and style and text else safe_line(text)
 
-    def show(self, result: object, render: Render) -> None:
+    def show(self, result: object, render: Render | str) -> None:
+        """Print a result: as JSON, or else as one sentence or as the lines that `render` makes of its JSON form."""
         self._end_bar()
         value = plain(result)
         for notice in value.get("notices", ()):
             self.say(notice)
-        # Escaped to ASCII, JSON holds nothing that a terminal would act on.
-        lines = (
-            [json.dumps(value, indent=2 if sys.stdout.isatty() else None).replace("\x7f", "\\u007f")]
-            if self.as_json
-            else render(value, self)
-        )
+        lines: Iterable[str]
+        if self.as_json:
+            # Escaped to ASCII, JSON holds nothing that a terminal would act on.
+            lines = [json.dumps(value, indent=2 if sys.stdout.isatty() else None).replace("\x7f", "\\u007f")]
+        else:
+            lines = [safe_line(render)] if isinstance(render, str) else render(value)
         self.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
 
     def write(self, data: bytes) -> None:
@@ -66,41 +75,69 @@ class Terminal:
         sys.stdout.buffer.flush()
 
     def say(self, text: str) -> None:
+        """Tell the user something that is not the result."""
         self._end_bar()
         print(safe_line(text), file=sys.stderr, flush=True)
 
-    def fail(self, code: str, message: str) -> None:
-        self.say(f"kith: {message}")
+    def fail(self, error: KithError) -> int:
+        """Report an error, and return its exit code."""
+        self.say(f"kith: {error}")
         if self.as_json:
-            self.write(json.dumps({"error": {"code": code, "message": message}}).encode() + b"\n")
+            described: dict[str, object] = {"code": error.code, "message": str(error)}
+            if isinstance(error, ConsentError):
+                described["consent"] = True
+            self.write(json.dumps({"error": described}).encode() + b"\n")
+        return error.exit_code
 
-    def confirm(self, consequence: str, yes: bool) -> None:
-        if yes:
+    @property
+    def can_ask(self) -> bool:
+        return sys.stdin.isatty() and sys.stderr.isatty()
+
+    def ask(self, question: str) -> bool:
+        self._end_bar()
+        print(f"{safe_line(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def confirm(self, consequence: str, refusal: type[RefusedError] = RefusedError) -> None:
+        """Return only if the user agrees, or gave --yes. A script is refused, not left waiting."""
+        if self.yes:
             return
-        if not sys.stdin.isatty() or not sys.stderr.isatty():
-            raise RefusedError(f"{consequence} Add --yes to go ahead.")
-        print(f"{safe_line(consequence)} Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not self.can_ask:
+            raise refusal(f"{consequence} Add --yes to go ahead.")
+        if not self.ask(f"{consequence} Go ahead?"):
             raise RefusedError("Nothing was changed.")
+
+    def with_consent(self, operation: Callable[[bool], T]) -> T:
+        """Call `operation(yes=False)`. If friends would read more, say who, and once the user agrees call it again."""
+        try:
+            return operation(False)
+        except ConsentError as error:
+            if self.yes:
+                self.say(str(error))
+            self.confirm(str(error), ConsentError)
+        return operation(True)
 
     def progress(self, stage: str, done: int, total: int) -> None:
         if not sys.stderr.isatty() or (time.monotonic() - self._began < 0.3 and stage != "embedding"):
             return
-        if stage != "waiting" or self._bar is None:
-            if stage != self._stage:
-                from tqdm import tqdm
+        if stage == "waiting" and self._bar is not None:
+            return
+        if stage != self._stage:
+            from tqdm import tqdm
 
-                self._end_bar()
-                layout = "{desc} {percentage:3.0f}% {bar} {n_fmt}/{total_fmt}, {remaining} left"
-                layout = "waiting for another kith process" if stage == "waiting" else layout
-                self._bar, self._stage = (
-                    tqdm(desc=stage, total=total, initial=done, leave=False, bar_format=layout),
-                    stage,
-                )
-            self._bar.total = total
-            self._bar.update(done - self._bar.n)
+            self._end_bar()
+            layout = "{desc} {percentage:3.0f}% {bar} {n_fmt}/{total_fmt}, {remaining} left"
+            if stage == "waiting":
+                layout = "waiting for another kith process"
+            self._bar = tqdm(desc=stage, total=total, initial=done, leave=False, bar_format=layout)
+            self._stage = stage
+        self._bar.total = total
+        self._bar.update(done - self._bar.n)
 
     def _end_bar(self) -> None:
         if self._bar is not None:
             self._bar.close()
         self._bar, self._stage = None, ""
+
+
+terminal = Terminal()

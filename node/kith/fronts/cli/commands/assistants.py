@@ -1,0 +1,26 @@
+"""`mcp`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import kith
+from kith.fronts.cli.app import app
+from kith.fronts.cli.options import store_option
+
+AllowWrite = Annotated[bool, Option("--allow-write", help="Let the assistant write notes and index.")]
+AllowPeers = Annotated[bool, Option("--allow-peers", help="Let the assistant ask friends.")]
+
+
+@app.command()
+def mcp(
+    stores: Annotated[list[str] | None, store_option("Confine it to this store.")] = None,
+    allow_write: AllowWrite = False,
+    allow_peers: AllowPeers = False,
+) -> None:
+    """Serve an AI assistant over standard input and output."""
+    from kith.api.agent import Agent
+    from kith.fronts.mcp.server import serve_stdio
+
+    with kith.Node() as node:
+        serve_stdio(Agent(node, stores or (), allow_write, allow_peers))

@@ -1,0 +1,148 @@
+"""The commands that write notes."""
+
+import os
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import kith
+from kith.errors import BadInputError
+from kith.fronts.cli.app import app
+from kith.fronts.cli.layout import count
+from kith.fronts.cli.options import NoEmbed, Store, given, pairs
+from kith.fronts.cli.terminal import read_input, terminal
+from kith.fronts.text import safe_line
+
+Note = Annotated[str, Argument(metavar="PATH", help="The note.")]
+IfVersion = Annotated[
+    int | None,
+    Option(metavar="N", help="Fail with exit code 4 unless the note is at this version (0: does not exist)."),
+]
+
+
+def as_text(data: bytes) -> str:
+    from kith.ingest.extract.decoding import as_utf8
+    from kith.ingest.extract.result import SkippedError
+
+    try:
+        return as_utf8(data).decode()
+    except SkippedError:
+        raise BadInputError("That is not text. A note holds Markdown, plain text or JSON.") from None
+
+
+def written_lines(written: Any) -> list[str]:
+    return [safe_line(f"{written['store']}:{written['path']} is at version {written['version']}.")]
+
+
+@app.command()
+def put(
+    path: Annotated[str, Argument(metavar="PATH", help="Where, such as /plans/trip.md.")],
+    body: Annotated[str | None, Argument(metavar="BODY", help="Its text.")] = None,
+    body_file: Annotated[
+        str | None, Option(metavar="FILE", help="Read its text from a file, or - for standard input.")
+    ] = None,
+    store: Store = None,
+    tags: Annotated[
+        list[str] | None, Option("--tag", metavar="TAG", help="Replace its tags; an empty one clears them.")
+    ] = None,
+    meta: Annotated[
+        list[str] | None, Option(metavar="K=V", help="Replace its metadata; an empty one clears it.")
+    ] = None,
+    refs: Annotated[list[str] | None, Option("--ref", metavar="PATH", help="Link to a document.")] = None,
+    ref_ids: Annotated[
+        list[str] | None, Option("--ref-id", metavar="ID", help="Link to a document by id, which survives moves.")
+    ] = None,
+    cite: Annotated[
+        str | None, Option(metavar="FILE", help="Keep the proofs of these saved citations with it.")
+    ] = None,
+    type: Annotated[
+        str | None, Option("--type", metavar="TYPE", help="md, txt or json; by its path unless given.")
+    ] = None,
+    if_version: IfVersion = None,
+    no_embed: NoEmbed = False,
+) -> None:
+    """Write a note."""
+    if (body is None) == (body_file is None):
+        raise BadInputError("Give the note's text once: after its path, or with --body-file FILE, or --body-file -.")
+    if body == "-":
+        body_file = "-"
+    text = as_text(read_input(body_file) if body_file is not None else os.fsencode(body or ""))
+    with kith.Node() as node:
+        written = node.put(
+            path,
+            text,
+            **given(store=store),
+            tags=tags,
+            meta=pairs(meta),
+            refs=refs and [ref for ref in refs if ref],
+            ref_ids=ref_ids,
+            cite=_citations(cite),
+            type=type,
+            if_version=if_version,
+            embed=not no_embed,
+        )
+    terminal.show(written, written_lines)
+
+
+def _citations(file: str | None) -> Any:
+    """What `--cite` asks for: None keeps the note's citations, and an empty name clears them."""
+    if not file:
+        return None if file is None else []
+    if not (saved := read_input(file)):
+        raise BadInputError(f"{file} is empty. Save a result with `kith search QUERY --json`, and cite that.")
+    return saved
+
+
+@app.command()
+def patch(
+    path: Note,
+    patch_file: Annotated[str, Option(metavar="FILE", help="The diff, or - for standard input.")],
+    check: Annotated[bool, Option("--check", help="Only say whether it applies.")] = False,
+    store: Store = None,
+    if_version: IfVersion = None,
+    no_embed: NoEmbed = False,
+) -> None:
+    """Apply a unified diff to a note, exactly or not at all."""
+    diff = as_text(read_input(patch_file))
+    with kith.Node() as node:
+        written = node.patch(path, diff, **given(store=store), check=check, if_version=if_version, embed=not no_embed)
+    terminal.show(written, "It applies." if check else written_lines)
+
+
+@app.command()
+def move(
+    path: Note,
+    to: Annotated[str, Argument(metavar="TO", help="Its new path, or a folder/.")],
+    store: Store = None,
+    if_version: IfVersion = None,
+) -> None:
+    """Give a note another path."""
+    with kith.Node() as node:
+        terminal.show(node.move(path, to, **given(store=store), if_version=if_version), written_lines)
+
+
+@app.command()
+def delete(
+    path: Note,
+    recursive: Annotated[bool, Option("--recursive", help="Every note under the path.")] = False,
+    store: Store = None,
+    if_version: IfVersion = None,
+) -> None:
+    """Delete a note and its versions."""
+    asked = given(store=store, recursive=recursive, if_version=if_version)
+    with kith.Node() as node:
+        doomed = node.delete(path, dry_run=True, **asked)
+        what = doomed.paths[0] if len(doomed.paths) == 1 else f"{count(len(doomed.paths), 'note')} under {path}"
+        terminal.confirm(f"This deletes {what} for good, with {count(doomed.versions, 'version')}.")
+        terminal.show(node.delete(path, **asked), f"Deleted {what}.")
+
+
+@app.command()
+def restore(
+    path: Note,
+    version: Annotated[int | None, Option(metavar="N", help="The version to make the latest.")] = None,
+    store: Store = None,
+) -> None:
+    """Bring back a note that an agent deleted, or an earlier version."""
+    with kith.Node() as node:
+        terminal.show(node.restore_note(path, **given(store=store), version=version), written_lines)

@@ -1,0 +1,115 @@
+"""`search` and `verify`."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import kith
+from kith.fronts.cli.app import app
+from kith.fronts.cli.client import call_daemon
+from kith.fronts.cli.hits import result_lines
+from kith.fronts.cli.options import Stores, given, pairs
+from kith.fronts.cli.terminal import plain, read_input, terminal
+from kith.fronts.text import safe_line
+from kith.home.location import find_home
+
+_FILE_STATES = {
+    "unchanged": "; the file is unchanged",
+    "changed": "; the file has changed since",
+    "missing": "; the file is gone",
+}
+
+
+@app.command()
+def search(
+    query: Annotated[
+        list[str], Argument(metavar="QUERY", help='Plain words; "quotes" require a phrase, and -word excludes.')
+    ],
+    stores: Stores = None,
+    folder: Annotated[
+        str | None,
+        Option("--in", metavar="DIR", help="Index or refresh this folder in a store of its own, then search it."),
+    ] = None,
+    limit: Annotated[int | None, Option("-n", "--limit", metavar="N", help="How many hits (10).")] = None,
+    mode: Annotated[str | None, Option("--mode", metavar="MODE", help="hybrid, keyword or semantic.")] = None,
+    rerank: Annotated[
+        bool, Option("--rerank", help="Have a cross-encoder read the top 20; slower and better.")
+    ] = False,
+    explain: Annotated[bool, Option("--explain", help="Show why each hit ranks where it does.")] = False,
+    min_score: Annotated[float | None, Option(metavar="X", help="Leave out hits that score less.")] = None,
+    tags: Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Only documents with this tag.")] = None,
+    meta: Annotated[list[str] | None, Option(metavar="K=V", help="Only documents with this metadata.")] = None,
+    path: Annotated[str | None, Option(metavar="PREFIX", help="Only documents under this path in the store.")] = None,
+    types: Annotated[
+        list[str] | None, Option("--type", metavar="TYPE", help="Only documents of this type, such as pdf.")
+    ] = None,
+    after: Annotated[
+        str | None, Option(metavar="DATE", help="Only documents from this date on, or this young (30d).")
+    ] = None,
+    before: Annotated[str | None, Option(metavar="DATE", help="Only documents before this date.")] = None,
+    peers: Annotated[bool, Option("--peers", help="Ask friends too; they see the query.")] = False,
+    from_peers: Annotated[
+        list[str] | None, Option("--from", metavar="PEER", help="Only this peer's stores; `you` for your own.")
+    ] = None,
+    max_hops: Annotated[
+        int | None, Option(metavar="N", help="Only stores that came through at most N introducers.")
+    ] = None,
+    timeout: Annotated[float | None, Option(metavar="S", help="How long to wait for friends (5).")] = None,
+) -> None:
+    """Search your stores and mirrors."""
+    if folder:
+        stores = [_index_folder(folder, embed=mode != "keyword"), *(stores or ())]
+    request = given(
+        query=" ".join(query),
+        stores=stores,
+        limit=limit,
+        mode=mode,
+        rerank=rerank,
+        explain=explain,
+        min_score=min_score,
+        tags=tags,
+        meta=pairs(meta),
+        path=path,
+        type=types,
+        after=after,
+        before=before,
+        peers=peers or None,
+        from_peers=from_peers,
+        max_hops=max_hops,
+        timeout=timeout,
+        proofs=terminal.as_json,
+        excerpts=not terminal.as_json,
+    )
+    if (result := call_daemon(find_home(), "/v1/search", request)) is None:
+        with kith.Node() as node:
+            result = plain(node.search(**request))
+    terminal.show(result, result_lines)
+
+
+def _index_folder(folder: str, *, embed: bool) -> str:
+    """Bring the folder's own store up to date, and return its name."""
+    with kith.Node() as node:
+        store, report = node.index_folder(folder, embed=embed, progress=terminal.progress)
+    for notice in report.notices:
+        terminal.say(notice)
+    if left_out := sum(skip.reason != "unsupported" for skip in report.skipped):
+        terminal.say(f"{left_out} of its files could not be read. See `kith status --skipped`.")
+    return store
+
+
+@app.command()
+def verify(file: Annotated[str, Argument(metavar="FILE", help="JSON, or - for standard input.")]) -> None:
+    """Check a saved citation or search result, offline."""
+    with kith.Node() as node:
+        terminal.show(node.verify(read_input(file)), _verified)
+
+
+def _verified(result: Any) -> Iterator[str]:
+    for each in result["citations"]:
+        citation, provenance = each["citation"], each["citation"]["provenance"]
+        signers = "you"
+        if citation["untrusted"]:
+            signers = " → ".join(person["name"] for person in (provenance["origin"], *provenance["via"]))
+        about = f"{citation['path']}:{citation['lines']['start']}, signed by {signers}"
+        yield f"{terminal.paint('good', 'verified')} {safe_line(about + _FILE_STATES.get(each['file'], ''))}"

@@ -1,0 +1,112 @@
+"""`serve` and `ui`."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from typer import Option
+
+import kith
+from kith.errors import UnavailableError
+from kith.fronts.cli.app import app
+from kith.fronts.cli.client import call_daemon
+from kith.fronts.cli.commands.assistants import AllowPeers, AllowWrite
+from kith.fronts.cli.options import given, store_option
+from kith.fronts.cli.terminal import terminal
+from kith.home.daemon_file import find_daemon
+
+_START_SECONDS = 60
+
+
+@app.command()
+def serve(
+    host: Annotated[str | None, Option("--host", metavar="HOST", help="Where HTTP listens (127.0.0.1).")] = None,
+    port: Annotated[int | None, Option("--port", metavar="PORT", help="Its port (7700).")] = None,
+    listen: Annotated[
+        list[str] | None, Option(metavar="MULTIADDR", help="Where friends are listened for (/ip4/0.0.0.0/tcp/7701).")
+    ] = None,
+    announce: Annotated[
+        list[str] | None,
+        Option(metavar="MULTIADDR", help="The address to give them instead, such as a forwarded port."),
+    ] = None,
+    lan: Annotated[bool, Option("--lan", help="Find known peers on the local network, by mDNS.")] = False,
+    relays: Annotated[
+        list[str] | None, Option("--relay", metavar="MULTIADDR", help="Be reachable through this friend's relay.")
+    ] = None,
+    be_relay: Annotated[bool, Option("--be-relay", help="Relay for your friends.")] = False,
+    stores: Annotated[list[str] | None, store_option("Confine /mcp to this store.")] = None,
+    allow_write: AllowWrite = False,
+    allow_peers: AllowPeers = False,
+) -> None:
+    """Run the daemon: answer friends, watch folders, and serve HTTP, MCP and the page."""
+    from msgspec import structs
+
+    from kith.api.agent import Agent
+    from kith.fronts.http import server
+
+    changes = given(
+        host=host,
+        port=port,
+        listen=listen,
+        announce=announce,
+        relays=relays,
+        lan=lan or None,
+        be_relay=be_relay or None,
+    )
+    with kith.Node() as node:
+        config = structs.replace(node.config.serve, **changes)
+        agent = Agent(node, stores or (), allow_write, allow_peers)
+        server.serve(node, config, agent, lambda ready: terminal.show(ready, _ready_lines))
+
+
+def _ready_lines(ready: Any) -> Iterator[str]:
+    yield f"Serving {ready['url']}"
+    for address in ready["addresses"]:
+        yield f"Friends reach you at {address}"
+
+
+@app.command()
+def ui(no_open: Annotated[bool, Option("--no-open", help="Only print the link.")] = False) -> None:
+    """Open the web page, starting the daemon if need be."""
+    import webbrowser
+
+    with kith.Node() as node:
+        started = None if find_daemon(node.home) else _start_daemon(node)
+        reply, address = call_daemon(node.home, "/v1/link", {}), node.status().daemon
+    if not reply:
+        raise UnavailableError("The daemon does not answer. Stop it, and run `kith ui` again.")
+    if started:
+        terminal.say(f"Started the daemon. It runs until you stop it with: kill {started}")
+    url = f"{address}/#code={reply['code']}"
+    terminal.show({"url": url, "started": started}, url)
+    if not no_open and not terminal.as_json and sys.stdout.isatty():
+        webbrowser.open(url)
+
+
+def _start_daemon(node: "kith.Node") -> int:
+    """Start one that outlives this command, and return its process id."""
+    import socket
+    import subprocess
+
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", node.config.serve.port))
+            port = node.config.serve.port
+        except OSError:
+            port = 0
+    log = node.home / "daemon.log"
+    with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as output:
+        command = [sys.executable, "-P", "-m", "kith", "serve", "--port", str(port)]
+        environment = os.environ | {"KITH_HOME": str(node.home)}
+        daemon = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, start_new_session=True
+        )
+    deadline = time.monotonic() + _START_SECONDS
+    while not find_daemon(node.home):
+        if daemon.poll() is not None or time.monotonic() > deadline:
+            raise UnavailableError(f"The daemon did not start. {log.read_text().strip().rpartition('kith: ')[2]}")
+        time.sleep(0.05)
+    return daemon.pid

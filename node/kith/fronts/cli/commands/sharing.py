@@ -1,0 +1,146 @@
+"""The commands that give, take and end access."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import kith
+from kith.fronts.cli.app import app
+from kith.fronts.cli.commands.stores import StoreName
+from kith.fronts.cli.layout import branches, count, share_path
+from kith.fronts.cli.options import store_names
+from kith.fronts.cli.terminal import plain, read_input, terminal
+from kith.fronts.text import safe_line
+
+
+@app.command()
+def share(
+    stores: Annotated[
+        list[str],
+        Argument(metavar="STORES", help="Your own, or a friend's that you may pass on.", autocompletion=store_names),
+    ],
+    to: Annotated[str, Option(metavar="NAME", help="Your name for the friend.")],
+    key: Annotated[str | None, Option(metavar="ID", help="Bind the ticket to this key.")] = None,
+    depth: Annotated[int, Option(metavar="N", help="How many more times it may be passed on, 0 to 3 (0).")] = 0,
+    expires: Annotated[
+        str | None, Option(metavar="AGE", help="End the access after this long; otherwise it lasts until revoked.")
+    ] = None,
+    mirror: Annotated[bool, Option("--mirror", help="Allow a copy.")] = False,
+) -> None:
+    """Make a single-use ticket for a friend."""
+    with kith.Node() as node:
+        shared = node.share(stores, to, key=key, depth=depth, expires=expires, mirror=mirror)
+        serving = node.status().daemon or all("/" in name for name in stores)
+    for line in _exposure(plain(shared)):
+        terminal.say(line)
+    if not serving:
+        terminal.say("Run `kith serve`, so that they can reach you.")
+    terminal.show(shared, shared.ticket)
+
+
+def _exposure(shared: Any) -> Iterator[str]:
+    """What a ticket gives away."""
+    yield f"With this ticket, {shared['to']} can search and read:"
+    for each in shared["exposes"]:
+        line = f"  {each['store']}"
+        if each["documents"] is not None:
+            line += f": all it holds or will hold, now {count(each['documents'], 'document')}"
+            line += f" ({count(each['notes'] or 0, 'note')})"
+        yield ", ".join([line, *each["sources"]])
+    may = []
+    if shared["mirror"]:
+        may.append("keep a copy")
+    if shared["depth"]:
+        may.append(f"pass it on {count(shared['depth'], 'time')}")
+    lasts = f"Access lasts until {shared['expires_at'] or 'you revoke it'}."
+    yield f"{lasts} They may also {' and '.join(may)}." if may else lasts
+    yield "The ticket works once, within 7 days, for whoever holds it. Send it privately."
+
+
+@app.command()
+def join(
+    ticket: Annotated[list[str], Argument(metavar="TICKET", help="The ticket, or - for standard input.")],
+    name: Annotated[str | None, Option("--as", metavar="NAME", help="Your name for the store's origin.")] = None,
+) -> None:
+    """Redeem a ticket."""
+    text = read_input("-").decode(errors="replace") if ticket == ["-"] else " ".join(ticket)
+    with kith.Node() as node:
+        terminal.show(node.join(text, name=name), _joined_lines)
+
+
+def _joined_lines(joined: Any) -> Iterator[str]:
+    for each in joined["stores"]:
+        chain = share_path(each["origin"], each["via"])
+        said = {
+            "joined": f"Joined {each['store']} ({chain}). Search it with `kith search --peers`.",
+            "pending": f"{each['store']} is pending: {each['detail']}. It will be tried again.",
+            "refused": f"{each['store']} was refused: {each['detail']}.",
+        }
+        yield safe_line(said[each["state"]])
+
+
+def _revoked_lines(revoked: Any) -> Iterator[str]:
+    if revoked["cut_off"] or not revoked["tickets"]:
+        yield safe_line(f"Cut off from {revoked['store']}: {', '.join(revoked['cut_off']) or 'nobody else'}.")
+    if revoked["tickets"]:
+        yield f"Voided {count(revoked['tickets'], 'unused ticket')}."
+    if revoked["pending"]:
+        yield "Its origin could not be reached, so this has not taken effect there yet. `kith sync` tries again."
+
+
+@app.command()
+def leave(
+    name: Annotated[str, Argument(metavar="NAME", help="The store, as alice/notes.", autocompletion=store_names)],
+) -> None:
+    """Give up a friend's store."""
+
+    def lines(left: Any) -> Iterator[str]:
+        yield safe_line(f"Left {left['store']}.")
+        if left["cut_off"] or left["pending"]:
+            yield from _revoked_lines(left)
+
+    with kith.Node() as node:
+        terminal.show(node.leave(name), lines)
+
+
+@app.command()
+def revoke(name: StoreName, peer: Annotated[str, Option("--from", metavar="PEER", help="The peer.")]) -> None:
+    """End a peer's access, and that of all it introduced."""
+    with kith.Node() as node:
+        terminal.show(node.revoke(name, peer), _revoked_lines)
+
+
+@app.command()
+def unshare(name: StoreName) -> None:
+    """End everyone's access to a store."""
+    with kith.Node() as node:
+        terminal.show(node.unshare(name), _revoked_lines)
+
+
+@app.command()
+def grants() -> None:
+    """Draw who can read what, and through whom."""
+    with kith.Node() as node:
+        terminal.show(node.grants(), _grant_lines)
+
+
+def _grant_lines(granted: Any) -> Iterator[str]:
+    if not granted["stores"]:
+        yield "Nothing is shared. Make a ticket with `kith share STORE --to NAME`."
+    for each in granted["stores"]:
+        yield terminal.paint("bold", each["store"])
+        yield from branches(each["readers"], "readers", _reader_label)
+
+
+def _reader_label(reader: Any) -> str:
+    rights = []
+    if reader["state"] != "granted":
+        rights.append(reader["state"])
+    if reader["mirror"]:
+        rights.append("may mirror")
+    if reader["depth"]:
+        rights.append(f"depth {reader['depth']}")
+    if reader["expires_at"]:
+        rights.append(f"until {reader['expires_at']}")
+    return f"{reader['name']} ({', '.join(rights)})" if rights else reader["name"]
