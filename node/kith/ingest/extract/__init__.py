@@ -1,74 +1,83 @@
-"""One small extractor for each format, imported only when a file needs it."""
+"""From a file to documents. Each format has a module of its own, which is imported only when a file needs it."""
 
 import importlib
 import io
-import posixpath
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Skipped, SkippedError
-from kith.ingest.extract.writer import one_line
+from kith.ingest.extract.failures import skipped_for
+from kith.ingest.extract.formats import MAILBOX, PLAIN, UNSUPPORTED, Format, ending_of, format_of, needs_parser
+from kith.ingest.extract.result import Extracted, Skipped, SkippedError
 
-MOST_FILE_BYTES = 1 << 30  # a mailbox has no limit, since it is read one message at a time
-MOST_NESTING = 8  # of messages inside messages
+__all__ = ["extract", "needs_parser"]
 
-_FORMATS = {
-    "markdown": "md markdown mdown mkd mdx qmd rmd",
-    "table": "csv tsv",
-    "subtitles": "srt vtt",
-    "html": "html htm xhtml",
-    "feed": "rss atom xml",
-    "pdf": "pdf",
-    "word": "docx docm dotx",
-    "slides": "pptx pptm ppsx",
-    "sheets": "xlsx xlsm xlsb xls ods",
-    "opendocument": "odt odp",
-    "epub": "epub",
-    "rtf": "rtf",
-    "mail": "eml mht mhtml",
-    "mailbox": "mbox mbx",
-}
-_MODULES = {ending: module for module, endings in _FORMATS.items() for ending in endings.split()}
-_UNSUPPORTED = frozenset(
-    """7z a aac avi avif bin bmp bz2 class db dll dmg doc dylib exe flac gif gz heic ico iso jar jpeg jpg key m4a m4v
-    mkv mov mp3 mp4 msg npy numbers o ogg otf pages png ppt psd pyc rar so sqlite svg tar tgz tif tiff ttf wasm wav
-    webm webp whl woff woff2 xz zip zst""".split()  # noqa: SIM905
-)
+MOST_NESTING = 8  # of files inside files
+MOST_INNER_BYTES = 1 << 30  # of all the files inside one file and their text, however they are nested
+MOST_INNER_FILES = 20_000
+
+# Programs export plain text under these endings, so that Word or Excel will open it.
+_TEXT_SAVED_AS = {"doc": "txt", "xls": "tsv", "msg": "txt", "vcf": "txt"}
 
 
-def ending_of(name: str) -> str:
-    base = posixpath.basename(name).lower()
-    return base if base == "mbox" else posixpath.splitext(base)[1][1:]
+class _Allowance:
+    """What the files inside one file may still cost. Every depth draws on it, so nesting multiplies nothing."""
+
+    def __init__(self) -> None:
+        self._bytes, self._files = MOST_INNER_BYTES, MOST_INNER_FILES
+
+    def spend(self, size: int, files: int = 0) -> None:
+        self._bytes -= size
+        self._files -= files
+        if self._bytes < 0:
+            raise SkippedError("too-large", f"it expands to more than {MOST_INNER_BYTES >> 20} MB")
+        if self._files < 0:
+            raise SkippedError("too-large", f"it holds more than {MOST_INNER_FILES:,} files")
 
 
-def needs_parser(name: str) -> bool:
-    """Whether a file goes through code that might crash or hang on it."""
-    return _MODULES.get(ending_of(name), "plain") not in ("plain", "markdown", "table", "subtitles")
-
-
-def extract(name: str, file: BinaryIO, depth: int = 0) -> Iterator[Extracted | Skipped]:
+def extract(name: str, file: BinaryIO) -> Iterator[Extracted | Skipped]:
     """The documents in a file. Whatever is wrong with it is reported, never raised."""
-    ending = ending_of(name)
+    return _extract(name, file, 0, _Allowance())
+
+
+def _extract(name: str, file: BinaryIO, depth: int, allowance: _Allowance) -> Iterator[Extracted | Skipped]:
+    def read_inner(inner_name: str, data: bytes) -> Iterator[Extracted | Skipped]:
+        left = _Allowance() if chosen is MAILBOX and not depth else allowance  # a mailbox has no limit
+        left.spend(len(data), files=1)
+        for found in _extract(inner_name, io.BytesIO(data), depth + 1, left):
+            yield found
+            if isinstance(found, Extracted) and not found.member:
+                left.spend(max(len(found.text) - len(data), 0))
+
     try:
-        if ending in _UNSUPPORTED:
-            raise SkippedError("unsupported", f"kith does not read .{ending} files")
         if depth > MOST_NESTING:
             raise SkippedError("too-large", f"it is nested more than {MOST_NESTING} deep")
-        module = importlib.import_module(f"{__name__}.{_MODULES.get(ending, 'plain')}")
-        if _MODULES.get(ending) != "mailbox":
-            most = MOST_FILE_BYTES if needs_parser(name) else MOST_TEXT_BYTES
-            if file.seek(0, io.SEEK_END) > most:
-                raise SkippedError("too-large", f"it is larger than {most >> 20} MB")
-            file.seek(0)
-        # A format that holds other files reads them with this same function.
-        if hasattr(module, "read_all"):
-            yield from module.read_all(file, lambda inner, data: extract(inner, io.BytesIO(data), depth + 1))
+        chosen, ending = _choose(name, file)
+        if chosen.most_bytes and file.seek(0, io.SEEK_END) > chosen.most_bytes:
+            raise SkippedError("too-large", f"it is larger than {chosen.most_bytes >> 20} MB")
+        file.seek(0)
+        module = importlib.import_module(f"{__name__}.{chosen.module}")
+        if chosen.holds_files:
+            yield from module.read_all(file, ending, read_inner)
         else:
             yield module.read(file, ending)
-    except SkippedError as error:
-        yield Skipped(error.reason, error.detail)
-    except MemoryError:
-        yield Skipped("too-large", "reading it takes too much memory")
-    except Exception as error:  # parsers raise all kinds of errors on a damaged file
-        unreadable = isinstance(error, OSError) and error.errno and error.errno != 22  # EINVAL: a seek gone astray
-        yield Skipped("unreadable" if unreadable else "corrupt", one_line(str(error) or type(error).__name__))
+    except Exception as error:
+        yield skipped_for(error)
+
+
+def _choose(name: str, file: BinaryIO) -> tuple[Format, str]:
+    """The file's format, and the ending that it ought to have."""
+    ending = ending_of(name)
+    if ending in UNSUPPORTED:
+        raise SkippedError("unsupported", f"kith does not read .{ending} files")
+    named = format_of(ending)
+    if named and not named.misnamed:
+        return named, ending
+    from kith.ingest.extract.sniffing import sniff
+
+    content = sniff(file)
+    if content == "txt":
+        content = _TEXT_SAVED_AS.get(ending, "")
+    elif content in ("html", "xml") and ending and not named:
+        content = ""  # a template or a program's data, whose markup is the point
+    found = format_of(content)
+    return (found, content) if found and found is not named else (named or PLAIN, ending)

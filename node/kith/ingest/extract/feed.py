@@ -19,7 +19,7 @@ def is_feed(start: bytes) -> bool:
     return bool(found) and b"<html" not in start[:2000].lower()
 
 
-def read_all(file: BinaryIO, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
+def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
     data = file.read()
     if not is_feed(data):
         yield plain.read(io.BytesIO(data), "xml")

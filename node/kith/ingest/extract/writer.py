@@ -5,13 +5,25 @@ from collections.abc import Iterable, Mapping
 from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Section, SkippedError
 
 _LONGEST_HEADING = 200
+_DEEPEST_PATH = 6
+
+Fields = Mapping[str, str | Iterable[str] | None]  # metadata as a file states it, by Dublin Core's names
 
 
 def one_line(text: str, most: int = _LONGEST_HEADING) -> str:
+    """At most `most` characters, with white space collapsed and no lone surrogate."""
     return " ".join(text[: most * 4].encode(errors="replace").decode().split())[:most]
 
 
-def dublin_core(fields: Mapping[str, str | Iterable[str] | None]) -> dict[str, str | list[str]]:
+def table_row(cells: Iterable[str]) -> str:
+    """One line, in which a cell's column is the number of bars before it. So only the last empty cells may go."""
+    texts = [" ".join(cell.split()).replace("|", "\\|") for cell in cells]
+    while texts and not texts[-1]:
+        texts.pop()
+    return " | ".join(texts)
+
+
+def dublin_core(fields: Fields) -> dict[str, str | list[str]]:
     """Leaves out what is empty."""
     listed = {
         name: [line for each in ([value] if isinstance(value, str) else value or ()) if (line := one_line(each, 1000))]
@@ -27,10 +39,11 @@ class Outline:
         self._open: list[tuple[int, str]] = []
 
     def enter(self, level: int, heading: str) -> tuple[str, ...]:
+        """Close the headings at this level and below, open this one, and return the path to it."""
         self._open = [(above, text) for above, text in self._open if above < level]
         if heading := one_line(heading):
             self._open.append((level, heading))
-        return tuple(text for _, text in self._open[-6:])
+        return tuple(text for _, text in self._open[-_DEEPEST_PATH:])
 
 
 class Writer:
@@ -59,20 +72,18 @@ class Writer:
                 raise SkippedError("too-large", f"it holds more than {MOST_TEXT_BYTES >> 20} MB of text")
 
     def table(self, rows: Iterable[Iterable[str]]) -> None:
-        lines = (" | ".join(" ".join(cell.split()) for cell in row).strip("| ") for row in rows)
-        self.paragraph("\n".join(filter(None, lines)))
+        self.paragraph("\n".join(filter(None, map(table_row, rows))))
 
-    def done(
-        self, type: str, fields: Mapping[str, str | Iterable[str] | None], tags: Iterable[str] = (), member: str = ""
-    ) -> Extracted:
+    def done(self, type: str, fields: Fields, tags: Iterable[str] = (), member: str = "") -> Extracted:
         if not self._text.strip():
-            raise SkippedError("no-text", "it holds no text; if it is a scan, run OCR on it first")
+            raise SkippedError("no-text", "it holds no text")
         metadata = dublin_core(fields)
         title = metadata.get("title", "")
         sections = tuple(section for section in self._sections if section.start < len(self._text) - 1)
         text = bytes(self._text.rstrip()) + b"\n"
         title = one_line(title if isinstance(title, str) else title[0])
-        return Extracted(text, type, sections, title, metadata, tuple(filter(None, map(one_line, tags))), (), member)
+        kept_tags = tuple(dict.fromkeys(filter(None, map(one_line, tags))))
+        return Extracted(text, type, sections, title, metadata, kept_tags, member=member)
 
     def _begin(self, headings: tuple[str, ...], page: int | str | None) -> None:
         if (headings, page) != (self._sections[-1].headings, self._sections[-1].page):

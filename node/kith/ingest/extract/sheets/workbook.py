@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
-from kith.ingest.extract.drawing import write_embedded, write_shapes
+from kith.ingest.extract.office.drawing import write_embedded, write_shapes
 from kith.ingest.extract.package import Package
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.ingest.extract.table import header_of

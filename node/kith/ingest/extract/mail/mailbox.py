@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from kith.ingest.extract.mail import name_of, read_message
+from kith.ingest.extract.mail.message import name_of, read_message
 from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, ReadInner, Skipped, SkippedError
 
 _BLOCK = 1 << 20
@@ -14,7 +14,7 @@ _SEPARATOR = re.compile(rb"\nFrom [^\n]{0,400}\n(?=[!-9;-~]{1,80}:)")
 _QUOTED = re.compile(rb"\n>(>*From )")
 
 
-def read_all(file: BinaryIO, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
+def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
     for number, raw in enumerate(_messages(file), 1):
         member = f"message {number}"
         try:

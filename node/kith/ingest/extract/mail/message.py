@@ -20,7 +20,7 @@ from kith.ingest.extract.writer import Writer, one_line
 _REPLY = re.compile(r"^(?:\s*(?:re|fwd?|aw|sv|wg)(?:\[\d+\])?:\s*)+", re.IGNORECASE)
 
 
-def read_all(file: BinaryIO, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
+def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
     data = file.read()
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # saved whole as UTF-16, headers and all
         data = as_utf8(data)

@@ -2,7 +2,7 @@
 
 from typing import Any, BinaryIO
 
-from kith.ingest.extract.drawing import drawn_text, write_embedded, write_shapes
+from kith.ingest.extract.office.drawing import drawn_text, write_embedded, write_shapes
 from kith.ingest.extract.package import Package, attribute
 from kith.ingest.extract.result import Extracted
 from kith.ingest.extract.writer import Writer

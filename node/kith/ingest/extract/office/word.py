@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from lxml import etree
 
-from kith.ingest.extract.drawing import write_embedded
+from kith.ingest.extract.office.drawing import write_embedded
 from kith.ingest.extract.package import Package, attribute, local_name
 from kith.ingest.extract.result import Extracted
 from kith.ingest.extract.writer import Writer

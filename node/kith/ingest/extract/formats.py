@@ -1,0 +1,86 @@
+"""The table of formats: which names each one has, which module reads it, and its version. It imports no parser."""
+
+import posixpath
+import re
+
+from msgspec import Struct
+
+from kith.ingest.extract.result import MOST_TEXT_BYTES
+
+MOST_FILE_BYTES = 1 << 30
+
+
+class Format(Struct, frozen=True):
+    module: str  # under `extract`; it has `read(file, ending)`
+    version: int  # raise it whenever the module's output improves, and files that were read before are read again
+    endings: str
+    most_bytes: int | None = MOST_FILE_BYTES
+    isolated: bool = True  # its parser might crash or hang, so it runs in the child process
+    holds_files: bool = False  # the module has `read_all(file, ending, read_inner)` instead
+    misnamed: bool = False  # other formats are often saved under these endings, so the content decides
+
+
+PLAIN = Format(
+    "plain",
+    2,
+    """txt text log org rst json jsonl yaml yml toml ini cfg conf tex bib adoc patch diff sql css scss less
+    vue svelte erb jinja j2 jsp aspx tmpl tpl""",
+    MOST_TEXT_BYTES,
+    isolated=False,
+)
+MAILBOX = Format("mail.mailbox", 2, "mbox mbx", most_bytes=None, holds_files=True)  # read one message at a time
+FORMATS = (
+    PLAIN,
+    Format("markdown", 2, "md markdown mdown mkd mdx qmd rmd", MOST_TEXT_BYTES, isolated=False),
+    Format("table", 2, "csv tsv", MOST_TEXT_BYTES, isolated=False),
+    Format("subtitles", 2, "srt vtt", MOST_TEXT_BYTES, isolated=False),
+    Format("html", 2, "html htm xhtml"),
+    Format("feed", 2, "rss atom xml", holds_files=True),
+    Format("epub", 2, "epub"),
+    Format("pdf.document", 2, "pdf", misnamed=True),
+    Format("office.word", 2, "docx docm dotx dotm", misnamed=True),
+    Format("office.slides", 2, "pptx pptm ppsx potx", misnamed=True),
+    Format("office.opendocument", 2, "odt odp ott", misnamed=True),
+    Format("office.rtf", 2, "rtf", misnamed=True),
+    Format("sheets.workbook", 2, "xlsx xlsm xltx xlsb xls ods", misnamed=True),
+    Format("mail.message", 2, "eml mht mhtml", holds_files=True),
+    MAILBOX,
+)
+UNSUPPORTED = frozenset(
+    """7z a aac avi avif bin bmp bz2 class db dll dmg doc dylib exe flac gif gz heic ico iso jar jpeg jpg key m4a m4v
+    mkv mov mp3 mp4 msf msg npy numbers o ogg otf pages png ppt psd pyc rar so sqlite svg tar tgz tif tiff ttf wasm wav
+    webm webp whl woff woff2 xz zip zst""".split()  # noqa: SIM905
+)
+
+_BY_ENDING = {ending: format for format in FORMATS for ending in format.endings.split()}
+# A Maildir names a message by its time, a unique part and a host, whose last label may look like any ending.
+_MAILDIR_MESSAGE = re.compile(r"(?:^|/)(?:cur|new)/\d{9,}[._][^/]+\.[^/]+$|(?:^|/)\d{9,}[._][^/]+[:;!]2,[A-Za-z]*$")
+
+
+def ending_of(name: str) -> str:
+    if _MAILDIR_MESSAGE.search(name):
+        return "eml"
+    base = posixpath.basename(name).lower()
+    return base if base == "mbox" else posixpath.splitext(base)[1][1:]
+
+
+def format_of(ending: str) -> Format | None:
+    return _BY_ENDING.get(ending)
+
+
+def needs_parser(name: str) -> bool:
+    """Whether a file goes through code that might crash or hang on it. An unknown name may hide any format."""
+    ending = ending_of(name)
+    format = format_of(ending)
+    return format.isolated if format else ending not in UNSUPPORTED
+
+
+def version_of(name: str) -> int:
+    """A number that grows whenever kith learns to read files of this name better. It is 1 for those it cannot read."""
+    ending = ending_of(name)
+    format = format_of(ending)
+    if ending in UNSUPPORTED:
+        return 1
+    if format and not format.holds_files:
+        return format.version
+    return sum(each.version for each in FORMATS)  # it may be, or hold, a file of any format

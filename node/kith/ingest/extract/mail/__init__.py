@@ -1,0 +1,1 @@
+"""Messages, the files that hold them, and the calendars and address books that travel with them."""

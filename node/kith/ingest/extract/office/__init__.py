@@ -1,0 +1,1 @@
+"""Word processors' documents and slides."""
