@@ -114,8 +114,7 @@ def main(data, work):
 
 
 def listening(peer):
-    with peer.node.parts.book.transaction() as db:
-        return db.execute("SELECT value FROM settings WHERE name = 'port 127.0.0.1'").get
+    return peer.node.parts.book.own.last_port("127.0.0.1")
 
 
 def measure(asker, central, wire, queries, count):

@@ -157,7 +157,7 @@ def test_the_keyboard_reaches_a_hit_which_is_scrolled_to_and_a_notes_changes_sho
 
 def test_markup_in_a_title_a_snippet_and_a_peers_name_is_only_text(page, nodes):
     def rename(old, new):  # no command would accept this name
-        with nodes[2].node.parts.book.transaction(write=True) as db:
+        with nodes[2].node.parts.book.database.transaction(write=True) as db:
             db.execute("UPDATE peers SET name = ? WHERE name = ?", (new, old))
 
     rename("bob", MARKUP)

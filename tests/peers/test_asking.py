@@ -23,11 +23,11 @@ def exchanged(monkeypatch):
 
 
 def tamper(monkeypatch, home, kind, change):
-    def reply(key, data, real=home.hosting._answerer._reply):
+    def reply(key, data, real=home.hosting.answerer.reply):
         answer = real(key, data)
         return change(answer) if isinstance(answer, kind) else answer
 
-    monkeypatch.setattr(home.hosting._answerer, "_reply", reply)
+    monkeypatch.setattr(home.hosting.answerer, "reply", reply)
 
 
 def test_without_peers_nothing_is_sent_and_with_them_two_round_trips_are(bob, exchanged):
@@ -58,7 +58,7 @@ def test_an_unknown_store_a_forbidden_one_and_a_key_with_no_grant_look_alike(hom
     ids = [bytes.fromhex(alice.node.manifest(name).id) for name in ("notes", "diary")]
     key, addresses = alice.node.parts.identity.key, alice.hosting.addresses
     replies = {
-        home.node.parts.network.transport.request(key, addresses, messages.write_message(request), 20).result()
+        home.node.parts.dialler.transport().request(key, addresses, messages.write_message(request), 20).result()
         for home, store in ((homes("stranger"), ids[0]), (bob, ids[1]), (bob, bytes(32)))
         for request in (
             messages.Ask(store, "tea", "hybrid", messages.Filters(), 10, {}),
@@ -84,7 +84,7 @@ def test_a_changed_passage_is_never_shown(alice, bob, monkeypatch):
 
 
 def test_a_long_document_comes_whole_in_several_parts(alice, bob, monkeypatch):
-    monkeypatch.setattr(replies, "_PAGE_BYTES", 20_001)
+    monkeypatch.setattr(replies, "PAGE_BYTES", 20_001)
     id = alice.node.put("/long.md", "é word\n" * 9000, store="notes").id
     assert bob.node.get(id, store="alice/notes").text == "é word\n" * 9000
 

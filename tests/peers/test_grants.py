@@ -3,10 +3,9 @@ import os
 import pytest
 from msgspec import structs
 
-from kith.access import admission
-from kith.access.book import held, issued
+from kith.access import admission, inviting, rules
 from kith.errors import RefusedError
-from kith.peers.client import inviting, joining
+from kith.peers.client import joining
 from kith_protocol.cid import digest
 from kith_protocol.grants import Rights
 from kith_protocol.tickets import Offer, read_ticket, write_ticket
@@ -20,7 +19,7 @@ def state(home, store="alice/notes"):
 
 
 def later(monkeypatch, days):
-    for module in (admission, issued, held, joining):
+    for module in (admission, rules, joining):
         monkeypatch.setattr(module, "now_ms", lambda now=module.now_ms: now() + days * DAY)
 
 
@@ -77,7 +76,7 @@ def test_share_itself_refuses_to_widen_rights(homes, alice):
 
 def test_the_origin_holds_a_ticket_to_its_one_use_its_key_and_its_week(homes, alice, monkeypatch):
     first, second = homes("first"), homes("second")
-    monkeypatch.setattr(joining, "_read", lambda network, text: read_ticket(text))  # as a dishonest client would
+    monkeypatch.setattr(joining, "usable_ticket", lambda key, text: read_ticket(text))  # as a dishonest client would
     ticket = alice.node.share(["notes"], "first").ticket
     assert first.node.join(ticket) == first.node.join(ticket)
     bound = alice.node.share(["notes"], "first", key=first.node.id().id).ticket
@@ -132,8 +131,7 @@ def test_leaving_tells_the_origin_and_cuts_off_ones_introductions(homes, alice, 
 @pytest.mark.parametrize("claimed", ["alice", "Alice", "a1ice", "аlice", "ali-ce", "you", "alice\x1b[2J\n1. x"])
 def test_a_newcomer_never_takes_a_known_name_or_a_look_alike(homes, bob, claimed):
     newcomer = homes("newcomer")
-    with newcomer.node.parts.book.transaction(write=True) as db:
-        db.execute("REPLACE INTO settings VALUES ('name', ?)", (claimed,))
+    newcomer.node.parts.book.own.rename(claimed)  # unchecked, as a dishonest node would
     newcomer.host().node.put("/a.md", "x", store="notes")
     name = newcomer.introduce("notes", bob).stores[0].origin.name
     assert name.isprintable() and ("\x1b" in claimed or name.endswith(newcomer.node.parts.identity.key.hex()[:6]))

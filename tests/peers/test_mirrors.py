@@ -63,7 +63,7 @@ def test_a_sync_fetches_only_what_changed(alice, bob):
 
 
 def test_a_sync_resumes_and_is_never_half_applied_though_the_origin_changes(alice, bob, monkeypatch):
-    monkeypatch.setattr(replies, "_PAGE_BYTES", replies._PIECE_BYTES + 1)
+    monkeypatch.setattr(replies, "PAGE_BYTES", replies.PIECE_BYTES + 1)
     bob.node.mirror("alice/notes")
     for number in range(20):
         alice.node.put(f"/{number}.md", "fresh " * 400, store="notes")
@@ -124,7 +124,7 @@ def test_a_mirror_needs_the_right_has_a_size_limit_and_is_never_served(homes, al
     bob.node.mirror("alice/notes")
     bob.node.put("/a.md", "x")
     bob.introduce("default", plain)
-    store, transport = bytes.fromhex(alice.node.manifest("notes").id), plain.node.parts.network.transport
+    store, transport = bytes.fromhex(alice.node.manifest("notes").id), plain.node.parts.dialler.transport()
     for home, request in (
         (alice, messages.Sync(store, 0, messages.Cursor(), "")),
         (bob, messages.Read(store, "/memo.md", 0)),

@@ -1,48 +1,62 @@
 """The origin's side of sharing: turns invites into grants, and ends them when their issuers or holders ask."""
 
-import apsw
+from typing import Literal
 
-from kith.access.book import issued, people
+from kith.access import rules
+from kith.access.book import TrustBook
+from kith.access.share_paths import access_of
 from kith.support.times import now_ms
 from kith_protocol.errors import InvalidError
 from kith_protocol.grants import Grant, Invite, Link, check_grant, check_invite
 from kith_protocol.keys import Identity, verified
 from kith_protocol.tickets import Contact, Offer
 
-MOST_READERS = 1000  # of one store, through any one direct friend
+Standing = Literal["friend", "stranger", "blocked"]
 
 
-def admit(db: apsw.Connection, identity: Identity, caller: Contact, offer: Offer) -> tuple[Link, ...]:
-    """Runs in a write, so of two keys that race for one invite only one wins. An empty path is a refusal."""
+def standing(book: TrustBook, identity: Identity, key: bytes) -> Standing:
+    """A friend is whoever reads a store of this node, or shares one with it."""
+    with book.reading():
+        peer = book.people.with_key(key)
+        if peer and peer.blocked:
+            return "blocked"
+        is_friend = key == identity.key or (peer and (book.issued.held_by(key) or book.held.has_origin(key)))
+        return "friend" if is_friend else "stranger"
+
+
+def admit(book: TrustBook, identity: Identity, caller: Contact, offer: Offer) -> tuple[Link, ...]:
+    """The caller's new share path, or an empty one for a refusal. Of two keys that race for one invite, one wins."""
     try:
-        invite = offer.verified()
-        if earlier := issued.answer_to(db, invite.id):  # the same key may ask again, if the reply was lost
-            return earlier.links if earlier.last.grant.holder == caller.key and issued.is_live(db, earlier) else ()
-        label = issued.label_of(db, invite.id)
-        parent = issued.live_grant(db, invite.parent) if invite.parent else None
-        if invite.origin != identity.key or caller.key == identity.key or issued.is_ended(db, invite.id):
-            return ()
-        if not parent and label is None:
-            return ()
-        if (
-            parent
-            and sum(each.invites[0] == parent.invites[0] for each in issued.readers(db, invite.store)) >= MOST_READERS
-        ):
-            return ()
-        grant = Grant(identity.key, invite.id, caller.key, caller.name, now_ms())
-        check_invite(invite, parent.last if parent else None)
-        check_grant(grant, invite)
+        with book.writing():
+            return _admit(book, identity, caller, offer)
     except InvalidError:
         return ()
-    links = (*(parent.links if parent else ()), Link(offer.invite, identity.sign(grant)))
-    issued.add_grant(db, links)
-    people.meet(db, caller.key, caller.name, label or "")
-    return links
 
 
-def withdraw(db: apsw.Connection, caller: bytes, signed: bytes) -> None:
+def withdraw(book: TrustBook, caller: bytes, signed: bytes) -> None:
+    """End an invite, if the caller may. One that it may not end is passed over."""
     invite = verified(signed, Invite)
-    answer = issued.answer_to(db, invite.id)
-    introduced = invite.issuer == caller and any(each.id == invite.parent for each in issued.held_by(db, caller))
-    if introduced or (answer and answer.last.grant.holder == caller):
-        issued.end(db, [invite.id])
+    with book.writing():
+        if rules.may_withdraw(caller, invite, book.issued.held_by(caller), book.issued.answer_to(invite.id)):
+            book.issued.end([invite])
+
+
+def _admit(book: TrustBook, identity: Identity, caller: Contact, offer: Offer) -> tuple[Link, ...]:
+    issued, invite = book.issued, offer.verified()
+    if earlier := issued.answer_to(invite.id):  # the same key may ask again, if the reply was lost
+        return earlier.links if earlier.holder == caller.key and rules.may_read(earlier, issued.is_ended) else ()
+    if invite.origin != identity.key or caller.key == identity.key or issued.is_ended(invite.id):
+        return ()
+    label = issued.label_of(invite.id)
+    parent = issued.live_grant(invite.parent) if invite.parent else None
+    if not parent and label is None:
+        return ()
+    if parent and not rules.may_introduce_more(parent, issued.readers(invite.store)):
+        return ()
+    grant = Grant(identity.key, invite.id, caller.key, caller.name, now_ms())
+    check_invite(invite, parent.last if parent else None)
+    check_grant(grant, invite)
+    links = (*(parent.links if parent else ()), Link(offer.invite, identity.sign(grant)))
+    issued.add_grant(access_of(links))
+    book.people.meet(caller.key, caller.name, label or "")
+    return links

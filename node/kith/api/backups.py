@@ -11,13 +11,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from kith.access.book import restoring
-from kith.access.book.schema import MIGRATIONS
+from kith.access.book import TrustBook, restoring
+from kith.api.parts import Parts
 from kith.errors import BadInputError, ConflictError, DamagedError, KithError, NotFoundError
 from kith.home.daemon_file import find_daemon
 from kith.home.key import load_identity
 from kith.home.private_files import write_private
-from kith.peers.network import Network
 from kith.store.catalogue import remove_database
 from kith.store.sqlite.database import Database
 from kith.store.sqlite.migrations import copy_database
@@ -43,36 +42,40 @@ class Restored(Struct):
     notices: list[str] = []
 
 
-def back_up(network: Network, file: Path) -> Backup:
+def db_backup(parts: Parts, file: str | os.PathLike[str]) -> Backup:
+    """Write the stores, the key and the grants to one new file. The daemon may be running."""
+    file = Path(file)
     if file.exists():
         raise ConflictError(f"{file} exists already. Choose a new name, so that no older backup is lost.")
-    home, stores, notices = network.home, [], []
-    network.contact()  # so that there is a key and a book
+    home, stores, notices = parts.home, [], []
+    parts.network.contact()  # so that there is a key and a book
     with tempfile.TemporaryDirectory(prefix=".kith-backup-", dir=file.absolute().parent) as scratch:
         copy, packed = Path(scratch, "copy.db"), write_private(Path(scratch, "backup.zip"), b"")
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             for name in ("identity.key", "config.toml"):
                 if (home / name).exists():
                     archive.write(home / name, name)
-            for path in [*(network.catalogue.path_of(name) for name in network.catalogue.names()), network.book.path]:
+            for path in [*(parts.catalogue.path_of(name) for name in parts.catalogue.names()), parts.book.path]:
                 try:
                     with contextlib.closing(Database(path, None)) as database, database.connection():
                         copy_database(path, copy)
                 except DamagedError as error:
-                    if path == network.book.path:
+                    if path == parts.book.path:
                         raise
                     notices.append(f"{path.stem} is not in the backup. {error}")
                     continue
                 archive.write(copy, path.relative_to(home).as_posix())
-                stores += [path.stem] * (path != network.book.path)
+                if path != parts.book.path:
+                    stores.append(path.stem)
         with packed.open("rb") as written:
             os.fsync(written.fileno())
         packed.rename(file)
     return Backup(str(file), stores, file.stat().st_size, notices)
 
 
-def restore(network: Network, file: Path, dry_run: bool) -> Restored:
-    home = network.home
+def db_restore(parts: Parts, file: str | os.PathLike[str], *, dry_run: bool = False) -> Restored:
+    """Put a backup's stores, key and grants into this home. What they replace is moved aside, not deleted."""
+    home, file = parts.home, Path(file)
     if not file.is_file():
         raise NotFoundError(f"There is no backup at {file}. Check the path.")
     with tempfile.TemporaryDirectory(prefix=".restoring-", dir=home) as scratch:
@@ -80,7 +83,7 @@ def restore(network: Network, file: Path, dry_run: bool) -> Restored:
         names = _unpack(file, unpacked, only_key=dry_run)
         identity, own = load_identity(unpacked), _own_key(home)
         stores = sorted(Path(name).stem for name in names if name.startswith("stores/"))
-        report = Restored(stores, [name for name in stores if network.catalogue.path_of(name).exists()])
+        report = Restored(stores, [name for name in stores if parts.catalogue.path_of(name).exists()])
         if own not in (None, identity.key):
             if find_daemon(home):
                 raise ConflictError(
@@ -90,23 +93,23 @@ def restore(network: Network, file: Path, dry_run: bool) -> Restored:
         if dry_run:
             return report
         # Opening them migrates an old backup, and refuses a newer one, before anything in the home changes.
-        with contextlib.closing(Database(unpacked / "node.db", MIGRATIONS)) as book, book.connection():
+        with contextlib.closing(TrustBook(unpacked / "node.db")) as book, book.reading():
             pass
         for name in stores:
             _sign_afresh(unpacked / "stores" / f"{name}.db", identity)
         aside = home / "backups" / f"replaced-{now_ms()}"
-        _restore_book(network, unpacked, own == identity.key, aside, report)
+        _restore_book(parts, unpacked, own == identity.key, aside, report)
         if own != identity.key:
             _put(unpacked / "identity.key", home / "identity.key", aside)
-            network.keyring.reload()
+            parts.keyring.reload()
         if (unpacked / "config.toml").exists() and not (home / "config.toml").exists():
             _put(unpacked / "config.toml", home / "config.toml", aside)
         for name in stores:
-            network.catalogue.forget(network.catalogue.path_of(name))
-            _put(unpacked / "stores" / f"{name}.db", network.catalogue.path_of(name), aside / "stores")
-    for name in set(network.catalogue.names()).difference(stores) if own != identity.key else ():
+            parts.catalogue.forget(parts.catalogue.path_of(name))
+            _put(unpacked / "stores" / f"{name}.db", parts.catalogue.path_of(name), aside / "stores")
+    for name in set(parts.catalogue.names()).difference(stores) if own != identity.key else ():
         with contextlib.suppress(KithError):
-            _sign_afresh(network.catalogue.path_of(name), identity)
+            _sign_afresh(parts.catalogue.path_of(name), identity)
     report.kept_in = str(aside) if aside.exists() else None
     return report
 
@@ -142,28 +145,25 @@ def _sign_afresh(path: Path, identity: Identity) -> None:
         editor.tree.touch_all()
 
 
-def _restore_book(network: Network, unpacked: Path, same_node: bool, aside: Path, report: Restored) -> None:
-    current, saved = network.book.path, unpacked / "node.db"
-    with contextlib.closing(Database(saved, MIGRATIONS)) as book:
+def _restore_book(parts: Parts, unpacked: Path, same_node: bool, aside: Path, report: Restored) -> None:
+    current, saved = parts.book.path, unpacked / "node.db"
+    with contextlib.closing(TrustBook(saved)) as book:
         try:
             if current.exists():
-                with network.book.connection() as db:
-                    if db.pragma("quick_check") != "ok":
-                        raise DamagedError
-                    if same_node:
-                        restoring.absorb(db, saved)
-                        return
-                with book.connection() as db:
-                    restoring.absorb(db, current, only_refusals=True)
+                if not restoring.is_sound(parts.book):
+                    raise DamagedError
+                if same_node:
+                    restoring.absorb(parts.book, book)
+                    return
+                restoring.absorb_refusals(book, parts.book)
         except DamagedError:
-            with book.transaction(write=True) as db:
-                restoring.end_everything(db)
+            restoring.end_everything(book)
             report.notices.append(
                 "The old trust book was damaged, so whom you revoked is not known. Share your stores again."
             )
-    network.book.close()
+    parts.book.close()
     _put(saved, current, aside)
-    network.book = Database(current, MIGRATIONS, create=True)
+    parts.book.reopen()
 
 
 def _put(new: Path, place: Path, aside: Path) -> None:

@@ -8,7 +8,6 @@ from typing import Literal
 from msgspec import Struct
 
 from kith import __version__
-from kith.access.book import held, people
 from kith.api.parts import Parts
 from kith.api.stores import StoreInfo, list_stores, skipped
 from kith.home.daemon_file import find_daemon
@@ -54,8 +53,7 @@ def status(parts: Parts) -> Status:
     """Counts, sizes, how much is embedded, skipped files, the daemon and peers."""
     stores, me, daemon = list_stores(parts).stores, parts.me(), find_daemon(parts.home)
     skips = [StoreSkips(each.name, skipped(parts, each.name).skipped[:_SKIPS_SHOWN]) for each in stores if each.skipped]
-    with parts.book.transaction() as db:
-        peers, waiting = len(people.everyone(db)), len(held.errands(db))
+    peers, waiting = len(parts.book.people.everyone()), len(parts.book.outbox.waiting())
     address = daemon and f"http://{f'[{daemon[0]}]' if ':' in daemon[0] else daemon[0]}:{daemon[1]}"
     return Status(__version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting)
 

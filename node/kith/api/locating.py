@@ -34,8 +34,8 @@ def place_of(parts: Parts, name: str, peers: bool) -> Place:
     if "/" not in name:
         store = parts.catalogue.require(name)
         return Place(parts.lineage(store), store)
-    remote = parts.network.remote(name)
-    mirror = parts.mirror_of(remote)
+    remote = parts.book.held.remote(name)
+    mirror = parts.mirrors.find(remote)
     if not mirror and not peers:
         raise RefusedError(f"Reading {name} would contact a peer, which is not allowed here. Mirror it first.")
     return Place(remote.lineage("mirror" if mirror else "live"), mirror, remote)
@@ -44,7 +44,7 @@ def place_of(parts: Parts, name: str, peers: bool) -> Place:
 def qualified(parts: Parts, reference: str, stores: list[str]) -> tuple[str, list[str]]:
     """A reference that names its own store is read from that one."""
     if reference.startswith("kith://") and (found := re.fullmatch(r"kith://(\w+)/([^/]+)(/.*)", reference)):
-        origins = {node_id(remote.origin.key): f"{remote.origin.name}/" for remote in parts.network.remotes()}
+        origins = {node_id(remote.origin.key): f"{remote.origin.name}/" for remote in parts.book.held.remotes()}
         if (prefix := (origins | {parts.me().id: ""}).get(found[1])) is None:
             raise NotFoundError("That address is of a node that shares nothing with you. Ask it for a ticket.")
         reference, named = unquote(found[3]), prefix + unquote(found[2])
@@ -62,7 +62,7 @@ def locate(parts: Parts, reference: str, stores: list[str], peers: bool) -> tupl
     reference, stores = qualified(parts, reference, stores)
     if len(stores) == 1 and not (place := place_of(parts, stores[0], peers)).store:
         return place, reference if re.fullmatch(r"[0-9a-f]{16}", reference) else rooted(reference)
-    mirrored = () if stores else (remote.name for remote in parts.network.remotes() if remote.mirrored)
+    mirrored = () if stores else (remote.name for remote in parts.book.held.remotes() if remote.mirrored)
     names, found = stores or [*parts.catalogue.names(), *mirrored], []
     for name in names:
         try:

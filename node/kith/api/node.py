@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from kith.api import documents, health, notes, recent, searching, sharing, stores, upkeep
+from kith.api import backups, documents, health, mirrors, notes, people, recent, searching, sharing, stores, upkeep
 from kith.api.parts import Parts
 from kith.errors import BadInputError, UnavailableError
 
@@ -97,22 +97,22 @@ class Node:
     load = _method(notes.load)
 
     # Friends
-    init = _method(sharing.init)
-    id = _method(sharing.id)
+    init = _method(people.init)
+    id = _method(people.id)
     share = _method(sharing.share)
     join = _method(sharing.join)
     leave = _method(sharing.leave)
     revoke = _method(sharing.revoke)
     unshare = _method(sharing.unshare)
     grants = _method(sharing.grants)
-    manifest = _method(sharing.manifest)
-    list_peers = _method(sharing.list_peers)
-    update_peer = _method(sharing.update_peer)
-    remove_peer = _method(sharing.remove_peer)
-    mirror = _method(sharing.mirror)
-    sync = _method(sharing.sync)
-    drop_mirror = _method(sharing.drop_mirror)
-    query_log = _method(sharing.query_log)
+    manifest = _method(mirrors.manifest)
+    list_peers = _method(people.list_peers)
+    update_peer = _method(people.update_peer)
+    remove_peer = _method(people.remove_peer)
+    mirror = _method(mirrors.mirror)
+    sync = _method(mirrors.sync)
+    drop_mirror = _method(mirrors.drop_mirror)
+    query_log = _method(people.query_log)
 
     # The node itself
     status = _method(health.status)
@@ -125,5 +125,5 @@ class Node:
     db_downgrade = _method(upkeep.db_downgrade)
     db_check = _method(upkeep.db_check)
     db_vacuum = _method(upkeep.db_vacuum)
-    db_backup = _method(upkeep.db_backup)
-    db_restore = _method(upkeep.db_restore)
+    db_backup = _method(backups.db_backup)
+    db_restore = _method(backups.db_restore)

@@ -4,21 +4,26 @@ import contextlib
 import os
 from collections.abc import Sequence
 
-from kith.access.book import people
+from kith.access.book import TrustBook
 from kith.access.book.held import Remote
+from kith.access.inviting import OwnStore
+from kith.access.names import is_friends_store
+from kith.access.overview import readers_of
 from kith.errors import ConflictError, RefusedError
 from kith.home.config import read_config
 from kith.home.key import Keyring
 from kith.home.location import find_home, prepare_home
 from kith.models.names import normalise_model
+from kith.peers.calls import Dialler
+from kith.peers.mirror.files import Mirrors
 from kith.peers.network import Network
 from kith.search.citations import Lineage
 from kith.search.results import Person
 from kith.store.catalogue import Catalogue
 from kith.store.keyword_index.analyser import check_language
-from kith.store.sqlite.database import Database
 from kith.store.store import Store
 from kith_protocol.keys import Identity, node_id
+from kith_protocol.manifest import store_id
 
 DEFAULT_STORE = "default"
 
@@ -37,27 +42,29 @@ class Parts:
         self.config = read_config(self.home)
         self.keyring = Keyring(self.home)
         self.catalogue = Catalogue(self.home)
-        self.network = Network(self.home, self.config, self.catalogue, self.keyring)
+        self.book = TrustBook(self.home / "node.db")
+        self.mirrors = Mirrors(self.catalogue, self.book)
+        self.dialler = Dialler(self.keyring)
+        self.network = Network(self.config, self.keyring, self.catalogue, self.book, self.mirrors, self.dialler)
 
     @property
     def identity(self) -> Identity:
         return self.keyring.identity
 
-    @property
-    def book(self) -> Database:
-        return self.network.book
-
     def close(self) -> None:
-        self.network.close()
+        self.dialler.close()
+        self.book.close()
         self.catalogue.close()
 
     def own_store(self, name: str) -> Store:
-        if "/" in name:
-            raise RefusedError(f"{self.network.remote(name).name} is a friend's store, and is read-only. Use your own.")
+        if is_friends_store(name):
+            raise RefusedError(
+                f"{self.book.held.remote(name).name} is a friend's store, and is read-only. Use your own."
+            )
         return self.catalogue.require(name)
 
     def own_or_new_store(self, name: str) -> Store:
-        if "/" not in name and not self.catalogue.find(name):
+        if not is_friends_store(name) and not self.catalogue.find(name):
             with contextlib.suppress(ConflictError):  # another process was quicker
                 self.create_store(name, None, None)
         return self.own_store(name)
@@ -66,12 +73,17 @@ class Parts:
         model, language = normalise_model(model or self.config.model), check_language(language or self.config.language)
         return self.catalogue.create(name, self.identity, model, language)
 
-    def mirror_of(self, remote: Remote) -> Store | None:
-        return self.catalogue.at(self.catalogue.mirror_path(remote.id), remote.name) if remote.mirrored else None
+    def identify(self, store: Store) -> OwnStore:
+        """One of this node's stores, as the trust book knows it."""
+        return OwnStore(store_id(self.identity.key, store.state().nonce), store.name)
+
+    def readers(self, store: str) -> list[str]:
+        """The names of all who can read an own store, or hold a ticket for it. The store need not exist."""
+        opened = self.catalogue.find(store)
+        return readers_of(self.book, self.identify(opened).id) if opened else []
 
     def me(self) -> Person:
-        with self.book.transaction() as db:
-            return Person(node_id(self.identity.key), people.own_name(db))
+        return Person(node_id(self.identity.key), self.book.own.name())
 
     def lineage(self, store: Store) -> Lineage:
         return Lineage(store.name, self.me())
@@ -80,6 +92,8 @@ class Parts:
         """The user's name for a key. What a stranger calls itself is not shown, since it could be any name."""
         if key == self.identity.key:
             return self.me()
-        with self.book.transaction() as db:
-            peer = people.with_key(db, key)
-            return Person(node_id(key), peer.name if peer else f"unknown-{key.hex()[:6]}")
+        peer = self.book.people.with_key(key)
+        return Person(node_id(key), peer.name if peer else f"unknown-{key.hex()[:6]}")
+
+    def mirror_of(self, remote: Remote) -> Store | None:
+        return self.mirrors.find(remote)

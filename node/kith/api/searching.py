@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from kith.access.book import people
 from kith.access.book.held import Remote
 from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, NotFoundError
@@ -91,13 +90,13 @@ def _choose(
         from kith.peers.client.outbox import run_errands
 
         run_errands(parts.network, min(parts.config.peer_timeout_seconds, 1.5))
-    remotes = parts.network.remotes() if friends_named or not names else []
+    remotes = parts.book.held.remotes() if friends_named or not names else []
+    parts.mirrors.delete_lapsed(remotes)
     for name in set(friends_named) - {remote.name for remote in remotes}:
         raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
     me, keys = parts.me(), set()
     if origins:
-        with parts.book.transaction() as db:
-            keys = {people.require(db, name).key for name in origins if name not in ("you", me.id)}
+        keys = {parts.book.people.require(name).key for name in origins if name not in ("you", me.id)}
     own = [parts.catalogue.require(name) for name in names if "/" not in name]
     if not names:
         own = [store for name in parts.catalogue.names() if (store := parts.catalogue.find(name))]
@@ -110,7 +109,7 @@ def _choose(
             and (not origins or remote.origin.key in keys)
             and (max_hops is None or remote.hops <= max_hops)
         )
-        mirror = parts.mirror_of(remote) if wanted else None
+        mirror = parts.mirrors.find(remote) if wanted else None
         if wanted and (peers or (peers is None and names and not mirror)):
             live.append(remote)
         elif mirror:

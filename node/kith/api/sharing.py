@@ -1,98 +1,54 @@
-"""This node among others: tickets, grants, peers and mirrors."""
+"""Giving, taking and ending access to stores."""
 
+import contextlib
 from collections.abc import Sequence
-from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from kith.access.book import held, issued, people
+from kith.access import inviting, revoking
 from kith.access.book.held import Remote
-from kith.access.book.names import check_name
-from kith.access.book.people import Peer
-from kith.api.locating import place_of
+from kith.access.inviting import OwnStore
+from kith.access.names import check_name, is_friends_store
+from kith.access.overview import Grants, overview, waiting_joins
+from kith.access.revoking import Cut
 from kith.api.parts import Parts, listed
-from kith.api.stores import embed_waiting
 from kith.errors import BadInputError, KithError
-from kith.ingest.indexing import tend_keywords
-from kith.peers.client import inviting, joining, outbox, revoking
-from kith.peers.client.inviting import Shared
+from kith.peers.addresses import dialable, reach_of, require_address
+from kith.peers.client import joining, outbox
 from kith.peers.client.joining import Joined
-from kith.peers.client.overview import Grants, overview
-from kith.peers.client.reading import fetch_head
-from kith.peers.client.revoking import Revoked
-from kith.peers.mirror import syncing
-from kith.peers.mirror.syncing import SyncReport
-from kith.support.progress import Progress, quiet
+from kith.store.content import sources, versions
 from kith.support.times import iso, now_ms, parse_age
-from kith_protocol.codec import to_base64
 from kith_protocol.errors import InvalidError
 from kith_protocol.grants import Rights
-from kith_protocol.keys import key_of, node_id, verified
-from kith_protocol.manifest import verified_head
+from kith_protocol.keys import key_of, verified
 from kith_protocol.tickets import Contact
 
-MOST_TRUST = 10
 
+class Exposure(Struct, frozen=True):
+    """What a ticket opens: every document of the store, now and to come, but no earlier version of a note."""
 
-class Identity(Struct, frozen=True):
-    name: str
-    id: str
-    addresses: list[str]
-
-
-class PeerInfo(Struct, frozen=True):
-    name: str
-    id: str
-    trust: float
-    muted: bool
-    blocked: bool
-    addresses: list[str]
-    shares: list[str]  # its stores that this node may read
-    reads: list[str]  # this node's stores that it may read
-    route: str | None  # `direct` or `relayed`, while this process has a connection to it
-
-
-class PeerList(Struct, frozen=True):
-    peers: list[PeerInfo]
-
-
-class Manifest(Struct, frozen=True):
     store: str
-    id: str
-    origin: str
-    manifest: str  # the CID that names this version
-    seq: int
-    size: int
-    root: str
-    head: str  # signed, in base64
+    documents: int | None  # not known for a friend's store
+    notes: int | None
+    sources: tuple[str, ...]
 
 
-class Synced(Struct, frozen=True):
-    stores: list[SyncReport]
+class Shared(Struct, frozen=True):
+    ticket: str  # empty in a dry run
+    to: str
+    exposes: list[Exposure]
+    depth: int
+    mirror: bool
+    expires_at: str | None
+    lapses_at: str
+    notices: list[str]
 
 
-class Asked(Struct, frozen=True):
-    at: str
-    stores: list[str]
-    query: str
-
-
-class QueryLog(Struct, frozen=True):
-    queries: list[Asked]
-
-
-def init(parts: Parts, name: str | None = None) -> Identity:
-    """Create the node's key, if it has none, and set the name that it suggests to friends."""
-    if name is not None:
-        with parts.book.transaction(write=True) as db:
-            people.put_setting(db, "name", check_name(name))
-    return id(parts)
-
-
-def id(parts: Parts) -> Identity:
-    """This node's name, its key as a libp2p id, and the addresses at which it last served."""
-    me, contact = parts.me(), verified(parts.network.contact(), Contact)
-    return Identity(me.name, me.id, [f"{address}/p2p/{me.id}" for address in contact.addresses])
+class Revoked(Struct, frozen=True):
+    store: str
+    cut_off: list[str]  # who can no longer read it, introduced peers among them
+    tickets: int = 0  # unused ones that are now void
+    pending: bool = False  # the origin has yet to hear of it, and will be tried again
 
 
 def share(
@@ -112,7 +68,21 @@ def share(
     except InvalidError:
         raise BadInputError(f"{key!r} is not a node's key. Your friend gets theirs from `kith id`.") from None
     rights = Rights(depth, mirror, now_ms() + parse_age(expires) if expires is not None else None)
-    return inviting.share(parts.network, listed(stores), check_name(to), holder, rights, dry_run)
+    label, chosen = check_name(to), [_own_or_friends(parts, name) for name in listed(stores)]
+    notices = prepare_contact(parts) if any(isinstance(each, OwnStore) for each in chosen) else []
+    ticket = inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights)
+    invites = [offer.verified() for offer in ticket.offers]
+    ends = min((each.rights.expires for each in invites if each.rights.expires), default=None)
+    return Shared(
+        ticket="" if dry_run else inviting.issue(parts.book, ticket, label),
+        to=label,
+        exposes=[exposure(parts, each) for each in chosen],
+        depth=depth,
+        mirror=mirror,
+        expires_at=iso(ends) if ends else None,
+        lapses_at=iso(invites[0].lapses),
+        notices=notices,
+    )
 
 
 def join(parts: Parts, ticket: str, *, name: str | None = None) -> Joined:
@@ -121,152 +91,72 @@ def join(parts: Parts, ticket: str, *, name: str | None = None) -> Joined:
 
 
 def leave(parts: Parts, store: str) -> Revoked:
-    """Give up a friend's store and delete its mirror. Whoever you introduced to it loses access too."""
-    return revoking.leave(parts.network, parts.network.remote(store))
+    """Give up a friend's store, or a join that waits, and delete its mirror. Whoever you introduced loses access."""
+    book = parts.book
+    for id, waiting in waiting_joins(book).items():
+        if waiting.store == store and not book.held.with_id(id):
+            errands = revoking.abandon_joins(book, book.people.require(waiting.origin), id)
+            return _tell(parts, store, Cut(errands=errands))
+    remote = book.held.remote(store)
+    parts.mirrors.delete(remote)
+    return _tell(parts, store, revoking.leave(book, remote))
 
 
 def revoke(parts: Parts, store: str, peer: str) -> Revoked:
     """End a peer's access at once, with its unused tickets and all whom it introduced."""
-    return revoking.revoke(parts.network, store, peer)
+    if not peer:
+        raise BadInputError("Name the peer whose access is to end. To end everyone's, use `kith unshare`.")
+    return _end_access(parts, store, peer)
 
 
 def unshare(parts: Parts, store: str) -> Revoked:
     """End everyone's access to a store; or for a friend's store, all of your introductions to it."""
-    return revoking.revoke(parts.network, store, None)
+    return _end_access(parts, store, None)
 
 
 def grants(parts: Parts) -> Grants:
     """Who can read what, and through whom."""
-    return overview(parts.network)
+    own = []
+    for name in parts.catalogue.names():
+        with contextlib.suppress(KithError):  # `status` reports a store that cannot be read
+            own.append(parts.identify(parts.catalogue.require(name)))
+    return overview(parts.book, own)
 
 
-def manifest(parts: Parts, store: str) -> Manifest:
-    """A store's signed head."""
-    place = place_of(parts, store, True)
-    signed = fetch_head(parts.network, place.remote) if place.remote and not place.store else b""
-    head = verified_head(signed := place.store.state().head if place.store else signed)
-    return Manifest(
-        store,
-        head.store.hex(),
-        node_id(head.origin),
-        head.cid,
-        head.seq,
-        head.size,
-        head.root.hex(),
-        to_base64(signed),
-    )
+def exposure(parts: Parts, store: OwnStore | Remote) -> Exposure:
+    if isinstance(store, Remote):
+        return Exposure(store.name, None, None, ())
+    with parts.catalogue.require(store.name).read() as snapshot:
+        mounted = tuple(f"/{source.name}" for source in sources.all_sources(snapshot.db))
+        return Exposure(store.name, snapshot.state.documents, versions.count(snapshot), mounted)
 
 
-def list_peers(parts: Parts) -> PeerList:
-    """The peers that this node knows."""
-    remotes, routes = parts.network.remotes(), parts.network.routes()
-    with parts.book.transaction() as db:
-        return PeerList(
-            [
-                PeerInfo(
-                    peer.name,
-                    node_id(key),
-                    peer.trust,
-                    bool(peer.muted),
-                    bool(peer.blocked),
-                    peer.addresses,
-                    [remote.name for remote in remotes if remote.origin.key == key and remote.live],
-                    sorted({access.hops[0].invite.store_name for access in issued.held_by(db, key)}),
-                    routes.get(key),
-                )
-                for key, peer in people.everyone(db).items()
-            ]
-        )
+def prepare_contact(parts: Parts) -> list[str]:
+    """Give this node's contact addresses for a ticket, and return notices about them.
+
+    A node that has never served gives the addresses at which it would.
+    """
+    addresses = verified(parts.network.contact(), Contact).addresses
+    if not addresses:
+        serve = parts.config.serve
+        fixed = (each for each in map(require_address, serve.listen) if each.port)
+        addresses = serve.announce or tuple(dialable(fixed))
+        parts.book.own.contact(parts.identity, addresses)
+    if set(map(reach_of, addresses)) == {"machine"}:
+        return ["This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."]
+    return []
 
 
-def update_peer(
-    parts: Parts,
-    peer: str,
-    *,
-    name: str | None = None,
-    trust: float | None = None,
-    muted: bool | None = None,
-    blocked: bool | None = None,
-) -> PeerInfo:
-    """Rename a peer, weigh its hits, hide them, or block it. Blocking also revokes all that it may read."""
-    if trust is not None and not 0 <= trust <= MOST_TRUST:
-        raise BadInputError(f"Trust is a weight from 0 to {MOST_TRUST}; 1 is the usual.")
-    given: dict[str, Any] = {
-        "name": name if name is None else check_name(name),
-        "trust": trust,
-        "muted": muted,
-        "blocked": blocked,
-    }
-    with parts.book.transaction(write=True) as db:
-        old = _known_or_keyed(parts, db, peer) if blocked else people.require(db, peer)
-        new = people.save(db, structs.replace(old, **{key: value for key, value in given.items() if value is not None}))
-        issued.relabel(db, old.name, new.name)
-    if blocked:
-        revoking.cut_ties(parts.network, new)
-    return next(each for each in list_peers(parts).peers if each.name == new.name)
+def _own_or_friends(parts: Parts, name: str) -> OwnStore | Remote:
+    return parts.book.held.remote(name) if is_friends_store(name) else parts.identify(parts.catalogue.require(name))
 
 
-def remove_peer(parts: Parts, peer: str, *, dry_run: bool = False) -> PeerInfo:
-    """Forget a peer: revoke what it may read, and leave its stores."""
-    with parts.book.transaction() as db:
-        known = people.require(db, peer)
-    info = next(each for each in list_peers(parts).peers if each.name == known.name)
-    if not dry_run:
-        revoking.cut_ties(parts.network, known)
-        for remote in parts.network.remotes():
-            if remote.origin.key == known.key:
-                revoking.leave(parts.network, remote)
-        with parts.book.transaction(write=True) as db:
-            people.remove(db, known.key)
-            issued.relabel(db, known.name, "")
-    return info
+def _end_access(parts: Parts, name: str, peer: str | None) -> Revoked:
+    store = _own_or_friends(parts, name)
+    if isinstance(store, Remote):
+        return _tell(parts, name, revoking.withdraw_introductions(parts.book, store, peer))
+    return _tell(parts, name, revoking.revoke(parts.book, store, peer))
 
 
-def mirror(parts: Parts, store: str, *, embed: bool = True, progress: Progress = quiet) -> SyncReport:
-    """Copy a friend's store, to search it in private and offline."""
-    outbox.run_errands(parts.network, parts.config.peer_timeout_seconds)
-    return _sync(parts, parts.network.remote(store), embed, progress)
-
-
-def sync(parts: Parts, store: str | None = None, *, embed: bool = True, progress: Progress = quiet) -> Synced:
-    """Bring one mirror up to date, or all. Joins and revocations that were waiting are tried again too."""
-    outbox.run_errands(parts.network, parts.config.peer_timeout_seconds)
-    if store:
-        if not (remote := parts.network.remote(store)).mirrored and remote.live:
-            raise BadInputError(f"{store} has no mirror yet. Make one with `kith mirror {store}`.")
-        return Synced([_sync(parts, remote, embed, progress)])
-    reports = []
-    for remote in (each for each in parts.network.remotes() if each.mirrored and not each.origin.blocked):
-        try:
-            reports.append(_sync(parts, remote, embed, progress))
-        except KithError as error:
-            reports.append(SyncReport(remote.name, error=str(error), code=error.code))
-    return Synced(reports)
-
-
-def drop_mirror(parts: Parts, store: str) -> None:
-    """Delete a mirror, keeping the right to search that store live."""
-    parts.network.delete_mirror(parts.network.remote(store))
-
-
-def query_log(parts: Parts, limit: int = 50) -> QueryLog:
-    """The latest queries that this node sent to peers."""
-    with parts.book.transaction() as db:
-        rows = held.logged_queries(db, min(max(limit, 0), 2**31))
-    return QueryLog([Asked(iso(at), stores.split(), query) for at, stores, query in rows])
-
-
-def _sync(parts: Parts, remote: Remote, embed: bool, progress: Progress) -> SyncReport:
-    store, report = syncing.sync(parts.network, remote, progress)
-    tend_keywords(store)
-    if embed:
-        report.embedded = embed_waiting(parts, store, progress).embedded
-    return report
-
-
-def _known_or_keyed(parts: Parts, db: Any, name: str) -> Peer:
-    """A key can be blocked before it has ever called."""
-    try:
-        return people.meet(db, key_of(name), "")
-    except InvalidError:
-        return people.require(db, name)
+def _tell(parts: Parts, store: str, cut: Cut) -> Revoked:
+    return Revoked(store, cut.readers, cut.tickets, pending=not outbox.deliver(parts.network, cut.errands))

@@ -1,9 +1,8 @@
-"""The databases over time: formats, checks, space, backups.
+"""The databases over time: formats, checks and space.
 
 Each of these goes through every database, and reports one that fails rather than stopping at it.
 """
 
-import os
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -11,8 +10,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from kith.access.book import schema as book_schema
-from kith.api import backups
-from kith.api.backups import Backup, Restored
 from kith.api.parts import Parts
 from kith.errors import KithError
 from kith.store import schema as store_schema
@@ -72,7 +69,7 @@ def db_check(parts: Parts) -> Databases:
     """Check SQLite's integrity, keyword and vector rows against chunks, and each tree against its signed head."""
 
     def check(file: _File) -> list[str]:
-        with (file.store.database if file.store else parts.book).connection():
+        with (file.store.database if file.store else parts.book.database).connection():
             pass  # migrates it, or refuses a newer one
         # On a new connection: in one that has read it before, FTS5 checks the index as it was then.
         with file.raw.transaction() as db:
@@ -90,17 +87,7 @@ def db_vacuum(parts: Parts) -> Databases:
     """Return free space to the disk, leaving nothing of deleted text in the files."""
     from kith.store.upkeep.vacuum import vacuum, vacuum_store
 
-    return _each(parts, lambda file: vacuum_store(file.store) if file.store else vacuum(parts.book))
-
-
-def db_backup(parts: Parts, file: str | os.PathLike[str]) -> Backup:
-    """Write the stores, the key and the grants to one new file. The daemon may be running."""
-    return backups.back_up(parts.network, Path(file))
-
-
-def db_restore(parts: Parts, file: str | os.PathLike[str], *, dry_run: bool = False) -> Restored:
-    """Put a backup's stores, key and grants into this home. What they replace is moved aside, not deleted."""
-    return backups.restore(parts.network, Path(file), dry_run)
+    return _each(parts, lambda file: vacuum_store(file.store) if file.store else vacuum(parts.book.database))
 
 
 def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
@@ -110,7 +97,9 @@ def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
             with closing(Database(parts.book.path, None)) as raw, raw.connection() as db:
                 current = db.pragma("user_version") == len(book_schema.MIGRATIONS)
             names = (
-                {parts.catalogue.mirror_path(each.id): each.name for each in parts.network.remotes()} if current else {}
+                {parts.catalogue.mirror_path(each.id): each.name for each in parts.book.held.remotes()}
+                if current
+                else {}
             )
     except KithError:
         pass  # the book's own line reports it

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from kith.access.book import held
 from kith.api.node import Node
 from kith.daemon import watching
 from kith.daemon.jobs import CancelledError, Jobs
@@ -56,7 +55,7 @@ class Service:
         self._fresh_text.set()
         self.jobs.close()
         self.hosting.close()
-        self._network.transport.close()
+        self._network.dialler.transport().close()
         deadline = time.monotonic() + 5
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
@@ -119,7 +118,7 @@ class Service:
                 return
 
     def _embed(self) -> None:
-        mirrors = filter(None, map(self._node.parts.mirror_of, self._network.remotes()))
+        mirrors = filter(None, map(self._network.mirrors.find, self._network.book.held.remotes()))
         for store in [*self._stores(), *mirrors]:
             if self._due.get(store.path, 0) <= time.monotonic():
                 try:
@@ -145,16 +144,16 @@ class Service:
     def _keep_in_touch(self) -> None:
         if self.hosting.refresh() | self._is_due("greet", 3600):
             self.hosting.greet()
-        with self._network.book.transaction() as db:
-            waiting = held.errands(db)
-        if not waiting:
+        self._network.mirrors.delete_lapsed(self._network.book.held.remotes())
+        if not self._network.book.outbox.waiting():
             self._errand_pause = 1
         elif self._is_due("errands", self._errand_pause):
             self._errand_pause = min(self._errand_pause * 1.3, _RETRY_SECONDS)
             run_errands(self._network, self._node.config.peer_timeout_seconds)
 
     def _sync(self) -> None:
-        if self._is_due("sync", self._config.sync_seconds) and any(each.mirrored for each in self._network.remotes()):
+        remotes = self._network.book.held.remotes
+        if self._is_due("sync", self._config.sync_seconds) and any(each.mirrored for each in remotes()):
             for report in self._node.sync(embed=False, progress=self._progress).stores:
                 if report.error:
                     log.info("%s", report.error)

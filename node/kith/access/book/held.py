@@ -1,119 +1,159 @@
-"""Friends' stores that this node may read, the errands that wait for their origins, and what it has asked of them."""
+"""Friends' stores that this node may read, and the grants by which it reads them."""
 
-import apsw
+from typing import NamedTuple
+
 from msgspec import Struct
 
-from kith.access.book import people
-from kith.access.book.issued import Access, access_from
-from kith.access.book.names import tidied
-from kith.access.book.people import Peer
+from kith.access import rules
+from kith.access.book.people import Peer, People
+from kith.access.book.transactions import Transactions
+from kith.access.names import tidied
+from kith.access.share_paths import Access, read_access
+from kith.errors import NotFoundError
 from kith.search.citations import Lineage
 from kith.search.results import Person, Served
-from kith.support.times import now_ms
 from kith_protocol.codec import encode
-from kith_protocol.grants import Link
+from kith_protocol.errors import InvalidError
 from kith_protocol.keys import node_id
-from kith_protocol.manifest import Head
+from kith_protocol.manifest import Head, check_succession, verified_head
 
-_QUERIES_KEPT = 10_000
+
+class Seen(NamedTuple):
+    """The newest head that this node has seen of a store."""
+
+    seq: int
+    root: bytes
 
 
 class Remote(Struct, frozen=True):
+    """A friend's store."""
+
     id: bytes
     name: str  # as `alice/notes`
     origin: Peer
-    mirrored: bool
+    mirror_wanted: bool
     grants: list[Access]  # best first
     live: list[Access]  # those not known to have been refused or to have expired
     people: dict[bytes, Peer]
 
     @property
+    def best(self) -> Access:
+        return (self.live or self.grants)[0]
+
+    @property
     def hops(self) -> int:
-        return len((self.live or self.grants)[0].hops) - 1
+        return len(self.best.hops) - 1
+
+    @property
+    def may_mirror(self) -> bool:
+        return rules.may_mirror(self.live)
+
+    @property
+    def mirrored(self) -> bool:
+        """A copy that has outlived the right to it does not count, so nothing reads it."""
+        return self.mirror_wanted and self.may_mirror
 
     def lineage(self, served: Served, access: Access | None = None) -> Lineage:
-        access = access or (self.live or self.grants)[0]
-        via = tuple(self._person(hop.invite.issuer) for hop in access.hops[1:])
-        return Lineage(self.name, self._person(self.origin.key), served, via, access.links, self.origin.trust)
+        access = access or self.best
+        via = tuple(self.person(hop.invite.issuer) for hop in access.hops[1:])
+        return Lineage(self.name, self.person(self.origin.key), served, via, access.links, self.origin.trust)
 
-    def _person(self, key: bytes) -> Person:
+    def person(self, key: bytes) -> Person:
         return Person(node_id(key), self.people[key].name if key in self.people else f"peer-{key.hex()[:6]}")
 
 
-def remotes(db: apsw.Connection) -> list[Remote]:
-    rows = db.execute("SELECT store, origin, name, mirrored FROM remotes").fetchall()
-    known, now, found = people.everyone(db) if rows else {}, now_ms(), []
-    grants: dict[bytes, list[tuple[Access, int]]] = {}
-    for store, share_path, refused in db.execute("SELECT store, share_path, refused FROM held") if rows else ():
-        grants.setdefault(store, []).append((access_from(share_path), refused))
-    for store, origin, name, mirrored in rows:
-        own = sorted(grants[store], key=lambda pair: pair[0].precedence)
-        live = [access for access, refused in own if not refused and access.last.invite.rights.live_at(now)]
-        every = [access for access, _ in own]
-        found.append(Remote(store, f"{known[origin].name}/{name}", known[origin], bool(mirrored), every, live, known))
-    return sorted(found, key=lambda remote: remote.name)
+class Held:
+    def __init__(self, sql: Transactions, people: People) -> None:
+        self._sql, self._people = sql, people
 
+    def remotes(self) -> list[Remote]:
+        """In order of name."""
+        with self._sql.begin():
+            stores = self._sql.rows("SELECT store, origin, name, mirrored FROM remotes")
+            if not stores:
+                return []
+            known = self._people.everyone()
+            rows = self._sql.rows("SELECT store, share_path, refused FROM held")
+        grants: dict[bytes, list[Access]] = {}
+        refused = set()
+        for store, share_path, is_refused in rows:
+            access = read_access(share_path)
+            grants.setdefault(store, []).append(access)
+            if is_refused:
+                refused.add(access.id)
+        found = []
+        for store, origin, name, mirrored in stores:
+            every = sorted(grants[store], key=lambda access: access.precedence)
+            live = [access for access in every if access.id not in refused and not rules.has_expired(access)]
+            peer = known[origin]
+            found.append(Remote(store, f"{peer.name}/{name}", peer, bool(mirrored), every, live, known))
+        return sorted(found, key=lambda remote: remote.name)
 
-def hold(db: apsw.Connection, links: tuple[Link, ...]) -> None:
-    access = access_from(encode(links))
-    first = access.hops[0].invite
-    name = tidied(first.store_name, 64) or "store"
-    # A store that was removed and made again takes the name over from the old one.
-    old = """UPDATE remotes SET name = name || '-' || lower(hex(substr(store, 1, 3)))
-             WHERE (origin, name) = (?, ?) AND store != ?"""
-    db.execute(old, (first.origin, name, first.store))
-    db.execute("INSERT OR IGNORE INTO remotes VALUES (?, ?, ?, 0, x'', 0)", (first.store, first.origin, name))
-    db.execute("REPLACE INTO held VALUES (?, ?, ?, 0)", (access.id, first.store, encode(links)))
+    def remote(self, name: str) -> Remote:
+        if remote := next((each for each in self.remotes() if each.name == name), None):
+            return remote
+        raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
 
+    def with_id(self, store: bytes) -> Remote | None:
+        return next((each for each in self.remotes() if each.id == store), None)
 
-def owner_of(db: apsw.Connection, store: bytes) -> bytes | None:
-    return db.execute("SELECT origin FROM remotes WHERE store = ?", (store,)).get
+    def has_origin(self, key: bytes) -> bool:
+        shared = "SELECT 1 FROM remotes JOIN held USING (store) WHERE origin = ? AND NOT refused LIMIT 1"
+        return bool(self._sql.value(shared, key))
 
+    def hold(self, access: Access) -> None:
+        """Keep a new grant. A store that was removed and made again takes the name over from the old one."""
+        origin, store = access.first_invite.origin, access.first_invite.store
+        name = tidied(access.first_invite.store_name, 64) or "store"
+        with self._sql.begin(write=True):
+            if self._sql.value("SELECT origin FROM remotes WHERE store = ?", store) not in (None, origin):
+                raise InvalidError("it claims another node's store")
+            self._sql.write(
+                """UPDATE remotes SET name = name || '-' || lower(hex(substr(store, 1, 3)))
+                   WHERE (origin, name) = (?, ?) AND store != ?""",
+                *(origin, name, store),
+            )
+            self._sql.write(
+                "INSERT OR IGNORE INTO remotes (store, origin, name, seq, root, mirrored) VALUES (?, ?, ?, 0, x'', 0)",
+                *(store, origin, name),
+            )
+            self._sql.write("REPLACE INTO held VALUES (?, ?, ?, 0)", access.id, store, encode(access.links))
 
-def has_origin(db: apsw.Connection, key: bytes) -> bool:
-    shared = "SELECT 1 FROM remotes JOIN held USING (store) WHERE origin = ? AND NOT refused LIMIT 1"
-    return bool(db.execute(shared, (key,)).get)
+    def drop(self, store: bytes) -> None:
+        with self._sql.begin(write=True):
+            self._sql.write("DELETE FROM remotes WHERE store = ?", store)
+            self._sql.write("DELETE FROM held WHERE store = ?", store)
 
+    def want_mirror(self, store: bytes, wanted: bool) -> None:
+        self._sql.write("UPDATE remotes SET mirrored = ? WHERE store = ?", wanted, store)
 
-def mark_refused(db: apsw.Connection, grants: dict[bytes, bool]) -> None:
-    db.executemany("UPDATE held SET refused = ? WHERE id = ?", [(refused, id) for id, refused in grants.items()])
+    def newest_seen(self, store: bytes) -> Seen:
+        """Read this before asking: an answer may overtake an earlier one, and that is no rollback."""
+        rows = self._sql.rows("SELECT seq, root FROM remotes WHERE store = ?", store)
+        return Seen(*rows[0]) if rows else Seen(0, b"")
 
+    def accept_head(self, remote: Remote, signed: bytes, seen: Seen) -> Head:
+        """Check that a head is of this store and follows the one seen, and remember it."""
+        head = verified_head(signed)
+        if (head.origin, head.store) != (remote.origin.key, remote.id):
+            raise InvalidError("its manifest is of another store")
+        check_succession(seen.seq, seen.root, head)
+        if head.seq > seen.seq:
+            newer = "UPDATE remotes SET seq = ?1, root = ?2 WHERE store = ?3 AND seq < ?1"
+            self._sql.write(newer, head.seq, head.root, head.store)
+        return head
 
-def set_mirrored(db: apsw.Connection, store: bytes, mirrored: bool) -> None:
-    db.execute("UPDATE remotes SET mirrored = ? WHERE store = ?", (mirrored, store))
+    def accept_grant(self, remote: Remote, id: bytes) -> Access:
+        """The origin names the best grant that still holds, so any better one has been revoked."""
+        ids = [access.id for access in remote.grants]
+        if id not in ids:  # joined by another process just now, or lost with a restore
+            return remote.best
+        place = ids.index(id)
+        if not remote.live or remote.live[0].id != id:
+            with self._sql.begin(write=True):
+                self.mark_refused(remote.grants[:place])
+                self._sql.write("UPDATE held SET refused = 0 WHERE id = ?", id)
+        return remote.grants[place]
 
-
-def drop(db: apsw.Connection, store: bytes) -> None:
-    db.execute("DELETE FROM remotes WHERE store = ?", (store,))
-    db.execute("DELETE FROM held WHERE store = ?", (store,))
-
-
-def newest_seen(db: apsw.Connection, store: bytes) -> tuple[int, bytes]:
-    return db.execute("SELECT seq, root FROM remotes WHERE store = ?", (store,)).get or (0, b"")
-
-
-def see(db: apsw.Connection, head: Head) -> None:
-    db.execute(
-        "UPDATE remotes SET seq = ?1, root = ?2 WHERE store = ?3 AND seq < ?1", (head.seq, head.root, head.store)
-    )
-
-
-def add_errand(db: apsw.Connection, origin: bytes, message: bytes, lapses: int | None) -> None:
-    db.execute("INSERT OR IGNORE INTO errands VALUES (?, ?, ?)", (origin, message, lapses))
-
-
-def errands(db: apsw.Connection) -> list[tuple[bytes, bytes]]:
-    return list(db.execute("SELECT origin, message FROM errands WHERE lapses IS NULL OR lapses > ?", (now_ms(),)))
-
-
-def drop_errand(db: apsw.Connection, origin: bytes, message: bytes) -> None:
-    db.execute("DELETE FROM errands WHERE (origin, message) = (?, ?) OR lapses <= ?", (origin, message, now_ms()))
-
-
-def log_query(db: apsw.Connection, stores: list[str], query: str) -> None:
-    db.execute("INSERT INTO asked VALUES (?, ?, ?)", (now_ms(), " ".join(stores), query))
-    db.execute("DELETE FROM asked WHERE rowid <= last_insert_rowid() - ?", (_QUERIES_KEPT,))
-
-
-def logged_queries(db: apsw.Connection, count: int) -> list[tuple[int, str, str]]:
-    return list(db.execute("SELECT * FROM asked ORDER BY rowid DESC LIMIT ?", (count,)))
+    def mark_refused(self, grants: list[Access]) -> None:
+        self._sql.write_each("UPDATE held SET refused = 1 WHERE id = ?", ((access.id,) for access in grants))

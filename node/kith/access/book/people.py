@@ -1,25 +1,25 @@
-"""The peers that this node knows, and its own name and contact."""
+"""The peers that this node knows."""
 
-import getpass
-from typing import Any
-
-import apsw
 from msgspec import Struct, structs
 
-from kith.access.book.names import free_name, tidied
+from kith.access.book.own import Own
+from kith.access.book.transactions import Transactions
+from kith.access.names import free_name
 from kith.errors import ConflictError, NotFoundError
 from kith_protocol.keys import node_id, verified
 from kith_protocol.tickets import Contact
 
 
 class Peer(Struct, frozen=True):
+    """A row of `peers`."""
+
     key: bytes
     name: str
     trust: float = 1.0
     muted: bool = False
     blocked: bool = False
     contact: bytes = b""  # signed
-    nearby: str = ""
+    nearby: str = ""  # addresses that mDNS suggested, between spaces
 
     @property
     def contact_seq(self) -> int:
@@ -31,69 +31,66 @@ class Peer(Struct, frozen=True):
         return list(dict.fromkeys([*self.nearby.split(), *announced]))
 
 
-def setting(db: apsw.Connection, name: str) -> Any:
-    return db.execute("SELECT value FROM settings WHERE name = ?", (name,)).get
+COLUMNS = ", ".join(Peer.__struct_fields__)
 
 
-def put_setting(db: apsw.Connection, name: str, value: str | bytes) -> None:
-    db.execute("REPLACE INTO settings VALUES (?, ?)", (name, value))
+class People:
+    def __init__(self, sql: Transactions, own: Own) -> None:
+        self._sql, self._own = sql, own
 
+    def everyone(self) -> dict[bytes, Peer]:
+        """By key, in order of name."""
+        return {row[0]: Peer(*row) for row in self._sql.rows(f"SELECT {COLUMNS} FROM peers ORDER BY name")}
 
-def own_name(db: apsw.Connection) -> str:
-    try:
-        return setting(db, "name") or tidied(getpass.getuser()) or "kith"
-    except (KeyError, OSError):  # a user id with no name, as in a container
-        return "kith"
+    def with_key(self, key: bytes) -> Peer | None:
+        rows = self._sql.rows(f"SELECT {COLUMNS} FROM peers WHERE key = ?", key)
+        return Peer(*rows[0]) if rows else None
 
+    def name_of(self, key: bytes) -> str:
+        """The user's name for a key, or else its id."""
+        peer = self.with_key(key)
+        return peer.name if peer else node_id(key)
 
-def everyone(db: apsw.Connection) -> dict[bytes, Peer]:
-    return {row[0]: Peer(*row) for row in db.execute("SELECT * FROM peers ORDER BY name")}
+    def find(self, name: str) -> Peer | None:
+        """By the user's name for it, or by its id."""
+        return next((peer for peer in self.everyone().values() if name in (peer.name, node_id(peer.key))), None)
 
+    def require(self, name: str) -> Peer:
+        if peer := self.find(name):
+            return peer
+        raise NotFoundError(f"There is no peer named {name}. See `kith peer list`.")
 
-def with_key(db: apsw.Connection, key: bytes) -> Peer | None:
-    row = db.execute("SELECT * FROM peers WHERE key = ?", (key,)).get
-    return Peer(*row) if row else None
-
-
-def find(db: apsw.Connection, name: str) -> Peer | None:
-    """By the user's name for it, or by its id."""
-    return next((peer for peer in everyone(db).values() if name in (peer.name, node_id(peer.key))), None)
-
-
-def require(db: apsw.Connection, name: str) -> Peer:
-    if peer := find(db, name):
+    def save(self, peer: Peer) -> Peer:
+        with self._sql.begin(write=True):
+            if self._sql.value("SELECT 1 FROM peers WHERE name = ? AND key != ?", peer.name, peer.key):
+                raise ConflictError(
+                    f"Another peer is already named {peer.name}. Choose another name, or rename that one."
+                )
+            values = structs.astuple(peer)
+            self._sql.write(f"REPLACE INTO peers ({COLUMNS}) VALUES ({', '.join('?' * len(values))})", *values)
         return peer
-    raise NotFoundError(f"There is no peer named {name}. See `kith peer list`.")
 
+    def remove(self, key: bytes) -> None:
+        self._sql.write("DELETE FROM peers WHERE key = ?", key)
 
-def save(db: apsw.Connection, peer: Peer) -> Peer:
-    if db.execute("SELECT 1 FROM peers WHERE name = ? AND key != ?", (peer.name, peer.key)).get:
-        raise ConflictError(f"Another peer is already named {peer.name}. Choose another name, or rename that one.")
-    db.execute("REPLACE INTO peers VALUES (?, ?, ?, ?, ?, ?, ?)", structs.astuple(peer))
-    return peer
+    def meet(self, key: bytes, claimed: str, chosen: str = "") -> Peer:
+        """A known peer keeps its name. A new one gets the user's choice, or else what it claims, if that is free."""
+        with self._sql.begin(write=True):
+            if peer := self.with_key(key):
+                return peer
+            taken = self._sql.column("SELECT name FROM peers")
+            if not chosen:  # it must not pass for this node, or for someone whose ticket is still unused
+                taken += [*self._sql.column("SELECT label FROM invites"), self._own.name()]
+            return self.save(Peer(key, free_name(chosen or claimed, key, taken, chosen_by_user=bool(chosen))))
 
+    def learn_contact(self, signed: bytes) -> None:
+        """Keep a known peer's signed contact, if it is newer than the one held."""
+        contact = verified(signed, Contact)
+        with self._sql.begin(write=True):
+            if (peer := self.with_key(contact.key)) and contact.seq > peer.contact_seq:
+                self.save(structs.replace(peer, contact=signed))
 
-def remove(db: apsw.Connection, key: bytes) -> None:
-    db.execute("DELETE FROM peers WHERE key = ?", (key,))
-    db.execute("DELETE FROM errands WHERE origin = ?", (key,))
-
-
-def unclaimed_name(db: apsw.Connection, key: bytes, claimed: str) -> str:
-    """The names on tickets that have not been used yet are taken too."""
-    taken = [name for (name,) in db.execute("SELECT name FROM peers UNION SELECT label FROM invites")]
-    return free_name(claimed, key, [*taken, own_name(db)], chosen_by_user=False)
-
-
-def meet(db: apsw.Connection, key: bytes, claimed: str, chosen: str = "") -> Peer:
-    """A known peer keeps its name. A new one gets the user's choice, or else what it claims, if that is free."""
-    if peer := with_key(db, key):
-        return peer
-    taken = (peer.name for peer in everyone(db).values())
-    name = free_name(chosen, key, taken, chosen_by_user=True) if chosen else unclaimed_name(db, key, claimed)
-    return save(db, Peer(key, name))
-
-
-def learn_contact(db: apsw.Connection, signed: bytes) -> None:
-    contact = verified(signed, Contact)
-    if (peer := with_key(db, contact.key)) and contact.seq > peer.contact_seq:
-        save(db, structs.replace(peer, contact=signed))
+    def set_nearby(self, key: bytes, addresses: list[str]) -> None:
+        nearby = " ".join(addresses)
+        if (peer := self.with_key(key)) and peer.nearby != nearby:
+            self._sql.write("UPDATE peers SET nearby = ? WHERE key = ?", nearby, key)

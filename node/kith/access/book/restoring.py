@@ -1,29 +1,55 @@
-"""Joins a trust book from a backup with the one in the home."""
+"""Joins a trust book from a backup with the one in the home. Rows are only ever added."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import apsw
 
+from kith.access.book import TrustBook
+from kith.access.book.people import COLUMNS
 
-def absorb(db: apsw.Connection, other: Path, *, only_refusals: bool = False) -> None:
-    """Rows are only added, and revocations and blocks count whichever book has them."""
-    db.execute("ATTACH ? AS other", (str(other),))
-    db.execute("BEGIN IMMEDIATE")
-    db.execute("INSERT OR IGNORE INTO ended SELECT * FROM other.ended")
-    if only_refusals:  # a ticket that was spent since the backup must not work again
-        db.execute("INSERT OR IGNORE INTO grants SELECT * FROM other.grants WHERE store IN (SELECT store FROM invites)")
-    else:
-        for table in ("settings", "invites", "grants", "held", "errands"):
+_COPIED_WHOLE = ("settings", "invites", "grants", "held", "errands", "remotes")
+
+
+def is_sound(book: TrustBook) -> bool:
+    with book.database.connection() as db:
+        return bool(db.pragma("quick_check") == "ok")
+
+
+def absorb(book: TrustBook, other: TrustBook) -> None:
+    """Add all that another book of the same node holds. A peer whose name is taken gets part of its key added."""
+    renamed = COLUMNS.replace("name", "name || '-' || lower(hex(substr(key, 1, 3)))", 1)
+    with _attached(book, other) as db:
+        for table in _COPIED_WHOLE:
             db.execute(f"INSERT OR IGNORE INTO {table} SELECT * FROM other.{table}")
-        db.execute(
-            """INSERT OR IGNORE INTO peers SELECT * FROM other.peers;
-               INSERT OR IGNORE INTO peers SELECT key, name || '-' || lower(hex(substr(key, 1, 3))), trust, muted,
-                   blocked, contact, nearby FROM other.peers;
-               INSERT OR IGNORE INTO remotes SELECT * FROM other.remotes"""
-        )
+        for columns in (COLUMNS, renamed):
+            db.execute(f"INSERT OR IGNORE INTO peers ({COLUMNS}) SELECT {columns} FROM other.peers")
+        _copy_refusals(db)
+
+
+def absorb_refusals(book: TrustBook, other: TrustBook) -> None:
+    """Add only what denies access: revocations, blocks, and the grants that show a ticket to be spent."""
+    with _attached(book, other) as db:
+        db.execute("INSERT OR IGNORE INTO grants SELECT * FROM other.grants WHERE store IN (SELECT store FROM invites)")
+        _copy_refusals(db)
+
+
+def end_everything(book: TrustBook) -> None:
+    with book.database.transaction(write=True) as db:
+        db.execute("INSERT OR IGNORE INTO ended SELECT id, store FROM invites UNION SELECT invite, store FROM grants")
+
+
+@contextmanager
+def _attached(book: TrustBook, other: TrustBook) -> Iterator[apsw.Connection]:
+    with other.reading():
+        pass  # opening it brings it to the same format
+    with book.database.connection() as db:
+        db.execute("ATTACH ? AS other", (str(other.path),))
+        db.execute("BEGIN IMMEDIATE")
+        yield db
+        db.execute("COMMIT; DETACH other")
+
+
+def _copy_refusals(db: apsw.Connection) -> None:
+    db.execute("INSERT OR IGNORE INTO ended SELECT * FROM other.ended")
     db.execute("UPDATE peers SET blocked = 1 WHERE key IN (SELECT key FROM other.peers WHERE blocked)")
-    db.execute("COMMIT; DETACH other")
-
-
-def end_everything(db: apsw.Connection) -> None:
-    db.execute("INSERT OR IGNORE INTO ended SELECT id FROM invites UNION SELECT invite FROM grants")

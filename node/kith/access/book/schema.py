@@ -33,4 +33,19 @@ CREATE TABLE errands (origin BLOB NOT NULL, message BLOB NOT NULL, lapses INTEGE
 CREATE TABLE asked (at INTEGER NOT NULL, stores TEXT NOT NULL, query TEXT NOT NULL) STRICT;
 """
 
-MIGRATIONS = [Migration(_FORMAT_1)]
+_FORMAT_2 = """
+-- The signed contact of an errand's recipient, who may since have been removed from `peers`.
+ALTER TABLE errands ADD COLUMN contact BLOB NOT NULL DEFAULT x'';
+-- Null where format 1 did not record it: an introduction that was withdrawn before anyone redeemed it.
+ALTER TABLE ended ADD COLUMN store BLOB;
+UPDATE ended SET store = coalesce(
+    (SELECT store FROM invites WHERE id = ended.invite), (SELECT store FROM grants WHERE invite = ended.invite)
+);
+"""
+
+_BACK_TO_1 = """
+ALTER TABLE errands DROP COLUMN contact;
+ALTER TABLE ended DROP COLUMN store;
+"""
+
+MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_1)]

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kith.access.book import held, people
 from kith.access.book.held import Remote
 from kith.errors import BadInputError
 from kith.models.card import Embedder
 from kith.models.names import NO_MODEL, is_endpoint, is_ready, normalise_model
-from kith.peers.network import Call, Network, PeerError
+from kith.peers.calls import Call, PeerError
+from kith.peers.network import Network
 from kith.search.citations import Hit
 from kith.search.nominate import Probe, depth_for
 from kith.search.peer_checks import claims_hold
@@ -38,7 +38,7 @@ class RemoteRespondent:
         self.language = ""
         self.model: tuple[Embedder, Probe] | None = None
         self.remote, self._network = remote, network
-        self._seen = network.newest_seen(remote)
+        self._seen = network.book.held.newest_seen(remote.id)
         self._greeting: Call[wire.Hello] | None = None
 
     def ask(self, question: Question, models: dict[str, tuple[Embedder, Probe]], deadline: float) -> None:
@@ -46,28 +46,30 @@ class RemoteRespondent:
         vectors = {fingerprint: probe.vector for fingerprint, (_, probe) in list(models.items())[:4]}
         limit = min(question.limit, wire.MOST_HITS)
         asked = wire.Ask(self.remote.id, question.query.text, question.mode, question.filters, limit, vectors)
-        self._asked = self._network.call(self.remote.origin, asked, wire.Nominated, self._left() * _FIRST_ROUND_SHARE)
+        self._asked = self._network.dialler.call(
+            self.remote.origin, asked, wire.Nominated, self._left() * _FIRST_ROUND_SHARE
+        )
 
     def collect(self) -> None:
         with self._reporting():
             reply = self._asked.reply()
             self.language, self.model = check_language(reply.language), self._models.get(reply.fingerprint)
-            access = self._network.accept_grant(self.remote, reply.grant)
+            access = self._network.book.held.accept_grant(self.remote, reply.grant)
             self.lineage = self.remote.lineage("live", access)
             self.entry = Entry(self._nomination(reply), self.lineage.trust, pooled=len(access.hops) == 1)
             self.report = StoreReport(self.remote.name, "ok", max(reply.embedded, 0) / MILLIONTHS)
             if reply.contact > self.remote.origin.contact_seq:
                 hello = wire.Hello(self._network.contact())
-                self._greeting = self._network.call(self.remote.origin, hello, wire.Hello, self._left())
+                self._greeting = self._network.dialler.call(self.remote.origin, hello, wire.Hello, self._left())
 
     def request(self, chunks: Sequence[int]) -> None:
         wanted = wire.Prove(self.remote.id, tuple(chunks))
-        self._proving = self._network.call(self.remote.origin, wanted, wire.Proved, self._left())
+        self._proving = self._network.dialler.call(self.remote.origin, wanted, wire.Proved, self._left())
 
     def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
         with self._reporting():
             reply = self._proving.reply()
-            head, hits = self._network.accept_head(self.remote, reply.head, self._seen), {}
+            head, hits = self._network.book.held.accept_head(self.remote, reply.head, self._seen), {}
             if not self.entry or len(reply.passages) != len(chunks):
                 raise InvalidError("it sent other passages than were asked for")
             rows = {chunk: row for row, chunk in enumerate(self.entry.nomination.chunks.tolist())}
@@ -95,9 +97,7 @@ class RemoteRespondent:
     def finish(self) -> None:
         if self._greeting:
             with contextlib.suppress(PeerError, InvalidError):
-                contact = self._greeting.reply().contact
-                with self._network.book.transaction(write=True) as db:
-                    people.learn_contact(db, contact)
+                self._network.book.people.learn_contact(self._greeting.reply().contact)
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
@@ -114,7 +114,7 @@ class RemoteRespondent:
             state = "invalid" if error.state == "ok" else error.state
             self.entry, self.report = None, StoreReport(self.remote.name, state, None, str(error))
             if state == "refused":
-                self._network.accept_refusal(self.remote)
+                self._network.mirrors.accept_refusal(self.remote)
 
     def _nomination(self, reply: wire.Nominated) -> Nomination:
         terms, found = len(self._question.query.terms), reply.candidates[: depth_for(self._question.limit).nominees]
@@ -157,19 +157,18 @@ class Asking:
         model = normalise_model(self._network.config.model)
         if model != NO_MODEL and not is_endpoint(model) and is_ready(model):
             probes.start(model)
-        with self._network.book.transaction(write=True) as db:
-            held.log_query(db, [each.remote.name for each in self.respondents], question.query.text)
-        _ = self._network.transport  # starts before the clock does
+        self._network.book.query_log.add([each.remote.name for each in self.respondents], question.query.text)
+        self._network.dialler.transport()  # starts before the clock does
         models, deadline = probes.by_fingerprint(), time.monotonic() + self._seconds
         for respondent in self.respondents:
             respondent.ask(question, models, deadline)
 
     def collect(self) -> list[LocalRespondent]:
-        standing_in, catalogue = [], self._network.catalogue
+        standing_in = []
         for each in self.respondents:
             each.collect()
             silent, remote = each.report.state in ("timeout", "unreachable"), each.remote
-            if silent and remote.mirrored and (mirror := catalogue.at(catalogue.mirror_path(remote.id), remote.name)):
+            if silent and (mirror := self._network.mirrors.find(remote)):
                 standing_in.append(LocalRespondent(mirror, remote.lineage("mirror")))
                 each.report = StoreReport(
                     remote.name, each.report.state, None, "it did not answer, so its mirror was searched"

@@ -1,75 +1,67 @@
-"""Messages that must reach an origin some time: joins and withdrawals. Each is written down before it is sent."""
+"""Delivers the errands that wait in the trust book: joins and withdrawals."""
 
 from collections.abc import Collection, Sequence
 
-from kith.access.book import held, people
-from kith.peers.network import Network, PeerError
+from kith.access.book.outbox import Errand
+from kith.access.share_paths import access_of
+from kith.peers.calls import Call, PeerError
+from kith.peers.network import Network
 from kith_protocol import messages as wire
-from kith_protocol.codec import decode, encode
 from kith_protocol.errors import InvalidError
-from kith_protocol.grants import SharePath, verified_path
-from kith_protocol.tickets import MOST_OFFERS
+from kith_protocol.grants import SharePath
 
-Errand = wire.Redeem | wire.Withdraw
-Outcome = PeerError | None
-
-
-def read_errand(data: bytes) -> Errand:
-    return decode(data, Errand)  # type: ignore[arg-type]
+Outcome = PeerError | None  # none if the peer did as it was asked
 
 
 def is_final(outcome: Outcome) -> bool:
     return outcome is None or outcome.state == "refused"
 
 
-def run_errands(network: Network, seconds: float, only: Collection[bytes] | None = None) -> dict[bytes, Outcome]:
-    """Try those that wait, all at once, and say how each went. One whose origin gives no answer stays."""
-    with network.book.transaction() as db:
-        known = people.everyone(db)
-        waiting = [
-            (known[origin], data, read_errand(data))
-            for origin, data in held.errands(db)
-            if origin in known and not known[origin].blocked and (only is None or data in only)
-        ]
-    calls = [
-        network.call(peer, errand, wire.Redeemed if isinstance(errand, wire.Redeem) else wire.Done, seconds)
-        for peer, _, errand in waiting
-    ]
-    outcomes: dict[bytes, Outcome] = {}
-    for (peer, data, errand), call in zip(waiting, calls, strict=True):
-        try:
-            reply, outcomes[data] = call.reply(), None
-            if isinstance(errand, wire.Redeem) and isinstance(reply, wire.Redeemed):
-                _keep_grants(network, errand, reply.share_paths)
-        except InvalidError as error:
-            outcomes[data] = PeerError("invalid", f"its answer was not accepted, since {error}")
-        except PeerError as error:
-            outcomes[data] = error
-        if is_final(outcomes[data]):
-            with network.book.transaction(write=True) as db:
-                held.drop_errand(db, peer.key, data)
-    return outcomes
+def run_errands(network: Network, seconds: float, only: Collection[Errand] | None = None) -> dict[Errand, Outcome]:
+    """Try those that wait, all at once, and say how each went. One whose peer gives no answer stays."""
+    outbox = network.book.outbox
+    calls: dict[Errand, Call[wire.Redeemed] | Call[wire.Done]] = {}
+    for errand in outbox.waiting() if only is None else only:
+        peer = outbox.recipient(errand)
+        if not isinstance(errand.message, wire.Redeem):
+            # Sent to a blocked origin too: otherwise whoever was to be cut off would go on reading.
+            calls[errand] = network.dialler.call(peer, errand.message, wire.Done, seconds)
+        elif not peer.blocked:
+            calls[errand] = network.dialler.call(peer, errand.message, wire.Redeemed, seconds)
+    return {errand: _finish(network, errand, call) for errand, call in calls.items()}
 
 
-def _keep_grants(network: Network, errand: wire.Redeem, paths: Sequence[SharePath]) -> None:
-    with network.book.transaction(write=True) as db:
-        for offer, links in zip(errand.offers, paths, strict=False):
-            if hops := verified_path(links):
-                if links[-1].invite != offer.invite or hops[-1].grant.holder != network.identity.key:
-                    raise InvalidError("it granted something other than what was offered")
-                if held.owner_of(db, hops[0].invite.store) not in (None, hops[0].invite.origin):
-                    raise InvalidError("it claims another node's store")
-                for hop in hops:
-                    if hop.invite.issuer != network.identity.key:
-                        people.meet(db, hop.invite.issuer, hop.invite.issuer_name)
-                held.hold(db, links)
+def deliver(network: Network, errands: Collection[Errand]) -> bool:
+    """Try these errands now, and say whether all of them have arrived."""
+    run_errands(network, network.config.peer_timeout_seconds, errands)
+    return set(errands).isdisjoint(network.book.outbox.waiting())
 
 
-def withdraw(network: Network, origin: bytes, invites: Sequence[bytes]) -> list[bytes]:
-    """Write down a withdrawal of these signed invites, and return its errands."""
-    batches = (invites[at : at + MOST_OFFERS] for at in range(0, len(invites), MOST_OFFERS))
-    errands = [encode(wire.Withdraw(tuple(batch))) for batch in batches]
-    with network.book.transaction(write=True) as db:
-        for errand in errands:
-            held.add_errand(db, origin, errand, None)
-    return errands
+def _finish(network: Network, errand: Errand, call: Call[wire.Redeemed] | Call[wire.Done]) -> Outcome:
+    outcome: Outcome = None
+    try:
+        reply = call.reply()
+        if isinstance(errand.message, wire.Redeem) and isinstance(reply, wire.Redeemed):
+            with network.book.writing():
+                if errand in network.book.outbox.waiting():  # or the user has given it up meanwhile
+                    _keep_grants(network, errand.message, reply.share_paths)
+    except InvalidError as error:
+        outcome = PeerError.invalid(error)
+    except PeerError as error:
+        outcome = error
+    if is_final(outcome):
+        network.book.outbox.drop(errand)
+    return outcome
+
+
+def _keep_grants(network: Network, asked: wire.Redeem, paths: Sequence[SharePath]) -> None:
+    for offer, links in zip(asked.offers, paths, strict=False):
+        if not links:
+            continue
+        access = access_of(links)
+        if links[-1].invite != offer.invite or access.holder != network.identity.key:
+            raise InvalidError("it granted something other than what was offered")
+        for hop in access.hops:
+            if hop.invite.issuer != network.identity.key:
+                network.book.people.meet(hop.invite.issuer, hop.invite.issuer_name)
+        network.book.held.hold(access)

@@ -8,7 +8,8 @@ from msgspec import Struct
 from kith.access.book.held import Remote
 from kith.errors import RefusedError, UnavailableError
 from kith.ingest.extract.result import MOST_TEXT_BYTES
-from kith.peers.network import Network, PeerError
+from kith.peers.calls import PeerError
+from kith.peers.network import Network
 from kith.store.content.facets import folder_range
 from kith_protocol import messages as wire
 from kith_protocol.cid import digest
@@ -38,18 +39,20 @@ def dealing_with(network: Network, remote: Remote) -> Iterator[None]:
         raise RefusedError(f"What {remote.name} sent does not verify: {error}. Nothing of it was kept.") from error
     except PeerError as error:
         if error.state == "refused":
-            network.accept_refusal(remote)
+            network.mirrors.accept_refusal(remote)
         raise error.about(remote.name) from error
 
 
 def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
-    seen, text = network.newest_seen(remote), bytearray()
+    seen, text = network.book.held.newest_seen(remote.id), bytearray()
     first: tuple[wire.Part, Head, DocumentRecord] | None = None
     with dealing_with(network, remote):
         while not first or len(text) < first[2].size:
             seconds = SECONDS_FOR_A_PAGE if first else network.config.peer_timeout_seconds
-            part = network.call(remote.origin, wire.Read(remote.id, reference, len(text)), wire.Part, seconds).reply()
-            head = network.accept_head(remote, part.head, seen)
+            part = network.dialler.call(
+                remote.origin, wire.Read(remote.id, reference, len(text)), wire.Part, seconds
+            ).reply()
+            head = network.book.held.accept_head(remote, part.head, seen)
             record = verified_document(head, part.document)
             first = first or (part, head, record)
             if record.text != first[2].text:
@@ -67,12 +70,12 @@ def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
 
 
 def fetch_head(network: Network, remote: Remote) -> bytes:
-    seen = network.newest_seen(remote)
+    seen = network.book.held.newest_seen(remote.id)
     with dealing_with(network, remote):
-        reply = network.call(
+        reply = network.dialler.call(
             remote.origin, wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds
         ).reply()
-        network.accept_head(remote, reply.head, seen)
+        network.book.held.accept_head(remote, reply.head, seen)
     return reply.head
 
 
@@ -87,11 +90,13 @@ class Browser:
         network, remote = self._network, self._remote
         self._page = [record for record in self._page if record.path > after]
         if not self._page:
-            seen, (low, high) = network.newest_seen(remote), folder_range(folder)
+            seen, (low, high) = network.book.held.newest_seen(remote.id), folder_range(folder)
             with dealing_with(network, remote):
                 asked = wire.Browse(remote.id, folder, after)
-                reply = network.call(remote.origin, asked, wire.Browsed, network.config.peer_timeout_seconds).reply()
-                head = network.accept_head(remote, reply.head, seen)
+                reply = network.dialler.call(
+                    remote.origin, asked, wire.Browsed, network.config.peer_timeout_seconds
+                ).reply()
+                head = network.book.held.accept_head(remote, reply.head, seen)
                 self._page = sorted(
                     (verified_document(head, each) for each in reply.documents), key=lambda each: each.path
                 )

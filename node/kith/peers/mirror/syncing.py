@@ -6,15 +6,16 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from kith.access.book import held
-from kith.access.book.held import Remote
+from kith.access.book.held import Remote, Seen
 from kith.errors import BadInputError, KithError, RefusedError, UnavailableError
 from kith.home.locks import turn
 from kith.ingest.extract.markdown import read_markdown
 from kith.models.loading import load_card
 from kith.models.names import NO_MODEL, normalise_model
+from kith.peers.calls import Call, PeerError
 from kith.peers.client.reading import SECONDS_FOR_A_PAGE, dealing_with
-from kith.peers.network import Call, Network, PeerError
+from kith.peers.mirror.files import staging_path
+from kith.peers.network import Network
 from kith.store.catalogue import remove_database, remove_unfinished
 from kith.store.content.draft import draft
 from kith.store.keyword_index.analyser import check_language
@@ -45,13 +46,11 @@ class SyncReport(Struct):
 
 
 def sync(network: Network, remote: Remote, progress: Progress) -> tuple[Store, SyncReport]:
-    if not any(access.last.invite.rights.mirror for access in remote.live):
+    if not remote.may_mirror:
         raise RefusedError(f"You may not mirror {remote.name}. Ask for a ticket that is made with --mirror.")
     path, report = network.catalogue.mirror_path(remote.id), SyncReport(remote.name)
     if not remote.mirrored:
-        with network.book.transaction(write=True) as db:
-            held.set_mirrored(db, remote.id, True)
-        remote = structs.replace(remote, mirrored=True)
+        network.book.held.want_mirror(remote.id, True)
     with turn(path, "syncing", progress), dealing_with(network, remote):
         copy = _Copy(network, remote, path, report, progress)
         try:
@@ -59,7 +58,7 @@ def sync(network: Network, remote: Remote, progress: Progress) -> tuple[Store, S
         except PeerError as error:
             if error.state != "refused" or len(remote.live) == 1:
                 raise
-            network.delete_mirror(remote)  # another grant may still allow searching
+            network.mirrors.delete(remote)  # another grant may still allow searching
             raise error.about(remote.name) from error
         except InvalidError:
             copy.staging.clear()
@@ -84,7 +83,7 @@ class _Copy:
             if self._model != NO_MODEL:
                 card = load_card(self._model)
                 self._fingerprint, self._dimensions = card.fingerprint, card.dimensions
-        self.staging = Staging(path.with_suffix(".part"))
+        self.staging = Staging(staging_path(path))
 
     def run(self) -> None:
         last = self._fetch(self.staging.resume(Place(self._base, self._fingerprint, self._base)))
@@ -104,7 +103,7 @@ class _Copy:
         seen, call = self._ask(place, 2 * network.config.peer_timeout_seconds)
         while passes < _MOST_PASSES:
             page = call.reply()
-            head, size = network.accept_head(remote, page.head, seen), call.size
+            head, size = network.book.held.accept_head(remote, page.head, seen), call.size
             self._report.received += size
             began, total = head.seq if place.began is None else place.began, place.size + max(size, _PAGE_COST_BYTES)
             self._check_size(kept * bool(page.pieces) + total)
@@ -116,13 +115,13 @@ class _Copy:
             self.staging.add(page.pieces, place)
             self._progress("copying", min(page.next.slot, head.size) if page.next else head.size, head.size)
             if done:
-                network.accept_grant(remote, page.grant)
+                network.book.held.accept_grant(remote, page.grant)
                 return page
         raise UnavailableError(f"{remote.name} keeps changing. Run `kith sync` again when it is quieter.")
 
-    def _ask(self, place: Place, seconds: float) -> tuple[tuple[int, bytes], Call[wire.Synced]]:
+    def _ask(self, place: Place, seconds: float) -> tuple[Seen, Call[wire.Synced]]:
         asked = wire.Sync(self._remote.id, place.since, place.cursor, self._fingerprint)
-        return self._network.newest_seen(self._remote), self._network.call(
+        return self._network.book.held.newest_seen(self._remote.id), self._network.dialler.call(
             self._remote.origin, asked, wire.Synced, seconds
         )
 
@@ -130,7 +129,7 @@ class _Copy:
         if size > self._network.config.mirror_limit_mb * 1e6:
             self.staging.clear()
             if not self._store:  # or the daemon would fetch all of that again at every sync
-                self._network.delete_mirror(self._remote)
+                self._network.mirrors.delete(self._remote)
             raise UnavailableError(f"{self._remote.name} is too large to mirror. Raise mirror_limit_mb in config.toml.")
 
     def _apply(self, last: wire.Synced) -> None:

@@ -2,11 +2,9 @@
 
 import math
 from itertools import chain, repeat
-from typing import Literal
 
-from kith.access import admission
-from kith.access.book import held, issued, people
-from kith.access.book.issued import Access
+from kith.access import admission, rules
+from kith.access.share_paths import Access
 from kith.errors import BadInputError, KithError
 from kith.models.loading import load_card
 from kith.models.names import NO_MODEL, is_ready
@@ -32,29 +30,21 @@ class Answerer:
         self._network = network
         self._rates = Rates()
 
-    def standing(self, key: bytes) -> Literal["friend", "stranger", "blocked"]:
-        with self._network.book.transaction() as db:
-            if not (peer := people.with_key(db, key)):
-                return "friend" if key == self._network.identity.key else "stranger"
-            return (
-                "blocked"
-                if peer.blocked
-                else "friend"
-                if issued.held_by(db, key) or held.has_origin(db, key)
-                else "stranger"
-            )
+    def standing(self, key: bytes) -> admission.Standing:
+        return admission.standing(self._network.book, self._network.identity, key)
 
     def answer(self, key: bytes, request: bytes) -> bytes:
         try:
             with self._network.catalogue.traffic.searching():
-                reply = wire.write_message(self._reply(key, request))
+                reply = wire.write_message(self.reply(key, request))
         except (InvalidError, BadInputError):
             return wire.write_message(Failure("bad-request"))
         except KithError:
             return wire.write_message(Failure("unavailable"))
         return reply if len(reply) <= wire.MOST_FRAME_BYTES else wire.write_message(Failure("unavailable"))
 
-    def _reply(self, key: bytes, data: bytes) -> Message:
+    def reply(self, key: bytes, data: bytes) -> Message:
+        """Authorise one request from the key that the connection proved, and answer it."""
         standing = self.standing(key)
         if not self._rates.allows(key if standing == "friend" else None):
             return Failure("busy")
@@ -65,32 +55,31 @@ class Answerer:
             return self._redeem(key, request)
         if standing != "friend":
             return _REFUSED
-        if isinstance(request, wire.Hello | wire.Withdraw):
-            with self._network.book.transaction(write=True) as db:
-                if isinstance(request, wire.Hello):
-                    people.learn_contact(db, request.contact)
-                for invite in request.invites if isinstance(request, wire.Withdraw) else ():
-                    admission.withdraw(db, key, invite)
-            return wire.Hello(self._network.contact()) if isinstance(request, wire.Hello) else wire.Done()
+        if isinstance(request, wire.Hello):
+            self._network.book.people.learn_contact(request.contact)
+            return wire.Hello(self._network.contact())
+        if isinstance(request, wire.Withdraw):
+            with self._network.book.writing():
+                for invite in request.invites:
+                    admission.withdraw(self._network.book, key, invite)
+            return wire.Done()
         return self._read(key, request)
 
     def _redeem(self, key: bytes, request: wire.Redeem) -> Message:
         caller = verified(request.contact, Contact)
         if caller.key != key:
             return _REFUSED
-        with self._network.book.transaction(write=True) as db:
-            paths = tuple(admission.admit(db, self._network.identity, caller, offer) for offer in request.offers)
-            people.learn_contact(db, request.contact)
+        book = self._network.book
+        with book.writing():
+            paths = tuple(admission.admit(book, self._network.identity, caller, offer) for offer in request.offers)
+            book.people.learn_contact(request.contact)
         return wire.Redeemed(paths) if any(paths) else _REFUSED
 
     def _read(self, key: bytes, request: wire.Ask | wire.Prove | wire.Read | wire.Browse | wire.Sync) -> Message:
-        with self._network.book.transaction() as db:
-            grants = issued.held_by(db, key, request.store)
-        if not grants or (
-            isinstance(request, wire.Sync) and not any(each.last.invite.rights.mirror for each in grants)
-        ):
+        grants = self._network.book.issued.held_by(key, request.store)
+        if not grants or (isinstance(request, wire.Sync) and not rules.may_mirror(grants)):
             return _REFUSED
-        if not (store := self._network.catalogue.find(grants[0].hops[0].invite.store_name)):
+        if not (store := self._network.catalogue.find(grants[0].first_invite.store_name)):
             return Failure("unavailable")
         with store.read() as snapshot:
             if store_id(self._network.identity.key, snapshot.state.nonce) != request.store:

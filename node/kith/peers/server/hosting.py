@@ -4,13 +4,11 @@ import contextlib
 import socket
 from typing import TYPE_CHECKING
 
-from msgspec import structs
-
-from kith.access.book import people
 from kith.errors import BadInputError, ConflictError, KithError
 from kith.home.config import DEFAULT_LISTEN, ServeConfig
 from kith.peers.addresses import Address, dialable, require_address
-from kith.peers.network import Network, PeerError
+from kith.peers.calls import PeerError
+from kith.peers.network import Network
 from kith.peers.server.answering import Answerer
 from kith.peers.transport.bridge import bind
 from kith_protocol.errors import InvalidError
@@ -30,16 +28,18 @@ class Hosting:
             raise BadInputError("There is no address to listen on. Give one with --listen.")
         listeners = [self._listen(require_address(each)) for each in config.listen]
         self._bound = [Address(*listener.getsockname()[:2]) for listener in listeners]
-        self._answerer = Answerer(network)
+        self.answerer = Answerer(network)
         self._lan: Lan | None = None
         self._local: list[str] = []
         self.addresses: list[str] = []
-        network.transport.serve(self._answerer, listeners, self._relays, config.be_relay)
+        network.dialler.transport().serve(self.answerer, listeners, self._relays, config.be_relay)
         self.refresh()
 
     def relays(self) -> dict[str, str]:
         """For each relay, why it is not in use; empty if it is."""
-        return {str(address): why for address, why in list(self._network.transport.switchboard.reserved.items())}
+        return {
+            str(address): why for address, why in list(self._network.dialler.transport().switchboard.reserved.items())
+        }
 
     def refresh(self) -> bool:
         """Notice a change of the machine's addresses, and say whether there was one."""
@@ -48,7 +48,7 @@ class Hosting:
             return False
         circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in self._relays if relay.key]
         self._local, self.addresses = local, [*(self._announced or local)[:12], *circuits]
-        self._network.contact(self.addresses)
+        self._network.book.own.contact(self._network.identity, self.addresses)
         if self._config.lan:
             from kith.peers.transport.lan import Lan
 
@@ -59,14 +59,11 @@ class Hosting:
     def greet(self) -> None:
         """Swap contacts with every friend that can be reached, so that a changed address needs no new ticket."""
         network = self._network
-        with network.book.transaction() as db:
-            known = [peer for peer in people.everyone(db).values() if peer.addresses]
-        friends = [peer for peer in known if self._answerer.standing(peer.key) == "friend"]
-        for call in [network.call(peer, Hello(network.contact()), Hello, 5) for peer in friends]:
+        known = [peer for peer in network.book.people.everyone().values() if peer.addresses]
+        friends = [peer for peer in known if self.answerer.standing(peer.key) == "friend"]
+        for call in [network.dialler.call(peer, Hello(network.contact()), Hello, 5) for peer in friends]:
             with contextlib.suppress(PeerError, InvalidError):
-                contact = call.reply().contact
-                with network.book.transaction(write=True) as db:
-                    people.learn_contact(db, contact)
+                network.book.people.learn_contact(call.reply().contact)
 
     def close(self) -> None:
         if self._lan:
@@ -75,9 +72,8 @@ class Hosting:
 
     def _listen(self, address: Address) -> socket.socket:
         """Where any port will do, the last one is tried first: friends know that one."""
-        name, any_port = f"port {address.host}", not address.port or self._config.listen == DEFAULT_LISTEN
-        with self._network.book.transaction() as db:
-            last = int(people.setting(db, name) or 0)
+        any_port = not address.port or self._config.listen == DEFAULT_LISTEN
+        last = self._network.book.own.last_port(address.host)
         *preferred, fallback = [address.port or last, last, 0] if any_port else [address.port]
         for port in preferred:
             with contextlib.suppress(ConflictError):
@@ -85,14 +81,9 @@ class Hosting:
                 break
         else:
             listener = bind(Address(address.host, fallback))
-        with self._network.book.transaction(write=True) as db:
-            people.put_setting(db, name, str(listener.getsockname()[1]))
+        self._network.book.own.remember_port(address.host, listener.getsockname()[1])
         return listener
 
     def _heard(self, key: bytes, addresses: list[str]) -> None:
         with contextlib.suppress(KithError):
-            with self._network.book.transaction() as db:
-                peer = people.with_key(db, key)
-            if peer and peer.nearby != " ".join(addresses):
-                with self._network.book.transaction(write=True) as db:
-                    people.save(db, structs.replace(people.with_key(db, key) or peer, nearby=" ".join(addresses)))
+            self._network.book.people.set_nearby(key, addresses)

@@ -7,8 +7,8 @@ from kith_protocol import messages as wire
 from kith_protocol.codec import encode
 from kith_protocol.proofs import Passage
 
-_PAGE_BYTES = 190_000  # under yamux's window, so that a reply never waits for one to open
-_PIECE_BYTES = 48_000
+PAGE_BYTES = 190_000  # under yamux's window, so that a reply never waits for one to open
+PIECE_BYTES = 48_000
 _PIECE_CHUNKS = 32
 
 
@@ -25,7 +25,7 @@ def part(snapshot: Snapshot, request: wire.Read) -> wire.Part | wire.Failure:
     if not (stored := documents.find(snapshot, request.reference)):
         return wire.Failure("not-found")
     cited = () if request.offset else documents.cited_by(snapshot, stored)
-    text = documents.text_of(snapshot, stored, request.offset, request.offset + _PAGE_BYTES)
+    text = documents.text_of(snapshot, stored, request.offset, request.offset + PAGE_BYTES)
     return wire.Part(snapshot.state.head, manifest.inclusion(snapshot, stored.number), cited, text)
 
 
@@ -33,7 +33,7 @@ def browsed(snapshot: Snapshot, request: wire.Browse) -> wire.Browsed:
     listed, size = [], 0
     for stored in documents.under(snapshot, request.folder, request.after, 300):
         listed.append(manifest.inclusion(snapshot, stored.number))
-        if (size := size + len(listed[-1].record) + len(listed[-1].path)) > _PAGE_BYTES:
+        if (size := size + len(listed[-1].record) + len(listed[-1].path)) > PAGE_BYTES:
             break
     return wire.Browsed(snapshot.state.head, tuple(listed))
 
@@ -45,7 +45,7 @@ def synced(snapshot: Snapshot, request: wire.Sync, grant: bytes) -> wire.Synced:
         stored = documents.numbered(snapshot, [number])[number]
         cursor: wire.Cursor | None = request.cursor if slot == request.cursor.slot else wire.Cursor(slot)
         while cursor:
-            if size > _PAGE_BYTES - _PIECE_BYTES:
+            if size > PAGE_BYTES - PIECE_BYTES:
                 return wire.Synced(grant, state.head, state.language, tuple(pieces), cursor)
             piece, cursor = _piece(snapshot, stored, cursor, request.fingerprint == state.fingerprint)
             pieces.append(piece)
@@ -63,7 +63,7 @@ def _piece(
     snapshot: Snapshot, stored: documents.Stored, at: wire.Cursor, with_vectors: bool
 ) -> tuple[wire.Piece, wire.Cursor | None]:
     ahead = list(chunks.cuts(snapshot, stored.number, at.position, _PIECE_CHUNKS + 1).items())
-    end = min(at.offset + _PIECE_BYTES, stored.record.size, *(cut.start for _, cut in ahead[_PIECE_CHUNKS:]))
+    end = min(at.offset + PIECE_BYTES, stored.record.size, *(cut.start for _, cut in ahead[_PIECE_CHUNKS:]))
     begun = {id: cut for id, cut in ahead if cut.start < end}
     piece = wire.Piece(
         at.slot,

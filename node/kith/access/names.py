@@ -13,7 +13,13 @@ _NAME = re.compile(r"[^\W_][\w.-]{0,39}")
 _ALIKE = str.maketrans("01i|53", "olllse")
 
 
+def is_friends_store(name: str) -> bool:
+    """A friend's store is named `alice/notes`. The name of one's own has no slash."""
+    return "/" in name
+
+
 def check_name(name: str) -> str:
+    """A name that the user gives to a peer, in the form in which it is stored."""
     name = unicodedata.normalize("NFC", name.strip())
     if not _NAME.fullmatch(name) or name.lower() in RESERVED:
         raise BadInputError(f"{name!r} cannot name a peer. Use up to 40 letters, digits, dots and dashes.")
@@ -37,4 +43,5 @@ def free_name(wanted: str, key: bytes, taken: Iterable[str], *, chosen_by_user: 
 
 
 def _shape(name: str) -> str:
+    """Equal for names that are easily mistaken for each other."""
     return re.sub(r"[\W_]", "", fold(name)).translate(_ALIKE).replace("rn", "m").replace("vv", "w").replace("cl", "d")

@@ -1,0 +1,88 @@
+"""Makes tickets, for one's own stores and for those that a friend lets one pass on."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from kith.access import rules
+from kith.access.book import TrustBook
+from kith.access.book.held import Remote
+from kith.errors import BadInputError, RefusedError
+from kith.support.times import iso, now_ms
+from kith_protocol.cid import digest
+from kith_protocol.errors import InvalidError
+from kith_protocol.grants import MOST_DEPTH, Invite, Rights
+from kith_protocol.keys import Identity
+from kith_protocol.tickets import MOST_OFFERS, Offer, Ticket, write_ticket
+
+
+class OwnStore(Struct, frozen=True):
+    id: bytes
+    name: str
+
+
+def draft_ticket(
+    book: TrustBook, identity: Identity, stores: Sequence[OwnStore | Remote], holder: bytes | None, rights: Rights
+) -> Ticket:
+    """A signed invite for each store. Nothing is written down until `issue`. `holder` binds it to one key."""
+    if not 0 <= rights.depth <= MOST_DEPTH:
+        raise BadInputError(f"A depth is from 0 to {MOST_DEPTH}. It says how often the store may be passed on.")
+    if not 1 <= len(stores) <= MOST_OFFERS:
+        raise BadInputError(f"Name from 1 to {MOST_OFFERS} stores to share.")
+    own_name, lapses = book.own.name(), now_ms() + rules.TICKET_LIFE_MS
+    offers, contacts = [], {}
+    for store in stores:
+        if isinstance(store, Remote):
+            origin, store_name = store.origin.key, store.best.first_invite.store_name
+            contacts[origin] = store.origin.contact
+        else:
+            origin, store_name = identity.key, store.name
+            contacts[origin] = book.own.contact(identity)
+        secret = os.urandom(32)
+        invite = Invite(
+            origin=origin,
+            store=store.id,
+            store_name=store_name,
+            issuer=identity.key,
+            issuer_name=own_name,
+            parent=None,
+            holder=holder,
+            rights=rights,
+            lapses=lapses,
+            lock=digest(secret),
+        )
+        if isinstance(store, Remote):
+            invite = _passed_on(store, invite)
+        offers.append(Offer(identity.sign(invite), secret))
+    return Ticket(tuple(offers), tuple(contacts.values()))
+
+
+def issue(book: TrustBook, ticket: Ticket, label: str) -> str:
+    """Write a ticket's invites down under the user's name for its recipient, and return its text."""
+    with book.writing():
+        for offer in ticket.offers:
+            book.issued.add_invite(offer.invite, label)
+    return write_ticket(ticket)
+
+
+def _passed_on(remote: Remote, invite: Invite) -> Invite:
+    """The invite under the best of this node's grants that allows it."""
+    for access in remote.live:
+        try:
+            return rules.passed_on(invite, access)
+        except InvalidError:
+            continue
+    why = _limits(remote.best.rights) if remote.live else "your access to it has ended"
+    raise RefusedError(f"You cannot share {remote.name} like that: {why}. Ask for less, or for a wider ticket.")
+
+
+def _limits(own: Rights) -> str:
+    if not own.depth:
+        return "it was shared with depth 0"
+    limits = [f"with a depth below {own.depth}"]
+    if not own.mirror:
+        limits.append("without the right to mirror")
+    if own.expires:
+        limits.append(f"until {iso(own.expires)}")
+    return f"you may pass it on only {', and '.join(limits)}"

@@ -1,0 +1,136 @@
+"""This node's name and key, and the peers that it knows."""
+
+from typing import Any
+
+from msgspec import Struct, structs
+
+from kith.access import revoking
+from kith.access.book.held import Remote
+from kith.access.book.people import Peer
+from kith.access.book.query_log import Asked
+from kith.access.names import check_name
+from kith.api.parts import Parts
+from kith.errors import BadInputError
+from kith.peers.client import outbox
+from kith_protocol.errors import InvalidError
+from kith_protocol.keys import key_of, node_id, verified
+from kith_protocol.tickets import Contact
+
+MOST_TRUST = 10
+
+
+class Identity(Struct, frozen=True):
+    name: str
+    id: str
+    addresses: list[str]
+
+
+class PeerInfo(Struct, frozen=True):
+    name: str
+    id: str
+    trust: float
+    muted: bool
+    blocked: bool
+    addresses: list[str]
+    shares: list[str]  # its stores that this node may read
+    reads: list[str]  # this node's stores that it may read
+    route: str | None  # `direct` or `relayed`, while this process has a connection to it
+    pending: bool = False  # blocking or removing it has ended access of which another node has yet to hear
+
+
+class PeerList(Struct, frozen=True):
+    peers: list[PeerInfo]
+
+
+class QueryLog(Struct, frozen=True):
+    queries: list[Asked]
+
+
+def init(parts: Parts, name: str | None = None) -> Identity:
+    """Create the node's key, if it has none, and set the name that it suggests to friends."""
+    if name is not None:
+        parts.book.own.rename(check_name(name))
+    return id(parts)
+
+
+def id(parts: Parts) -> Identity:
+    """This node's name, its key as a libp2p id, and the addresses at which it last served."""
+    me, contact = parts.me(), verified(parts.network.contact(), Contact)
+    return Identity(me.name, me.id, [f"{address}/p2p/{me.id}" for address in contact.addresses])
+
+
+def list_peers(parts: Parts) -> PeerList:
+    """The peers that this node knows."""
+    with parts.book.reading():
+        remotes = parts.book.held.remotes()
+        return PeerList([_describe(parts, peer, remotes) for peer in parts.book.people.everyone().values()])
+
+
+def update_peer(
+    parts: Parts,
+    peer: str,
+    *,
+    name: str | None = None,
+    trust: float | None = None,
+    muted: bool | None = None,
+    blocked: bool | None = None,
+) -> PeerInfo:
+    """Rename a peer, weigh its hits, hide them, or block it. Blocking also revokes all that it may read."""
+    if trust is not None and not 0 <= trust <= MOST_TRUST:
+        raise BadInputError(f"Trust is a weight from 0 to {MOST_TRUST}; 1 is the usual.")
+    given: dict[str, Any] = {
+        "name": name if name is None else check_name(name),
+        "trust": trust,
+        "muted": muted,
+        "blocked": blocked,
+    }
+    changes = {field: value for field, value in given.items() if value is not None}
+    book = parts.book
+    with book.writing():
+        old = known_or_keyed(parts, peer) if blocked else book.people.require(peer)
+        new = book.people.save(structs.replace(old, **changes))
+        book.issued.relabel(old.name, new.name)
+        errands = revoking.cut_ties(book, parts.identity.key, new) if blocked else []
+    pending = not outbox.deliver(parts.network, errands)
+    return structs.replace(_describe(parts, new, book.held.remotes()), pending=pending)
+
+
+def remove_peer(parts: Parts, peer: str, *, dry_run: bool = False) -> PeerInfo:
+    """Forget a peer: revoke what it may read, and leave its stores."""
+    known, remotes = parts.book.people.require(peer), parts.book.held.remotes()
+    info = _describe(parts, known, remotes)
+    if dry_run:
+        return info
+    for remote in remotes:
+        if remote.origin.key == known.key:
+            parts.mirrors.delete(remote)
+    errands = revoking.forget(parts.book, parts.identity.key, known)
+    return structs.replace(info, pending=not outbox.deliver(parts.network, errands))
+
+
+def query_log(parts: Parts, limit: int = 50) -> QueryLog:
+    """The latest queries that this node sent to peers."""
+    return QueryLog(parts.book.query_log.latest(limit))
+
+
+def known_or_keyed(parts: Parts, name: str) -> Peer:
+    """A peer by its name or id. A key can be blocked before it has ever called."""
+    try:
+        key = key_of(name)
+    except InvalidError:
+        return parts.book.people.require(name)
+    return parts.book.people.meet(key, "")
+
+
+def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
+    return PeerInfo(
+        name=peer.name,
+        id=node_id(peer.key),
+        trust=peer.trust,
+        muted=bool(peer.muted),
+        blocked=bool(peer.blocked),
+        addresses=peer.addresses,
+        shares=[remote.name for remote in remotes if remote.origin.key == peer.key and remote.live],
+        reads=sorted({access.first_invite.store_name for access in parts.book.issued.held_by(peer.key)}),
+        route=parts.dialler.routes().get(peer.key),
+    )
