@@ -55,15 +55,18 @@ def test_a_home_of_each_released_format_opens_whole(archive, tmp_path):
 
 def test_an_upgrade_keeps_a_copy_and_an_older_kith_only_steps_it_down(home):
     home.node.put("/a.md", "kept")
+    current = len(schema.MIGRATIONS)
     with newer_kith(SECOND), Node(home.path) as node:
-        assert formats(node)["default"] == 1 and node.db_migrate().ok and formats(node)["default"] == 2
+        assert formats(node)["default"] == current
+        assert node.db_migrate().ok
+        assert formats(node)["default"] == current + 1
     with pytest.raises(ConflictError, match="newer kith"):
         home.node.put("/a.md", "through a connection that was already open")
     home.stop()
     before = (home.path / "stores/default.db").read_bytes()
     assert "kith db downgrade" in home.json("put", "/a.md", "x", code=4)["error"]["message"]
     assert (home.path / "stores/default.db").read_bytes() == before
-    assert apsw.Connection(str(home.path / "backups/default.db.v1")).pragma("user_version") == 1
+    assert apsw.Connection(str(home.path / f"backups/default.db.v{current}")).pragma("user_version") == current
     home.run("db", "downgrade")
     assert home.node.get("/a.md").text == "kept" and home.node.db_check().ok
 
@@ -73,7 +76,7 @@ def test_an_upgrade_that_fails_changes_nothing(home):
     home.stop()
     with newer_kith(SECOND, Migration("DELETE FROM versions; SELECT nonsense")), pytest.raises(apsw.SQLError):
         home.node.db_migrate()
-    assert formats(home.node)["default"] == 1 and home.node.db_check().ok
+    assert formats(home.node)["default"] == len(schema.MIGRATIONS) and home.node.db_check().ok
 
 
 @pytest.mark.parametrize(

@@ -78,4 +78,16 @@ CREATE TABLE versions (
 ) STRICT;
 """
 
-MIGRATIONS = [Migration(_FORMAT_1)]
+_FORMAT_2 = """
+-- Each word as it is spelt, with the term that it is indexed under: what slips are corrected to, and words completed.
+CREATE TABLE words (word TEXT PRIMARY KEY, term TEXT NOT NULL) STRICT, WITHOUT ROWID;
+-- One row for each name of a document. `keyword_index.writing` says how the rowid is made.
+CREATE VIRTUAL TABLE names USING fts5 (name, place, content = '', contentless_delete = 1, tokenize = ascii);
+"""
+
+_BACK_TO_FORMAT_1 = """
+DROP TABLE words;
+DROP TABLE names;
+"""
+
+MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_FORMAT_1, then=())]

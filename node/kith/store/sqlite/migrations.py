@@ -1,7 +1,7 @@
 """Schema versions. Each step's way back is kept in the database, where an older kith can find it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import apsw
@@ -14,7 +14,8 @@ class Migration(Struct, frozen=True):
     """One step of an append-only list. Its place in the list, from 1, is the version that it leads to."""
 
     up: str
-    down: str = ""
+    down: str = ""  # only SQL, since the kith that runs it is older than this step
+    then: tuple[Callable[[apsw.Connection], None], ...] = ()  # what SQL cannot do: run after `up`, in its transaction
 
 
 def newer_error(path: Path) -> ConflictError:
@@ -34,6 +35,8 @@ def migrate(db: apsw.Connection, path: Path, migrations: Sequence[Migration]) ->
     db.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, down TEXT NOT NULL) STRICT")
     for number, migration in enumerate(migrations[version:], version + 1):
         db.execute(migration.up).fetchall()
+        for step in migration.then:
+            step(db)
         db.execute("INSERT INTO migrations VALUES (?, ?)", (number, migration.down))
     db.pragma("user_version", len(migrations))
     db.execute("COMMIT")
