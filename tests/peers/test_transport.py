@@ -13,6 +13,7 @@ from multiaddr import Multiaddr
 from kith.errors import ConflictError
 from kith.peers.addresses import require_address
 from kith.peers.server import rates
+from kith.peers.server.answering import Answerer
 from kith.peers.transport import switchboard
 from kith.peers.transport.connection import noise_for, peer_id
 from kith.peers.transport.framing import framed, propose, read_frame
@@ -21,7 +22,7 @@ from tests.homes import states, wait_for
 
 
 def send(home, to, payload, addresses=None):
-    transport = home.node.parts.network.transport
+    transport = home.node.parts.dialler.transport()
     return transport.request(to.node.parts.identity.key, addresses or to.hosting.addresses, payload, 20).result()
 
 
@@ -75,7 +76,7 @@ def test_malformed_bytes_frames_and_protocol_names_stop_nothing(alice, bob):
     ):
         with socket.create_connection((address.host, address.port)) as raw:
             raw.sendall(junk)
-    for payload in (b"", b"\1", b"\1" + draw.randbytes(99), b"\1" + b"\x81" * 9999):
+    for payload in (b"", b"\2", b"\2" + draw.randbytes(99), b"\2" + b"\x81" * 9999):
         assert messages.read_reply(send(bob, alice, payload), messages.Done) == messages.Failure("bad-request")
     with pytest.raises(ConnectionError):
         send(bob, alice, bytes(messages.MOST_FRAME_BYTES + 1))
@@ -107,10 +108,13 @@ def test_addresses_are_raced_and_another_key_at_one_is_not_believed(homes, alice
             send(homes("second"), alice, b"\1", wrong[1:])
 
 
-def test_a_peer_on_another_version_is_told_which_side_must_upgrade(alice, bob, monkeypatch):
-    monkeypatch.setattr(alice.hosting._answerer, "answer", lambda key, request: b"\2" + os.urandom(9))
+@pytest.mark.parametrize(("version", "older"), [(1, "that peer"), (3, "this node")])
+def test_a_peer_on_another_version_is_told_which_side_must_upgrade(alice, bob, monkeypatch, version, older):
+    monkeypatch.setattr(Answerer, "answer", lambda self, key, request: bytes([version]) + os.urandom(9))
     (report,) = bob.node.search("tea", peers=True).stores
-    assert report.state == "invalid" and "version 2" in report.detail and "this node must upgrade" in report.detail
+    assert report.state == "invalid"
+    assert f"version {version}" in report.detail
+    assert f"{older} must upgrade" in report.detail
 
 
 def test_a_port_in_use_is_an_error(homes, alice):
@@ -132,4 +136,5 @@ def test_a_relay_serves_its_friends_only_and_one_caller_hanging_up_spares_the_ot
         alice.introduce("notes", home, mirror=True)
     first.stop()
     alice.node.put("/big.md", "tea " * 400_000, store="notes")
-    assert second.node.mirror("alice/notes").added == 3 and still_answers(first)
+    assert second.node.mirror("alice/notes").added == 3
+    assert still_answers(first)

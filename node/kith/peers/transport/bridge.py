@@ -11,6 +11,7 @@ import trio
 
 from kith.errors import ConflictError, UnavailableError
 from kith.peers.addresses import Address, parse_address
+from kith.peers.transport.sightings import Sighting
 from kith.peers.transport.switchboard import Host, Switchboard
 
 T = TypeVar("T")
@@ -23,6 +24,10 @@ def bind(address: Address) -> socket.socket:
     except OSError as error:
         kind = ConflictError if error.errno == errno.EADDRINUSE else UnavailableError
         raise kind(f"kith cannot listen on {address} ({error.strerror}). Choose another with --listen.") from error
+
+
+def _usable(addresses: Sequence[str]) -> list[Address]:
+    return [address for address in map(parse_address, addresses) if address]
 
 
 class Transport:
@@ -39,10 +44,28 @@ class Transport:
         self._thread.start()
         started.result()
 
-    def request(self, key: bytes, addresses: Sequence[str], payload: bytes, seconds: float) -> "Future[bytes]":
-        """The future fails with TimeoutError or ConnectionError."""
-        usable = [address for address in map(parse_address, addresses) if address]
-        return self._submit(self.switchboard.request, key, usable, payload, seconds)
+    def request(
+        self, key: bytes, addresses: Sequence[str], payload: bytes, seconds: float, patience: float | None = None
+    ) -> "Future[bytes]":
+        """The future fails with TimeoutError or ConnectionError; early, if the peer is silent for `patience`."""
+        return self._submit(self.switchboard.caller.request, key, _usable(addresses), payload, seconds, patience)
+
+    def reach(
+        self, key: bytes, addresses: Sequence[str], seconds: float, patience: float | None = None
+    ) -> "Future[None]":
+        """Like `request`, but only finds out whether the peer is awake, and keeps the connection."""
+        return self._submit(self.switchboard.caller.reach, key, _usable(addresses), seconds, patience)
+
+    def routes(self) -> dict[bytes, str]:
+        """For each peer that is connected now, `direct` or `relayed`."""
+        return self.switchboard.dialler.routes()
+
+    def sightings(self) -> dict[bytes, Sighting]:
+        return self.switchboard.dialler.sightings.all()
+
+    def relays(self) -> dict[Address, str]:
+        """For each relay, why it is not in use; empty if it is."""
+        return dict(self.switchboard.reserved)
 
     def serve(self, host: Host, listeners: Sequence[socket.socket], relays: Sequence[Address], be_relay: bool) -> None:
         self._submit(self.switchboard.serve, host, listeners, relays, be_relay).result()
@@ -58,7 +81,7 @@ class Transport:
         async def run() -> None:
             try:
                 future.set_result(await work(*arguments))
-            except Exception as error:
+            except Exception as error:  # not handled here: it is raised in the thread that waits
                 future.set_exception(error)
             finally:
                 if not future.done():

@@ -3,9 +3,14 @@
 from collections.abc import Collection
 from typing import Protocol
 
+from libp2p.stream_muxer.exceptions import MuxedStreamError
+
+from kith.peers.transport.faults import LinkError
+
 _MULTISTREAM = b"/multistream/1.0.0"
 _MOST_NAME_BYTES = 200
 _MOST_PROPOSALS = 6
+_READ_AHEAD_BYTES = 1 << 18
 
 
 class Pipe(Protocol):
@@ -20,7 +25,7 @@ async def read_exactly(pipe: Pipe, size: int) -> bytes:
     data = bytearray()
     while len(data) < size:
         if not (part := await pipe.read(size - len(data))):
-            raise ConnectionError("it hung up")
+            raise LinkError("it hung up")
         data += part
     return bytes(data)
 
@@ -35,6 +40,7 @@ def framed(data: bytes) -> bytes:
 
 
 async def read_size(pipe: Pipe, most: int) -> int:
+    """A frame's length, which is refused as soon as it is known to be too large."""
     size = 0
     for shift in (0, 7, 14, 21):
         (byte,) = await read_exactly(pipe, 1)
@@ -43,7 +49,7 @@ async def read_size(pipe: Pipe, most: int) -> int:
             return size
         if size > most:
             break
-    raise ConnectionError("it sent a frame that is too large")
+    raise LinkError("it sent a frame that is too large")
 
 
 async def read_frame(pipe: Pipe, most: int) -> bytes:
@@ -59,10 +65,19 @@ class Buffered:
 
     async def read(self, n: int) -> bytes:
         if not self._held:
-            self._held += await self.pipe.read(1 << 18)
+            self._held += await self.pipe.read(_READ_AHEAD_BYTES)
         data = bytes(self._held[:n])
         del self._held[:n]
         return data
+
+    async def at_end(self) -> bool:
+        """Waits for a byte, and says whether the other side closed the stream instead."""
+        try:
+            if not self._held:
+                self._held += await self.pipe.read(_READ_AHEAD_BYTES)
+        except MuxedStreamError:
+            return True
+        return not self._held
 
     async def write(self, data: bytes) -> None:
         await self.pipe.write(data)
@@ -78,7 +93,7 @@ def proposal(protocol: bytes) -> bytes:
 async def confirm(pipe: Pipe, protocol: bytes) -> None:
     for expected in (_MULTISTREAM, protocol):
         if await read_frame(pipe, _MOST_NAME_BYTES) != expected + b"\n":
-            raise ConnectionError(f"it does not offer {protocol.decode()}")
+            raise LinkError(f"it does not offer {protocol.decode()}")
 
 
 async def propose(pipe: Pipe, protocol: bytes) -> None:
@@ -87,6 +102,7 @@ async def propose(pipe: Pipe, protocol: bytes) -> None:
 
 
 async def agree(pipe: Pipe, offered: Collection[bytes]) -> bytes:
+    """The listener's side: the first of the caller's proposals that is offered."""
     await pipe.write(framed(_MULTISTREAM + b"\n"))
     if await read_frame(pipe, _MOST_NAME_BYTES) == _MULTISTREAM + b"\n":
         for _ in range(_MOST_PROPOSALS):
@@ -94,4 +110,4 @@ async def agree(pipe: Pipe, offered: Collection[bytes]) -> bytes:
             await pipe.write(framed(name + b"\n" if name in offered else b"na\n"))
             if name in offered:
                 return name
-    raise ConnectionError("it asked for no protocol that is offered")
+    raise LinkError("it asked for no protocol that is offered")

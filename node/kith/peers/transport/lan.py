@@ -1,11 +1,10 @@
 """Finds peers on the local network by libp2p's mDNS. What it hears is only a hint: Noise still checks the key."""
 
-import contextlib
 import os
 import re
 from collections.abc import Callable, Sequence
 
-from zeroconf import ServiceBrowser, ServiceInfo, ServiceStateChange, Zeroconf
+from zeroconf import Error, ServiceBrowser, ServiceInfo, ServiceStateChange, Zeroconf
 
 from kith.peers.addresses import parse_address
 from kith_protocol.keys import node_id
@@ -37,10 +36,13 @@ class Lan:
         self._zeroconf.close()
 
     def _heard(self, zeroconf: Zeroconf, service_type: str, name: str, state_change: ServiceStateChange) -> None:
-        with contextlib.suppress(Exception):  # anyone on the network can send anything
-            if state_change is not ServiceStateChange.Removed and (
-                info := zeroconf.get_service_info(service_type, name)
-            ):
-                heard = [each for text in _RECORD.findall(info.text)[:4] if (each := parse_address(text.decode()))]
-                if heard and heard[0].key:
-                    self._found(heard[0].key, [str(address) for address in heard])
+        if state_change is ServiceStateChange.Removed:
+            return
+        try:
+            info = zeroconf.get_service_info(service_type, name)
+        except (Error, RuntimeError):  # anyone on the network can send any name; or this node is stopping
+            return
+        records = _RECORD.findall(info.text)[:4] if info else []
+        heard = [address for record in records if (address := parse_address(record.decode()))]
+        if heard and heard[0].key:
+            self._found(heard[0].key, [str(address) for address in heard])

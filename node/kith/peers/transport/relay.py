@@ -7,12 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 import trio
+from google.protobuf.message import DecodeError
 from libp2p.identity.identify.pb.identify_pb2 import Identify
 from libp2p.relay.circuit_v2.pb.circuit_pb2 import HopMessage, PeerId, Status, StopMessage
+from msgspec import Struct
 from multiaddr import Multiaddr
 
 from kith.peers.addresses import Address, parse_address
-from kith.peers.transport.connection import STRANGER_BYTES, Connection, end_stream, peer_id
+from kith.peers.transport.connection import STRANGER_BYTES, Connection, Limit, end_stream, peer_id
+from kith.peers.transport.faults import NETWORK_FAULTS, LinkError
 from kith.peers.transport.framing import Buffered, framed, read_frame
 
 HOP = b"/libp2p/circuit/relay/0.2.0/hop"
@@ -20,10 +23,18 @@ STOP = b"/libp2p/circuit/relay/0.2.0/stop"
 IDENTIFY = b"/ipfs/id/1.0.0"
 
 RESERVATION_SECONDS = 3600
-MOST_CIRCUITS = 24  # to one friend
-MOST_CIRCUITS_FROM_ONE = 4
-MOST_CIRCUIT_BYTES = 1 << 30  # each way; a mirror that needs more resumes on a new circuit
-_STEP_SECONDS = 10
+MOST_CIRCUITS = 24  # to or from one friend
+MOST_CIRCUITS_FROM_STRANGER = 4
+MOST_CIRCUIT_BYTES = 1 << 30  # each way
+STEP_SECONDS = 10
+
+_REFUSALS = {
+    Status.PERMISSION_DENIED: "the relay said permission denied",
+    Status.RESERVATION_REFUSED: "the relay has no room for another node",
+    Status.RESOURCE_LIMIT_EXCEEDED: "the relay has reached its limit on circuits",
+    Status.NO_RESERVATION: "it is not connected to its relay",
+    Status.CONNECTION_FAILED: "its relay could not reach it",
+}
 
 
 async def send(stream: Buffered, message: Any) -> None:
@@ -31,28 +42,53 @@ async def send(stream: Buffered, message: Any) -> None:
 
 
 async def receive(stream: Buffered, kind: Any) -> Any:
-    with trio.fail_after(_STEP_SECONDS):
-        return kind.FromString(await read_frame(stream, 4096))
+    try:
+        with trio.fail_after(STEP_SECONDS):
+            return kind.FromString(await read_frame(stream, 4096))
+    except DecodeError:
+        raise LinkError("it sent a malformed message") from None
 
 
-async def _ask(relay: Connection, message: Any) -> Buffered:
+def read_multiaddr(data: bytes) -> Address:
+    try:
+        address = parse_address(str(Multiaddr(data)))
+    except (ValueError, LookupError):
+        address = None
+    if not address:
+        raise LinkError("it gave no address that kith can use")
+    return address
+
+
+class Circuit(Struct, frozen=True):
+    stream: Buffered
+    carrier: Connection  # to the relay
+    limit: Limit
+
+
+async def _ask(relay: Connection, message: Any) -> Circuit:
     stream = await relay.open_stream(HOP)
     try:
         await send(stream, message)
-        if (status := (await receive(stream, HopMessage)).status) != Status.OK:
-            raise ConnectionError(f"the relay said {Status.Name(status).lower().replace('_', ' ')}")
+        reply = await receive(stream, HopMessage)
+        if reply.status != Status.OK:
+            raise LinkError(_REFUSALS.get(reply.status, "the relay refused"))
     except BaseException:
-        await end_stream(stream.pipe)
+        with trio.move_on_after(1, shield=True):
+            await end_stream(stream)
         raise
-    return stream
+    return Circuit(stream, relay, Limit(reply.limit.duration, reply.limit.data))
 
 
-async def reserve(relay: Connection) -> None:
-    await end_stream((await _ask(relay, HopMessage(type=HopMessage.RESERVE))).pipe)
+async def reserve(relay: Connection) -> Limit:
+    """Ask a relay to pass calls on to this node. Returns what it allows each of them."""
+    reserved = await _ask(relay, HopMessage(type=HopMessage.RESERVE))
+    await end_stream(reserved.stream)
+    return reserved.limit
 
 
-async def open_circuit(relay: Connection, key: bytes) -> Buffered:
-    return await _ask(relay, HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=peer_id(key).to_bytes())))
+async def open_circuit(relay: Connection, key: bytes) -> Circuit:
+    with trio.fail_after(STEP_SECONDS - 1):
+        return await _ask(relay, HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=peer_id(key).to_bytes())))
 
 
 async def accept_circuit(stream: Buffered) -> None:
@@ -67,11 +103,12 @@ async def tell_address(connection: Connection, stream: Buffered) -> None:
         await send(stream, Identify(observed_addr=Multiaddr(str(connection.socket.remote)).to_bytes()))
 
 
-async def seen_address(relay: Connection) -> Address | None:
+async def seen_address(relay: Connection) -> Address:
+    """This node's public address, as the relay sees it."""
     stream = await relay.open_stream(IDENTIFY)
     seen = (await receive(stream, Identify)).observed_addr
-    await end_stream(stream.pipe)
-    return parse_address(str(Multiaddr(seen)))
+    await end_stream(stream)
+    return read_multiaddr(seen)
 
 
 class Relay:
@@ -90,12 +127,13 @@ class Relay:
             await self._reserve(caller, stream)
         elif not (target := self._reserved.get(message.peer.id)) or not self._is_friend(target.key):
             await _answer(stream, Status.NO_RESERVATION)
-        elif target.duties > MOST_CIRCUITS or caller.duties > MOST_CIRCUITS_FROM_ONE * (
-            1 + 5 * self._is_friend(caller.key)
-        ):
+        elif target.duties > MOST_CIRCUITS or caller.duties > self._most_circuits_from(caller):
             await _answer(stream, Status.RESOURCE_LIMIT_EXCEEDED)
         else:
             await _connect(caller, stream, target)
+
+    def _most_circuits_from(self, caller: Connection) -> int:
+        return MOST_CIRCUITS if self._is_friend(caller.key) else MOST_CIRCUITS_FROM_STRANGER
 
     async def _reserve(self, caller: Connection, stream: Buffered) -> None:
         if not self._is_friend(caller.key):
@@ -111,14 +149,17 @@ class Relay:
 
 
 async def _answer(stream: Buffered, status: Any, **more: Any) -> None:
-    await send(stream, HopMessage(type=HopMessage.STATUS, status=status, **more))
+    message = HopMessage(type=HopMessage.STATUS, status=status, **more)
+    message.limit.data = MOST_CIRCUIT_BYTES
+    await send(stream, message)
 
 
 async def _connect(caller: Connection, near: Buffered, target: Connection) -> None:
+    """Join the caller's stream to a new one to the target, until either hangs up."""
     caller.duties, target.duties = caller.duties + 1, target.duties + 1
     far = None
     try:
-        with trio.fail_after(_STEP_SECONDS):
+        with trio.fail_after(STEP_SECONDS):
             far = await target.open_stream(STOP)
             await send(far, StopMessage(type=StopMessage.CONNECT, peer=PeerId(id=peer_id(caller.key).to_bytes())))
             accepted = (await receive(far, StopMessage)).status == Status.OK
@@ -130,17 +171,17 @@ async def _connect(caller: Connection, near: Buffered, target: Connection) -> No
                 nursery.start_soon(_carry, far, near, nursery.cancel_scope)
     finally:
         caller.duties, target.duties = caller.duties - 1, target.duties - 1
-        if not caller.duties and caller.trusted_at < trio.current_time() - _STEP_SECONDS:
+        if not caller.duties and caller.trusted_at < trio.current_time() - STEP_SECONDS:
             caller.allowance = STRANGER_BYTES
         if far:
             with trio.move_on_after(1, shield=True):
-                await end_stream(far.pipe)
+                await end_stream(far)
 
 
 async def _carry(source: Buffered, sink: Buffered, circuit: trio.CancelScope) -> None:
-    carried = 0
-    with contextlib.suppress(Exception):
-        while carried < MOST_CIRCUIT_BYTES and (data := await source.read(1 << 18)):
-            carried += len(data)
+    left = MOST_CIRCUIT_BYTES
+    with contextlib.suppress(*NETWORK_FAULTS):
+        while left and (data := await source.read(min(left, 1 << 18))):
+            left -= len(data)
             await sink.write(data)
     circuit.cancel()
