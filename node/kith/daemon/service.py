@@ -21,6 +21,7 @@ from kith.peers.server.hosting import Hosting
 from kith.store.content import sources
 from kith.store.content.sources import Source
 from kith.store.store import Store
+from kith.support.progress import Progress
 from kith.support.times import now_ms
 
 _RESCAN_SECONDS = 600  # network drives, and a system that is out of watches, send no events
@@ -74,6 +75,13 @@ class Service:
         if self._stopping.is_set():
             raise CancelledError
 
+    def _until_paused(self, store: Store) -> Progress:
+        def progress(stage: str, done: int, total: int) -> None:
+            if self._stopping.is_set() or store.name in self.jobs.paused:
+                raise CancelledError
+
+        return progress
+
     def _is_due(self, work: object, every: float) -> bool:
         if due := self._due.get(work, 0) <= time.monotonic():
             self._due[work] = time.monotonic() + every
@@ -81,7 +89,7 @@ class Service:
 
     def _stores(self) -> Iterator[Store]:
         catalogue = self._network.catalogue
-        return filter(None, map(catalogue.find, catalogue.names()))
+        return filter(None, (catalogue.find(name) for name in catalogue.names() if name not in self.jobs.paused))
 
     def _sources(self) -> Iterator[tuple[Store, Source]]:
         for store in self._stores():
@@ -92,7 +100,9 @@ class Service:
 
     def _read(self, store: Store, source: str, under: str = "") -> None:
         try:
-            read_sources(store, self._network.identity, [(source, under)], False, self._progress)
+            read_sources(store, self._network.identity, [(source, under)], False, self._until_paused(store))
+        except CancelledError:
+            return
         except KithError as error:
             log.warning("%s", error)
         self._fresh_text.set()
@@ -124,7 +134,9 @@ class Service:
                 try:
                     if (state := store.state()).embedded and is_ready(state.model):
                         load_embedder(state.model, self._node.config.providers)  # warm for the first search
-                    embed_store(store, self._node.config.providers, self._progress, patience=2)
+                    embed_store(store, self._node.config.providers, self._until_paused(store), patience=2)
+                except CancelledError:
+                    continue
                 except KithError as error:
                     log.warning("%s", error)
                     self._due[store.path] = time.monotonic() + _RETRY_SECONDS / (
