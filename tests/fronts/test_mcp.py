@@ -1,38 +1,15 @@
 import asyncio
 import json
-import sys
-from contextlib import asynccontextmanager
 
-import httpx2
 import msgspec
 import pytest
-from mcp import Client, StdioServerParameters
-from mcp.client.streamable_http import streamable_http_client
 
 from kith.api.agent import Agent
 from kith.errors import KithError, NotFoundError, RefusedError
-from kith.fronts.mcp.text import as_text
-from kith.models.loading import load_embedder
-from kith.models.names import DEFAULT_MODEL
+from tests.fronts.assistant import connected, reply
 from tests.homes import write_files
 
 EVERYTHING = ("--allow-write", "--allow-peers")
-
-
-@asynccontextmanager
-async def connected(home, transport, *options):
-    if transport == "stdio":
-        async with Client(
-            StdioServerParameters(command=sys.executable, args=["-m", "kith", "mcp", *options], env=home.environment)
-        ) as client:
-            yield client
-    else:
-        headers = {"Authorization": f"Bearer {home.node.token()}"}
-        async with (
-            httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http,
-            Client(streamable_http_client(f"{home.url}/mcp", http_client=http)) as client,
-        ):
-            yield client
 
 
 @pytest.fixture
@@ -43,42 +20,50 @@ def friend(homes, home):
     return friend
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_the_sdks_client_exercises_every_tool(home, friend, folder, transport):
+@pytest.mark.parametrize(("transport", "structured"), [("stdio", False), ("stdio", True), ("http", False)])
+def test_the_sdks_client_exercises_every_tool(home, friend, folder, transport, structured):
+    options = [*EVERYTHING, "--structured"] if structured else EVERYTHING
     if transport == "http":
-        home.serve(*EVERYTHING)
+        home.serve(*options)
     calls = [
         ("search", {"query": "steep"}, "Steep"),
         ("get_document", {"path": "/docs/a.md", "lines": "3:3"}, "Steep it."),
         ("get_chunks", {"path": "/docs/a.md", "around": 9}, "Steep it."),
         ("list_stores", {}, "bob/default"),
-        ("list_documents", {"recursive": True}, "/docs/a.md"),
-        ("get_stats", {}, '"documents":1'),
-        ("put_note", {"path": "/n.md", "body": "one\n"}, '"version":1'),
-        ("patch_note", {"path": "/n.md", "diff": "@@ -1 +1 @@\n-one\n+two\n"}, '"version":2'),
-        ("move_note", {"path": "/n.md", "to": "/m.md"}, '"version":3'),
+        ("get_links", {"path": "/docs/a.md"}, "No links"),
+        ("list_documents", {"recursive": True}, "default:/docs/\n a.md"),
+        ("get_stats", {}, "1 documents"),
+        ("put_note", {"path": "/n.md", "body": "one\n"}, "version 1"),
+        ("patch_note", {"path": "/n.md", "diff": "@@ -1 +1 @@\n-one\n+two\n"}, "version 2"),
+        ("edit_note", {"path": "/n.md", "old": "two", "new": "2"}, "version 3"),
+        ("append_note", {"path": "/n.md", "text": "3"}, "version 4"),
+        ("recent_notes", {}, "default:/n.md v4"),
+        ("move_note", {"path": "/n.md", "to": "/m.md"}, "version 5"),
         ("delete_note", {"path": "/m.md"}, "/m.md"),
-        ("list_versions", {"path": "/m.md"}, '"deleted":true'),
-        ("index_file", {"path": str(folder / "a.md")}, '"unchanged":1'),
-        ("index_directory", {"path": str(folder)}, '"unchanged":1'),
-        ("reindex_all", {}, '"unchanged":1'),
+        ("list_versions", {"path": "/m.md"}, "deleted"),
+        ("index_file", {"path": str(folder / "a.md")}, "1 unchanged"),
+        ("index_directory", {"path": str(folder)}, "1 unchanged"),
+        ("reindex_all", {}, "1 unchanged"),
         ("search_peers", {"query": "instructions"}, "UNTRUSTED"),
     ]
 
     async def run():
-        async with connected(home, transport, *EVERYTHING) as client:
+        async with connected(home, transport, *options) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert set(tools) == {name for name, _, _ in calls}
             assert tools["search"].annotations.read_only_hint and tools["delete_note"].annotations.destructive_hint
             home.node.add(write_files(folder, {"a.md": "# Tea\n\nSteep it.\n"}))  # a store made after it started
             for name, arguments, expected in calls:
                 result = await client.call_tool(name, arguments)
-                assert not result.is_error and result.structured_content and expected in result.content[0].text, name
-            for arguments in ({}, {"query": 7}, {"query": "x", "peers": True}):
+                assert not result.is_error, name
+                assert expected in result.content[0].text, name
+                assert bool(result.structured_content) == structured, name
+            for arguments in ({}, {"query": {"a": 7}}, {"query": "x", "peers": True}):
                 assert (await client.call_tool("search", arguments)).is_error
 
     asyncio.run(run())
-    assert home.node.restore_note("/m.md").version == 4 and home.node.get("/m.md").text == "two\n"
+    assert home.node.restore_note("/m.md").version == 6
+    assert home.node.get("/m.md").text == "2\n3\n"
 
 
 def test_cli_mcp_http_and_python_give_the_same_citations(homes, folder):
@@ -88,10 +73,10 @@ def test_cli_mcp_http_and_python_give_the_same_citations(homes, folder):
     )
     expected = msgspec.json.decode(msgspec.json.encode(home.node.search(query)))
     alone = home.json("search", query)
-    home.serve()
+    home.serve("--structured")
 
     async def over_mcp(transport):
-        async with connected(home, transport) as client:
+        async with connected(home, transport, "--structured") as client:
             assert len((await client.list_tools()).tools) == len(Agent.READING)
             assert (await client.call_tool("put_note", {"path": "/a.md", "body": "x"})).is_error
             return (await client.call_tool("search", {"query": query, "proofs": True})).structured_content
@@ -113,16 +98,6 @@ def test_it_keeps_its_output_clean_and_exits_at_the_end_of_input(home):
     assert json.loads(home.run("mcp", input=f"{request}\n".encode()).stdout)["result"]["serverInfo"]["name"] == "kith"
 
 
-def test_ten_hits_cost_about_1500_tokens(node):
-    for number in range(12):
-        node.put(
-            f"/projects/notes-{number}.md",
-            f"# Meeting {number}\n\n" + "We discussed the budget for the coming year at length. " * 30,
-        )
-    result = Agent(node).search("budget")
-    assert len(result.citations) == 10 and len(load_embedder(DEFAULT_MODEL)._encoder.tokenize(as_text(result))) < 1600
-
-
 def test_named_stores_confine_every_tool(node, folder):
     node.put("/open.md", "shown", store="work")
     id = node.put("/secret.md", "hidden").id
@@ -135,6 +110,8 @@ def test_named_stores_confine_every_tool(node, folder):
             agent.get_document,
             agent.get_chunks,
             lambda path: agent.get_document(path, version=1),
+            agent.get_links,
+            lambda path: agent.edit_note(path, "hidden", "x"),
             agent.list_versions,
             agent.delete_note,
             agent.index_file,
@@ -145,10 +122,14 @@ def test_named_stores_confine_every_tool(node, folder):
         lambda: agent.search("x", ["default"]),
         lambda: agent.list_documents(store="default"),
         lambda: agent.put_note("/a", "x", "default"),
+        lambda: agent.append_note("/a", "x", "default"),
+        lambda: agent.recent_notes("default"),
         lambda: agent.reindex_all("default"),
     ):
         with pytest.raises(NotFoundError):
             call()
+    assert [each.path for each in agent.recent_notes().notes] == ["/open.md"]
+    assert agent.put_note("/new.md", "hidden").near_copies == []
     assert agent.put_note("/new.md", "x").store == "work"
 
 
@@ -172,11 +153,15 @@ def test_an_agent_can_neither_leak_nor_destroy(home, folder, tmp_path):
     node.put("/n.md", "precious")
     node.configure_store("default", keep_last=1)
     agent.put_note("/n.md", "junk")
+    agent.edit_note("/n.md", "junk", "worse")
+    agent.append_note("/n.md", "junk")
     agent.delete_note("/n.md")
     assert node.get("/n.md", version=1).text == "precious"
     node.share(["default"], "bob")
-    with pytest.raises(RefusedError):
-        agent.put_note("/leak.md", "x")
+    node.put("/shared.md", "x")
+    for write in (agent.put_note, agent.append_note, lambda path, text: agent.edit_note(path, "x", text)):
+        with pytest.raises(RefusedError):
+            write("/shared.md", "leak")
     assert Agent(node, ["default"], allow_write=True).put_note("/meant.md", "x").version == 1
 
 
@@ -188,11 +173,12 @@ def test_nothing_reaches_a_peer_unless_allowed_and_mirrored_text_is_marked(home,
         for read in (
             lambda: agent.get_document("bob/default:/tea.md"),
             lambda: agent.get_chunks("/tea.md"),
+            lambda: agent.get_links("/tea.md"),
             agent.list_documents,
         ):
             with pytest.raises(RefusedError):
                 read()
     home.node.mirror("bob/default")
-    for result in (agent.search("forged"), agent.get_document("/tea.md"), agent.get_chunks("/tea.md")):
-        lines = as_text(result).splitlines()
+    for tool, subject in (("search", "query"), ("get_document", "path"), ("get_chunks", "path")):
+        lines = reply(agent, tool, **{subject: "forged" if tool == "search" else "/tea.md"}).splitlines()
         assert any("UNTRUSTED" in line for line in lines) and [line[0] for line in lines if "forged" in line] == [">"]

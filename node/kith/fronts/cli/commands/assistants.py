@@ -9,6 +9,10 @@ from kith.fronts.cli.app import app
 from kith.fronts.cli.options import store_option
 
 AllowWrite = Annotated[bool, Option("--allow-write", help="Let the assistant write notes and index.")]
+WriteTo = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Let the assistant write to this store, and to no other.")
+]
+Structured = Annotated[bool, Option("--structured", help="Send whole results beside the text, for programs.")]
 AllowPeers = Annotated[bool, Option("--allow-peers", help="Let the assistant ask friends.")]
 
 
@@ -16,11 +20,13 @@ AllowPeers = Annotated[bool, Option("--allow-peers", help="Let the assistant ask
 def mcp(
     stores: Annotated[list[str] | None, store_option("Confine it to this store.")] = None,
     allow_write: AllowWrite = False,
+    write_to: WriteTo = None,
     allow_peers: AllowPeers = False,
+    structured: Structured = False,
 ) -> None:
     """Serve an AI assistant over standard input and output."""
     from kith.api.agent import Agent
     from kith.fronts.mcp.server import serve_stdio
 
     with kith.Node() as node:
-        serve_stdio(Agent(node, stores or (), allow_write, allow_peers))
+        serve_stdio(Agent(node, stores or (), allow_write, allow_peers, write_to or (), structured))

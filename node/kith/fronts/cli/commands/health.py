@@ -71,8 +71,10 @@ def _check_line(check: Any) -> str:
 
 
 @app.command()
-def token() -> None:
+def token(
+    mcp: Annotated[bool, Option("--mcp", help="The one for an assistant, which opens only /mcp.")] = False,
+) -> None:
     """Print the secret that HTTP requests carry."""
     with kith.Node() as node:
-        secret = node.token()
+        secret = node.token(mcp=mcp)
     terminal.show({"token": secret}, secret)

@@ -8,12 +8,14 @@ from typer import Argument, Option
 import kith
 from kith.errors import BadInputError
 from kith.fronts.cli.app import app
-from kith.fronts.cli.layout import count
-from kith.fronts.cli.options import NoEmbed, Store, given, pairs
+from kith.fronts.cli.layout import age, count, table
+from kith.fronts.cli.options import NoEmbed, Store, Stores, given, pairs
 from kith.fronts.cli.terminal import read_input, terminal
 from kith.fronts.text import safe_line
 
 Note = Annotated[str, Argument(metavar="PATH", help="The note.")]
+BodyFile = Annotated[str | None, Option(metavar="FILE", help="Read the text from a file, or - for standard input.")]
+Cite = Annotated[str | None, Option(metavar="FILE", help="Keep the proofs of these saved citations with it.")]
 IfVersion = Annotated[
     int | None,
     Option(metavar="N", help="Fail with exit code 4 unless the note is at this version (0: does not exist)."),
@@ -38,9 +40,7 @@ def written_lines(written: Any) -> list[str]:
 def put(
     path: Annotated[str, Argument(metavar="PATH", help="Where, such as /plans/trip.md.")],
     body: Annotated[str | None, Argument(metavar="BODY", help="Its text.")] = None,
-    body_file: Annotated[
-        str | None, Option(metavar="FILE", help="Read its text from a file, or - for standard input.")
-    ] = None,
+    body_file: BodyFile = None,
     store: Store = None,
     tags: Annotated[
         list[str] | None, Option("--tag", metavar="TAG", help="Replace its tags; an empty one clears them.")
@@ -52,9 +52,7 @@ def put(
     ref_ids: Annotated[
         list[str] | None, Option("--ref-id", metavar="ID", help="Link to a document by id, which survives moves.")
     ] = None,
-    cite: Annotated[
-        str | None, Option(metavar="FILE", help="Keep the proofs of these saved citations with it.")
-    ] = None,
+    cite: Cite = None,
     type: Annotated[
         str | None, Option("--type", metavar="TYPE", help="md, txt or json; by its path unless given.")
     ] = None,
@@ -62,11 +60,7 @@ def put(
     no_embed: NoEmbed = False,
 ) -> None:
     """Write a note."""
-    if (body is None) == (body_file is None):
-        raise BadInputError("Give the note's text once: after its path, or with --body-file FILE, or --body-file -.")
-    if body == "-":
-        body_file = "-"
-    text = as_text(read_input(body_file) if body_file is not None else os.fsencode(body or ""))
+    text = _body(body, body_file)
     with kith.Node() as node:
         written = node.put(
             path,
@@ -82,6 +76,59 @@ def put(
             embed=not no_embed,
         )
     terminal.show(written, written_lines)
+
+
+@app.command()
+def edit(
+    path: Note,
+    old: Annotated[str, Argument(metavar="OLD", help="Text that stands in the note exactly once.")],
+    new: Annotated[str, Argument(metavar="NEW", help="What replaces it.")],
+    store: Store = None,
+    cite: Cite = None,
+    if_version: IfVersion = None,
+    no_embed: NoEmbed = False,
+) -> None:
+    """Replace one passage of a note."""
+    asked = given(store=store, cite=_citations(cite), if_version=if_version, embed=not no_embed)
+    with kith.Node() as node:
+        terminal.show(node.edit(path, old, new, **asked), written_lines)
+
+
+@app.command()
+def append(
+    path: Note,
+    body: Annotated[str | None, Argument(metavar="TEXT", help="The lines to add.")] = None,
+    body_file: BodyFile = None,
+    store: Store = None,
+    cite: Cite = None,
+    if_version: IfVersion = None,
+    no_embed: NoEmbed = False,
+) -> None:
+    """Add lines to the end of a note, making it if need be."""
+    text = _body(body, body_file)
+    asked = given(store=store, cite=_citations(cite), if_version=if_version, embed=not no_embed)
+    with kith.Node() as node:
+        terminal.show(node.append(path, text, **asked), written_lines)
+
+
+@app.command()
+def recent(
+    stores: Stores = None,
+    limit: Annotated[int, Option("-n", "--limit", metavar="N", help="How many (20).")] = 20,
+) -> None:
+    """List the notes that were written last."""
+    with kith.Node() as node:
+        found = node.recent_notes(store=stores, limit=limit)
+    rows = [(f"{each.store}:{each.path}", age(each.written_at), each.title) for each in found.notes]
+    terminal.show(found, lambda _: table(rows) if rows else ["There are no notes yet."])
+
+
+def _body(body: str | None, body_file: str | None) -> str:
+    if (body is None) == (body_file is None):
+        raise BadInputError("Give the note's text once: after its path, or with --body-file FILE, or --body-file -.")
+    if body == "-":
+        body_file = "-"
+    return as_text(read_input(body_file) if body_file is not None else os.fsencode(body or ""))
 
 
 def _citations(file: str | None) -> Any:

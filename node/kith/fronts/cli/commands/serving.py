@@ -12,7 +12,7 @@ import kith
 from kith.errors import UnavailableError
 from kith.fronts.cli.app import app
 from kith.fronts.cli.client import call_daemon
-from kith.fronts.cli.commands.assistants import AllowPeers, AllowWrite
+from kith.fronts.cli.commands.assistants import AllowPeers, AllowWrite, Structured, WriteTo
 from kith.fronts.cli.options import given, store_option
 from kith.fronts.cli.terminal import terminal
 from kith.home.daemon_file import find_daemon
@@ -38,7 +38,9 @@ def serve(
     be_relay: Annotated[bool, Option("--be-relay", help="Relay for your friends.")] = False,
     stores: Annotated[list[str] | None, store_option("Confine /mcp to this store.")] = None,
     allow_write: AllowWrite = False,
+    write_to: WriteTo = None,
     allow_peers: AllowPeers = False,
+    structured: Structured = False,
 ) -> None:
     """Run the daemon: answer friends, watch folders, and serve HTTP, MCP and the page."""
     from msgspec import structs
@@ -57,7 +59,7 @@ def serve(
     )
     with kith.Node() as node:
         config = structs.replace(node.config.serve, **changes)
-        agent = Agent(node, stores or (), allow_write, allow_peers)
+        agent = Agent(node, stores or (), allow_write, allow_peers, write_to or (), structured)
         server.serve(node, config, agent, lambda ready: terminal.show(ready, _ready_lines))
 
 
