@@ -12,6 +12,8 @@ from kith_protocol.cid import digest
 from kith_protocol.codec import encode
 from kith_protocol.manifest import ChunkRecord, Cut, DocumentRecord, Metadata
 
+SKIPPED = "skipped"  # the key, in a name-only document's metadata, of why its file was not read
+
 _JSON_SPACE = re.compile(rb"\\[nrt]")
 
 
@@ -54,6 +56,11 @@ def draft(
         modified, indexed,
     )  # fmt: skip
     return Draft(record, text, chunks, b"".join(nodes), links, cited)
+
+
+def is_name_only(record: DocumentRecord) -> bool:
+    """Whether a document stands for a file that could not be read. Its text is then the file's name."""
+    return SKIPPED in record.metadata and record.text == digest(record.path.rpartition("/")[2].encode())
 
 
 def stem_of(path: str) -> str:
