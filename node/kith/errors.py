@@ -40,6 +40,14 @@ class ModelError(UnavailableError):
     """A model cannot be fetched, loaded or asked. Keyword search goes on without it."""
 
 
+class ModelChangedError(ModelError):
+    """An endpoint serves another model than it did. Loading it again describes the new one."""
+
+
+class DiskFullError(UnavailableError):
+    """A database cannot be written, since its disk is full or failing. It can still be read."""
+
+
 class DamagedError(UnavailableError):
     """A database is not as kith wrote it."""
 

@@ -73,6 +73,6 @@ def test_a_code_block_or_table_that_fits_is_not_cut():
 
 
 def test_chunks_of_prose_code_and_tables_fit_the_models_window():
-    encoder = load_embedder(DEFAULT_MODEL)._encoder
+    encoder = load_embedder(DEFAULT_MODEL).encoder
     for unit in ("The committee met on Tuesday. ", "let x = f(&y[0])?;\n", "| 12.5 | n/a | yes |\n"):
         assert max(len(encoder.tokenize(text)) for _, text in chunks_of(unit * 900)) <= 512

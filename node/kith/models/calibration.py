@@ -26,6 +26,7 @@ PAIRS = (
 
 
 def calibrate(embedder: Embedder) -> Card:
+    """The embedder's card, with its dimensions and its usual cosines filled in."""
     import numpy as np
 
     queries = np.array([embedder.embed_query(query) for query, _ in PAIRS])

@@ -1,11 +1,9 @@
 """Runs a prepared model on ONNX Runtime: one unpadded text for each call, and one call for each core."""
 
 import functools
-import os
+import math
 import re
-import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +12,14 @@ from numpy.typing import NDArray
 
 from kith.errors import ModelError
 from kith.models.card import Card
+from kith.models.runtime import open_session, workers
 
 BUILT_GRAPH = "built.onnx"
+POOLED_OUTPUT = "sentence_embedding"  # an export that has this output holds its own pooling and dense layers
 
 _FEW_TEXTS = 8
+_LONGEST_RERANKED_QUERY = 600  # in characters, which leaves room for the passage
 _RULE = re.compile(r"([^\w\s])\1{3,}")  # a table's border costs tokens and says nothing
-
-
-@functools.cache
-def _workers(background: bool = False) -> ThreadPoolExecutor:
-    """Background threads give way to searches. Only Linux keeps a priority for each thread."""
-    if sys.platform != "linux":
-        return ThreadPoolExecutor(os.cpu_count(), "model")
-    return ThreadPoolExecutor(len(os.sched_getaffinity(0)), "model", os.nice, (10 * background,))
-
-
-os.register_at_fork(after_in_child=_workers.cache_clear)  # a child has none of their threads
 
 
 def _tidy(text: str) -> str:
@@ -37,8 +27,10 @@ def _tidy(text: str) -> str:
 
 
 class Encoder:
+    """A prepared model's tokenizer and graph."""
+
     def __init__(self, folder: Path, providers: Sequence[str]) -> None:
-        loading = _workers().submit(self._load_tokenizer, folder)
+        loading = workers().submit(self._load_tokenizer, folder)
         try:
             self._session = self._load_session(folder, providers)
             self.tokenizer = loading.result()
@@ -47,7 +39,8 @@ class Encoder:
         except Exception as error:  # neither library has a base class for its errors
             raise ModelError(f"The model in {folder} cannot be loaded ({error}). Delete that folder.") from error
         self._inputs = {given.name for given in self._session.get_inputs()}
-        self._output = [self._session.get_outputs()[0].name]
+        outputs = [made.name for made in self._session.get_outputs()]
+        self.output = POOLED_OUTPUT if POOLED_OUTPUT in outputs else outputs[0]
 
     @staticmethod
     def _load_tokenizer(folder: Path) -> Any:
@@ -57,19 +50,9 @@ class Encoder:
 
     @staticmethod
     def _load_session(folder: Path, providers: Sequence[str]) -> Any:
-        import onnxruntime  # `kith` has set ORT_DISABLE_TELEMETRY=1
-
-        if missing := set(providers) - set(onnxruntime.get_available_providers()):
-            raise ModelError(f"This onnxruntime has no {missing.pop()}. Change `providers` in config.toml.")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        options.enable_mem_pattern = False  # it would keep a plan for every length of text
-        if (graph := folder / BUILT_GRAPH).exists():  # its optimiser would only slow this one, and its loading
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        else:
-            graph = folder / "model.onnx"
-        return onnxruntime.InferenceSession(graph, options, providers=list(providers))
+        if (folder / BUILT_GRAPH).exists():  # the optimiser would only slow this one, and its loading
+            return open_session(folder / BUILT_GRAPH, providers, optimise=False)
+        return open_session(folder / "model.onnx", providers)
 
     def tokenize(self, text: str | tuple[str, str], special: bool = True) -> Any:
         tidied = _tidy(text) if isinstance(text, str) else tuple(map(_tidy, text))
@@ -78,6 +61,7 @@ class Encoder:
         )
 
     def run(self, ids: Sequence[int], types: Sequence[int] | None = None) -> NDArray[np.float32]:
+        """A row for each token, or a single row if the graph pools them itself."""
         tokens = np.array([ids], np.int64)
         feed = {
             "input_ids": tokens,
@@ -85,35 +69,38 @@ class Encoder:
             "attention_mask": np.ones_like(tokens),
             "position_ids": np.arange(len(ids), dtype=np.int64)[None],
         }
-        return np.atleast_2d(self._session.run(self._output, {name: feed[name] for name in self._inputs})[0][0])
+        return np.atleast_2d(self._session.run([self.output], {name: feed[name] for name in self._inputs})[0][0])
 
 
 class LocalEmbedder:
     def __init__(self, encoder: Encoder, card: Card) -> None:
         self.card = card
-        self._encoder = encoder
+        self.encoder = encoder
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         return self._embed(self.card.query_prompt, text)
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        workers = _workers(len(texts) > _FEW_TEXTS)  # a new note does not queue behind a long import
-        return np.array(list(workers.map(functools.partial(self._embed, self.card.passage_prompt), texts)))
+        threads = workers(len(texts) > _FEW_TEXTS)  # a new note does not queue behind a long import
+        return np.array(list(threads.map(functools.partial(self._embed, self.card.passage_prompt), texts)))
 
     def _embed(self, prompt: str, text: str) -> NDArray[np.float32]:
         """A text longer than the window is embedded in equal parts, which are averaged: none of it is dropped."""
-        ids = self._encoder.tokenize(prompt + text).ids
+        ids = self.encoder.tokenize(prompt + text).ids
         windows = [ids]
         if len(ids) > self.card.window:
-            lead = 1 + len(self._encoder.tokenize(prompt, special=False))
+            lead = 1 + len(self.encoder.tokenize(prompt, special=False))  # each window repeats these, and the end mark
             body = ids[lead:-1]
-            size = -(-len(body) // -(-len(body) // (self.card.window - lead - 1)))
+            count = math.ceil(len(body) / (self.card.window - lead - 1))
+            size = math.ceil(len(body) / count)
             windows = [ids[:lead] + body[at : at + size] + ids[-1:] for at in range(0, len(body), size)]
-        total = np.sum([self._pool(self._encoder.run(window)) for window in windows], axis=0)
+        total = np.sum([self._pool(self.encoder.run(window)) for window in windows], axis=0)
         return total / max(np.linalg.norm(total), np.float32(1e-12))
 
     def _pool(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
-        return rows.mean(axis=0) if self.card.pooling == "mean" else rows[-1 if self.card.pooling == "last" else 0]
+        if self.card.pooling == "mean":
+            return rows.mean(axis=0)
+        return rows[-1] if self.card.pooling == "last" else rows[0]
 
 
 class Reranker:
@@ -124,7 +111,7 @@ class Reranker:
         self._window = card.window
 
     def logits(self, query: str, passages: Sequence[str]) -> list[float]:
-        return list(_workers().map(functools.partial(self._logit, query[:600]), passages))
+        return list(workers().map(functools.partial(self._logit, query[:_LONGEST_RERANKED_QUERY]), passages))
 
     def _logit(self, query: str, passage: str) -> float:
         pair = self._encoder.tokenize((query, passage))

@@ -1,71 +1,92 @@
 """Embeds through any OpenAI-compatible endpoint, named as `https://host/v1#model`."""
 
 import hashlib
-import os
-import time
-import urllib.error
-import urllib.request
-from collections.abc import Sequence
-from http.client import HTTPException
+from collections.abc import Callable, Sequence
 
-import msgspec
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
-from kith.errors import ModelError
+from kith.errors import ModelChangedError, ModelError
+from kith.models.calibration import calibrate
 from kith.models.card import Card
+from kith.models.endpoint_client import EndpointClient, RefusedInputError
+from kith.models.families import family_of
+
+Vectors = NDArray[np.float32]
 
 _BATCH = 32  # the smallest default limit among common servers
-_TRIES = 4
-_BUSY = (429, 500, 502, 503, 504)
-_LONGEST_WAIT_SECONDS = 30
+_SHORTEST_PART = 64  # in characters; a text this short that is refused is not refused for its length
 
 
-class _Item(msgspec.Struct):
-    embedding: list[float]
-    index: int = 0
-
-
-class _Reply(msgspec.Struct):
-    data: list[_Item]
+def describe_endpoint(model: str) -> Card:
+    """Measure an endpoint, waiting for it if it is still loading its model."""
+    address, _, name = model.partition("#")
+    family = family_of(name)
+    card = Card("", query_prompt=family.query_prompt, passage_prompt=family.passage_prompt)
+    EndpointClient(model).ask(["."], patient=True)
+    card = calibrate(EndpointEmbedder(model, card))
+    described = f"endpoint {name or address} {card.dimensions} {card.passage_prompt}"
+    return structs.replace(card, fingerprint=hashlib.sha256(described.encode()).hexdigest()[:32])
 
 
 class EndpointEmbedder:
-    def __init__(self, model: str, card: Card | None = None) -> None:
-        base, _, self._name = model.partition("#")
-        self._url = base.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self.card = card or Card(hashlib.sha256(f"endpoint {self._name or base}".encode()).hexdigest()[:32])
+    def __init__(self, model: str, card: Card, on_change: Callable[[], None] = lambda: None) -> None:
+        """`on_change` is called when the endpoint turns out to serve another model than `card` describes."""
+        self.card = card
+        self._client = EndpointClient(model)
+        self._on_change = on_change
 
-    def embed_query(self, text: str) -> NDArray[np.float32]:
-        return self._ask([text], tries=1, timeout=10)[0]
+    def embed_query(self, text: str) -> Vectors:
+        """A search does not wait for an endpoint that is busy, unless that is still being measured."""
+        return self._embed(self.card.query_prompt, [text], patient=not self.card.dimensions)[0]
 
-    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return np.vstack([self._ask(texts[at : at + _BATCH], _TRIES, 300) for at in range(0, len(texts), _BATCH)])
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        batches = (texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH))
+        return np.vstack([self._embed(self.card.passage_prompt, batch, patient=True) for batch in batches])
 
-    def _ask(self, texts: Sequence[str], tries: int, timeout: float) -> NDArray[np.float32]:
-        body = {"model": self._name, "input": [text.strip() or "." for text in texts], "encoding_format": "float"}
-        request = urllib.request.Request(self._url, msgspec.json.encode(body), {"Content-Type": "application/json"})
-        if key := os.environ.get("KITH_EMBEDDINGS_KEY"):
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
+    def _embed(self, prompt: str, texts: Sequence[str], patient: bool) -> Vectors:
         try:
-            items = msgspec.json.decode(_send(request, tries, timeout), type=_Reply).data
-            vectors = np.array([item.embedding for item in sorted(items, key=lambda item: item.index)], np.float32)
-            if len(vectors) != len(texts) or not vectors.any(axis=1).all():
-                raise ValueError(f"it did not return a vector for each of {len(texts)} texts")
-        except (OSError, HTTPException, ValueError, msgspec.DecodeError) as error:
-            raise ModelError(
-                f"The embeddings endpoint {self._url} failed ({error}). Check that it runs, and KITH_EMBEDDINGS_KEY."
-            ) from error
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+            return self._ask([prompt + text for text in texts], patient)
+        except RefusedInputError:
+            blank = self._ask([prompt], patient=False)  # if this is refused too, the texts are not at fault
+            return self._in_halves(prompt, texts, patient, blank)
+
+    def _in_halves(self, prompt: str, texts: Sequence[str], patient: bool, blank: Vectors) -> Vectors:
+        """Embed what was refused: a batch as two, and a single text as the mean of its halves, as local models do."""
+        if len(texts) > 1:
+            groups = [texts[: len(texts) // 2], texts[len(texts) // 2 :]]
+        elif len(texts[0]) > _SHORTEST_PART:
+            groups = [[half] for half in _halves(texts[0])]
+        else:
+            return blank
+        found = []
+        for group in groups:
+            try:
+                found.append(self._ask([prompt + text for text in group], patient))
+            except RefusedInputError:
+                found.append(self._in_halves(prompt, group, patient, blank))
+        return np.vstack(found) if len(texts) > 1 else _unit(found[0] + found[1])
+
+    def _ask(self, texts: Sequence[str], patient: bool) -> Vectors:
+        rows = self._client.ask(texts, patient)
+        if len(rows) != len(texts) or len({len(row) for row in rows}) != 1 or not all(map(any, rows)):
+            raise ModelError(f"{self._client.shown} did not return a vector for each of {len(texts)} texts.")
+        if self.card.dimensions not in (0, len(rows[0])):
+            self._on_change()
+            raise ModelChangedError(
+                f"{self._client.shown} has changed its model: it gives {len(rows[0])} dimensions, and gave "
+                f"{self.card.dimensions}. Run `kith index` to embed the store again."
+            )
+        return _unit(np.array(rows, np.float32))
 
 
-def _send(request: urllib.request.Request, tries: int, timeout: float) -> bytes:
-    try:
-        with urllib.request.urlopen(request, timeout=timeout) as response:
-            return bytes(response.read())
-    except urllib.error.HTTPError as error:
-        if tries == 1 or error.code not in _BUSY:
-            raise ValueError(f"{error.code} {error.read(300).decode(errors='replace')}") from error
-        asked = error.headers.get("Retry-After", "")
-        time.sleep(min(int(asked) if asked.isdecimal() else 2 ** (_TRIES - tries), _LONGEST_WAIT_SECONDS))
-    return _send(request, tries - 1, timeout)
+def _halves(text: str) -> tuple[str, str]:
+    middle = len(text) // 2
+    space = text.find(" ", middle, middle + _SHORTEST_PART // 4)
+    cut = space if space > 0 else middle
+    return text[:cut], text[cut:]
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-12))

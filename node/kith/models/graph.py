@@ -5,7 +5,7 @@ The graph takes one unpadded text. A vector therefore never depends on its batch
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -24,6 +24,7 @@ Weights = dict[str, NDArray[np.float32]]
 
 
 def read_weights(path: Path) -> Weights:
+    """A safetensors file's tensors, as float32. The safetensors library cannot give NumPy bfloat16."""
     data = np.memmap(path, mode="r")
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     weights = {}
@@ -38,10 +39,20 @@ def read_weights(path: Path) -> Weights:
 
 
 def first_position(config: dict[str, Any]) -> int:
+    """RoBERTa counts positions from just after its padding token."""
     return 0 if config["model_type"] == "bert" else int(config.get("pad_token_id", 1)) + 1
 
 
+class _Tokens(NamedTuple):
+    """The names of the tensors that feed a matrix product."""
+
+    values: str
+    scales: str = ""  # one for each token, if `values` are quantised
+
+
 class _Builder:
+    """Adds nodes to a graph. Each method returns the name of the tensor that it makes."""
+
     def __init__(self, config: dict[str, Any], weights: Weights, quantised: bool) -> None:
         self.config = config
         self.weights = weights
@@ -60,24 +71,24 @@ class _Builder:
         self.nodes.append(helper.make_node(kind, [self.name(value) for value in inputs], [output], **attributes))
         return output
 
-    def tokens(self, x: str) -> tuple[str, str]:
+    def tokens(self, x: str) -> _Tokens:
         """A few tokens have activations a hundred times the rest, so each is scaled apart before it is quantised."""
         if not self.quantised:
-            return x, ""
+            return _Tokens(x)
         largest = self.op("ReduceMax", self.op("Abs", x), np.array([-1]))
         scale = self.op("Max", largest, np.array(1e-9, np.float32))
         unit = self.op("Div", x, scale)
-        return self.op("QuantizeLinear", unit, np.array(1 / 127, np.float32), np.array(128, np.uint8)), scale
+        return _Tokens(self.op("QuantizeLinear", unit, np.array(1 / 127, np.float32), np.array(128, np.uint8)), scale)
 
-    def product(self, tokens: tuple[str, str], layer: str) -> str:
+    def product(self, tokens: _Tokens, layer: str) -> str:
         weight, bias = self.weights[f"{layer}.weight"].T, self.weights[f"{layer}.bias"]
         if self.quantised:
             steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / _WEIGHT_LEVELS
             levels = np.rint(weight / steps).astype(np.int8)
-            inputs = tokens[0], levels, np.array(1 / 127, np.float32), steps, np.array(128, np.uint8)
-            x = self.op("Mul", self.op("MatMulIntegerToFloat", *inputs, domain=_FUSED), tokens[1])
+            inputs = tokens.values, levels, np.array(1 / 127, np.float32), steps, np.array(128, np.uint8)
+            x = self.op("Mul", self.op("MatMulIntegerToFloat", *inputs, domain=_FUSED), tokens.scales)
         else:
-            x = self.op("MatMul", tokens[0], weight)
+            x = self.op("MatMul", tokens.values, weight)
         return x if layer.endswith(".key") else self.op("Add", x, bias)  # softmax cancels a key's bias
 
     def add_and_normalise(self, x: str, skip: str, norm: str) -> str:

@@ -23,17 +23,20 @@ _NOT_ENGLISH = frozenset(
 
 
 def _script(letter: str) -> str:
-    name = "LATIN" if letter < "\u0370" else unicodedata.name(letter, "").partition(" ")[0]
-    return "CJK" if name.startswith(("HIRAGANA", "KATAKANA")) else "LATIN" if name == "FULLWIDTH" else name
+    name = unicodedata.name(letter, "").partition(" ")[0]
+    if letter < "\u0370" or name == "FULLWIDTH":
+        return "LATIN"
+    return "CJK" if name.startswith(("HIRAGANA", "KATAKANA")) else name
 
 
 def scripts_of(vocabulary: Iterable[str]) -> tuple[str, ...]:
+    """The scripts in which a tokenizer has enough tokens to have been trained on them."""
     counts = Counter(_script(word[0][0]) for token in vocabulary if (word := _WORD.search(token)))
     return tuple(sorted(script for script, count in counts.items() if count >= _TOKENS_TO_KNOW_A_SCRIPT))
 
 
 def familiarity(card: Card, text: str) -> float:
-    """From 0 to 1."""
+    """How well the model knows the text's language: from 0, not at all, to 1."""
     words = _WORD.findall(text.lower())
     known = 1.0
     if card.scripts and words and not (text.isascii() and "LATIN" in card.scripts):

@@ -4,8 +4,10 @@ import hashlib
 import os
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from kith.errors import BadInputError
+from kith.models.families import family_of
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-30m-english"
 MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
@@ -20,6 +22,7 @@ NO_MODEL = "none"
 _ALIASES = {"": DEFAULT_MODEL, "default": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", re.ASCII)
 _RECIPE = 1  # how a prepared model is laid out; a new number prepares each one again
+_CHECKS = 2  # of whether a model is fit to embed; a new number checks folders again, which needs no download
 
 
 def is_endpoint(model: str) -> bool:
@@ -29,7 +32,13 @@ def is_endpoint(model: str) -> bool:
 def normalise_model(model: str) -> str:
     """The name that a store records."""
     model = _ALIASES.get(model, model)
-    if is_endpoint(model) or model == NO_MODEL or model in PINNED:
+    if is_endpoint(model):
+        try:
+            urlsplit(model)
+        except ValueError as error:
+            raise BadInputError(f"That is not a web address ({error}). Write it as https://host/v1#model.") from error
+        return model
+    if model == NO_MODEL or model in PINNED:
         return model
     if os.path.isdir(folder := os.path.expanduser(model)):
         return os.path.abspath(folder)
@@ -48,7 +57,10 @@ def prepared_folder(model: str) -> Path:
         cache = platformdirs.user_cache_dir("kith", appauthor=False)
     version: object = PINNED.get(model)
     if os.path.isabs(model):  # the files in a folder may be replaced
-        version = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in Path(model).glob("*"))
+        files = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in Path(model).glob("*"))
+        version = _CHECKS, files
+    elif is_endpoint(model) and (family := family_of(model.partition("#")[2])).query_prompt:
+        version = family.query_prompt, family.passage_prompt
     digest = hashlib.sha256(repr((model, version, _RECIPE)).encode()).hexdigest()[:12]
     return Path(cache, "models", f"{re.sub(r'[^A-Za-z0-9.-]+', '-', model)[-60:].strip('-.')}-{digest}")
 

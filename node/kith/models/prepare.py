@@ -11,13 +11,15 @@ from typing import Any
 import msgspec
 
 from kith.errors import BadInputError, ModelError
+from kith.home.private_files import flush_to_disk
 from kith.models import graph
 from kith.models.calibration import PAIRS, calibrate
 from kith.models.card import Card, Pooling
-from kith.models.encoder import BUILT_GRAPH, Encoder, LocalEmbedder
-from kith.models.endpoint import EndpointEmbedder
+from kith.models.encoder import BUILT_GRAPH, POOLED_OUTPUT, Encoder, LocalEmbedder
+from kith.models.endpoint import describe_endpoint
+from kith.models.families import Family, family_of
 from kith.models.language_fit import scripts_of
-from kith.models.names import PINNED, is_endpoint
+from kith.models.names import PINNED, RERANKER, is_endpoint
 
 _SETTINGS = (
     "config.json",
@@ -29,18 +31,9 @@ _SETTINGS = (
 )
 _EXPORTS = ("onnx/model.onnx", "model.onnx")
 _POOLINGS: dict[str, Pooling] = {"cls_token": "cls", "mean_tokens": "mean", "lasttoken": "last"}
-_BGE_PROMPT = "Represent this sentence for searching relevant passages: "
-# Families that state their prompts and pooling only in prose, or lose them in an export.
-_FAMILIES: dict[str, tuple[str, str, Pooling]] = {
-    "e5-": ("query: ", "passage: ", "mean"),
-    "bge-small-en": (_BGE_PROMPT, "", "cls"),
-    "bge-base-en": (_BGE_PROMPT, "", "cls"),
-    "bge-large-en": (_BGE_PROMPT, "", "cls"),
-    "bge-": ("", "", "cls"),
-    "arctic-embed": (_BGE_PROMPT, "", "cls"),
-    "granite-embedding": ("", "", "cls"),
-    "nomic-embed": ("search_query: ", "search_document: ", "mean"),
-}
+# The heads that models are trained with to label text. Nothing beneath one was trained to give good vectors.
+_TASK_HEADS = ("ForSequenceClassification", "ForTokenClassification", "ForQuestionAnswering", "ForMultipleChoice")
+_LONGEST_WINDOW = 512
 
 
 def prepare(model: str, folder: Path) -> None:
@@ -51,7 +44,7 @@ def prepare(model: str, folder: Path) -> None:
         ready = Path(scratch, "ready")
         ready.mkdir()
         if is_endpoint(model):
-            card = calibrate(EndpointEmbedder(model))
+            card = describe_endpoint(model)
         else:
             files = Path(model) if os.path.isabs(model) else download(model, Path(scratch, "files"))
             try:
@@ -61,11 +54,12 @@ def prepare(model: str, folder: Path) -> None:
         (ready / "card.json").write_bytes(msgspec.json.encode(card))
         for path in ready.iterdir():
             with path.open("r+b") as file:
-                os.fsync(file.fileno())
+                flush_to_disk(file)
         ready.rename(folder)
 
 
 def download(model: str, into: Path) -> Path:
+    """Fetch a hub model's settings, and its weights in the form that kith runs best."""
     import huggingface_hub
 
     name, _, revision = model.partition("@")
@@ -100,50 +94,76 @@ def _buildable(config: dict[str, Any]) -> bool:
 
 
 def _convert(model: str, files: Path, ready: Path) -> Card:
+    """Write the graph and tokenizer into `ready`. Raises ValueError, with the reason, for a model that will not do."""
     config = _settings(files, "config.json")
-    card = _describe(model, files, config)
-    if _buildable(config) and (weights := files / "model.safetensors").exists():
-        if any("Dense" in module["type"] for module in _settings(files, "modules.json")):
-            raise ValueError("it ends in a dense layer")
-        graph.build_graph(config, graph.read_weights(weights), card.pooling, ready / BUILT_GRAPH)
-    elif weights := next((files / name for name in _EXPORTS if (files / name).exists()), None):  # type: ignore[assignment]
-        for part in weights.parent.glob("model.onnx*"):
-            shutil.copyfile(part, ready / part.name)
-    else:
-        raise ValueError("it has no weights that kith can run")
+    family = family_of(f"{Path(model).name} {config.get('_name_or_path', '')}")
+    card = _describe(model, files, config, family)
+    weights = _write_graph(files, config, card.pooling, ready)
     shutil.copyfile(files / "tokenizer.json", ready / "tokenizer.json")
-
-    digest = hashlib.sha256(msgspec.json.encode(card))
-    for part in sorted(weights.parent.glob(f"{weights.name}*")):
-        with part.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    card = msgspec.structs.replace(card, fingerprint=digest.hexdigest()[:32])
+    card = msgspec.structs.replace(card, fingerprint=_fingerprint(card, weights))
     if card.pooling == "classifier":
         return card
     encoder = Encoder(ready, ("CPUExecutionProvider",))
+    if encoder.output == "logits":
+        raise ValueError("it labels text, and makes no vectors")
+    if encoder.output != POOLED_OUTPUT and _has_dense_layer(files, family):
+        raise ValueError("it ends in a dense layer, which its graph leaves out")
     scripts = scripts_of(encoder.tokenizer.decode([token]) for token in encoder.tokenizer.get_vocab().values())
     english = " ".join(passage for _, passage in PAIRS)
     english_only = scripts == ("LATIN",) and len(encoder.tokenize(english)) < 1.4 * len(english.split())
     return calibrate(LocalEmbedder(encoder, msgspec.structs.replace(card, scripts=scripts, english_only=english_only)))
 
 
-def _describe(model: str, files: Path, config: dict[str, Any]) -> Card:
-    called = f"{Path(model).name} {config.get('_name_or_path', '')}".lower()
-    query, passage, pooling = next((found for mark, found in _FAMILIES.items() if mark in called), ("", "", "mean"))
-    if stated := _settings(files, "1_Pooling/config.json"):
-        modes = [mode for key, mode in _POOLINGS.items() if stated.get(f"pooling_mode_{key}")]
-        modes += [mode for mode in _POOLINGS.values() if stated.get("pooling_mode", "").removesuffix("token") == mode]
-        if len(modes) != 1:
-            raise ValueError("its pooling is not by the first token, the last or the mean")
-        pooling = modes[0]
-    if "BertForSequenceClassification" in config.get("architectures", ()):
-        pooling = "classifier"
+def _write_graph(files: Path, config: dict[str, Any], pooling: Pooling, ready: Path) -> Path:
+    """Build a graph from safetensors, or else copy an ONNX export. Returns the file that it came from."""
+    if _buildable(config) and (weights := files / "model.safetensors").exists():
+        graph.build_graph(config, graph.read_weights(weights), pooling, ready / BUILT_GRAPH)
+        return weights
+    for export in (files / name for name in _EXPORTS):
+        if export.exists():
+            for part in export.parent.glob("model.onnx*"):
+                shutil.copyfile(part, ready / part.name)
+            return export
+    raise ValueError("it has no weights that kith can run")
+
+
+def _has_dense_layer(files: Path, family: Family) -> bool:
+    if modules := _settings(files, "modules.json"):
+        return any("Dense" in module["type"] for module in modules)
+    return family.dense or any(files.glob("*_Dense"))
+
+
+def _fingerprint(card: Card, weights: Path) -> str:
+    digest = hashlib.sha256(msgspec.json.encode(card))
+    for part in sorted(weights.parent.glob(f"{weights.name}*")):
+        with part.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
+
+
+def _describe(model: str, files: Path, config: dict[str, Any], family: Family) -> Card:
+    if model != RERANKER and any(name.endswith(_TASK_HEADS) for name in config.get("architectures") or ()):
+        raise ValueError("it labels or scores text, and makes no vectors")
     prompts = _settings(files, "config_sentence_transformers.json").get("prompts") or {}
-    positions = config.get("max_position_embeddings", 512) - (graph.first_position(config) if _buildable(config) else 0)
+    positions = config.get("max_position_embeddings", _LONGEST_WINDOW)
+    if _buildable(config):
+        positions -= graph.first_position(config)
+    stated_window = _settings(files, "sentence_bert_config.json").get("max_seq_length") or _LONGEST_WINDOW
     return Card(
         fingerprint="",
-        window=min(_settings(files, "sentence_bert_config.json").get("max_seq_length") or 512, positions, 512),
-        pooling=pooling,
-        query_prompt=prompts.get("query") or query,
-        passage_prompt=prompts.get("passage") or prompts.get("document") or passage,
+        window=min(stated_window, positions, _LONGEST_WINDOW),
+        pooling="classifier" if model == RERANKER else _stated_pooling(files) or family.pooling,
+        query_prompt=prompts.get("query") or family.query_prompt,
+        passage_prompt=prompts.get("passage") or prompts.get("document") or family.passage_prompt,
     )
+
+
+def _stated_pooling(files: Path) -> Pooling | None:
+    """sentence-transformers writes either a flag for each mode, or the one mode's name."""
+    if not (stated := _settings(files, "1_Pooling/config.json")):
+        return None
+    modes = [mode for key, mode in _POOLINGS.items() if stated.get(f"pooling_mode_{key}")]
+    modes += [mode for mode in _POOLINGS.values() if stated.get("pooling_mode", "").removesuffix("token") == mode]
+    if len(modes) != 1:
+        raise ValueError("its pooling is not by the first token, the last or the mean")
+    return modes[0]

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from kith.store.sqlite.database import Database
 from kith.support.traffic import Traffic
 
 T = TypeVar("T")
+
+_TRUST_FILE_TIMES_SECONDS = 120
 
 
 class State(Struct):
@@ -63,7 +66,11 @@ class Snapshot(Struct, frozen=True):
         return analyser_for(self.state.language)
 
 
-def _prepare(db: apsw.Connection) -> None:
+def _state_of(snapshot: Snapshot) -> State:
+    return snapshot.state
+
+
+def _add_functions(db: apsw.Connection) -> None:
     # Found without importing sqlite_vec, which would import NumPy.
     package = importlib.util.find_spec("sqlite_vec")
     assert package and package.origin
@@ -80,9 +87,11 @@ class Store:
         self.traffic = traffic or Traffic()
         self.path = path
         self.name = name
-        self.database = Database(path, MIGRATIONS, prepare=_prepare)
+        self.database = Database(path, MIGRATIONS, prepare=self._prepare)
         self._derived: dict[Callable[..., Any], tuple[int, Any]] = {}
         self._deriving = threading.Lock()
+        self._polled: dict[Callable[..., Any], tuple[object, float, Any]] = {}
+        self._file_id = 0
 
     @classmethod
     def create(cls, path: Path, name: str, state: State, fill: Callable[[Snapshot], None]) -> "Store":
@@ -91,6 +100,7 @@ class Store:
         database = Database(scratch, MIGRATIONS, create=True)
         try:
             with database.transaction(write=True) as db:
+                db.pragma("application_id", int.from_bytes(os.urandom(3)))  # see `_prepare`
                 fill(Snapshot(cls(scratch, name), db, state))
                 db.execute(_REPLACE_STATE, structs.astuple(state))
             database.close()
@@ -119,6 +129,9 @@ class Store:
         with self.read() as snapshot:
             return snapshot.state
 
+    def polled_state(self) -> State:
+        return self.polled(_state_of)
+
     def size(self) -> int:
         """On disk, in bytes."""
         total = 0
@@ -139,9 +152,25 @@ class Store:
                 self._derived[load] = wanted, held
             return cast(T, held)
 
+    def polled(self, load: Callable[[Snapshot], T]) -> T:
+        """What `load` reads of the store, which is not opened while its files are unchanged. For a daemon's loops."""
+        mark, now = self.database.change_mark(), time.monotonic()
+        seen, at, value = self._polled.get(load, (None, now, None))
+        if mark is None or mark != seen or now - at > _TRUST_FILE_TIMES_SECONDS:
+            with self.read() as snapshot:
+                value = load(snapshot)
+            self._polled[load] = mark, now, value
+        return cast(T, value)
+
     def close(self) -> None:
         self.database.close()
         self._derived.clear()
+
+    def _prepare(self, db: apsw.Connection) -> None:
+        """While no connection is open, a new store can take this one's path and inode. Its random id gives it away."""
+        _add_functions(db)
+        if (file_id := db.pragma("application_id")) != self._file_id:
+            self._file_id, self._derived = file_id, {}
 
     def _snapshot(self, db: apsw.Connection) -> Snapshot:
         rows = db.execute(_SELECT_STATE).fetchall()

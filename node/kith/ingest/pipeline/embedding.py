@@ -4,13 +4,13 @@ import math
 import time
 from collections.abc import Sequence
 
+from kith.errors import ModelChangedError
 from kith.home.locks import turn
-from kith.models.card import Embedder
-from kith.models.loading import load_embedder
-from kith.models.names import NO_MODEL
+from kith.models.loading import load_card, load_embedder
+from kith.models.names import NO_MODEL, is_ready
 from kith.store.content import chunks, documents
 from kith.store.content.draft import embedding_input
-from kith.store.store import Store
+from kith.store.store import State, Store
 from kith.store.writing.rows import drop_vectors
 from kith.support.progress import Progress
 
@@ -19,13 +19,13 @@ _FEWEST_TO_TRAIN = 256
 
 
 def embed_store(store: Store, providers: Sequence[str], progress: Progress, patience: float = math.inf) -> int:
-    """Embed all that waits, or for `patience` seconds, and count it. Several processes may do so at once."""
+    """Embed all that waits, or for `patience` seconds, and count it. Several processes take turns, a batch each."""
     done, began = 0, time.monotonic()
+    _drop_outdated_vectors(store)
     while (state := store.state()).embedded < state.chunks and state.model != NO_MODEL:
         progress("embedding", done, done + state.chunks - state.embedded)
-        embedder = load_embedder(state.model, providers)
         with turn(store.path, "embedding", progress):
-            if not (count := _embed_batch(store, state.model, embedder, None)):
+            if not (count := _embed_batch(store, state.model, providers, None)):
                 break
             done += count
             tend_vectors(store, settled=False)
@@ -37,24 +37,44 @@ def embed_store(store: Store, providers: Sequence[str], progress: Progress, pati
     return done
 
 
+def needs_embedding(state: State) -> bool:
+    """Whether `embed_store` has work to do. A store's state tells, so a daemon need not open one that is unchanged."""
+    return state.model != NO_MODEL and (state.embedded < state.chunks or _is_outdated(state) or _needs_training(state))
+
+
 def embed_document(store: Store, providers: Sequence[str], number: int) -> None:
     """For a note, which is found by meaning as soon as it is written."""
     if (model := store.state().model) != NO_MODEL:
-        while _embed_batch(store, model, load_embedder(model, providers), number):
+        while _embed_batch(store, model, providers, number):
             pass
         tend_vectors(store)
 
 
 def tend_vectors(store: Store, settled: bool = True) -> None:
-    """Fit the codebook again once many vectors are newer than it. In mid-import, that is done less often."""
-    state = store.state()
-    if state.embedded >= _FEWEST_TO_TRAIN and state.coded_since > state.trained_on * (0.5 if settled else 3):
+    """Train the IVF index again once many vectors are newer than it. In mid-import, that is done less often."""
+    if _needs_training(store.state(), settled):
         from kith.store.vector_index.vectors import retrain
 
         retrain(store)
 
 
-def _embed_batch(store: Store, model: str, embedder: Embedder, document: int | None) -> int:
+def _needs_training(state: State, settled: bool = True) -> bool:
+    return state.embedded >= _FEWEST_TO_TRAIN and state.coded_since > state.trained_on * (0.5 if settled else 3)
+
+
+def _is_outdated(state: State) -> bool:
+    """A model can change under its name: a folder's files are replaced, or an endpoint serves another."""
+    return bool(state.embedded) and is_ready(state.model) and load_card(state.model).fingerprint != state.fingerprint
+
+
+def _drop_outdated_vectors(store: Store) -> None:
+    if _is_outdated(state := store.state()):
+        with store.write() as snapshot:
+            if snapshot.state.fingerprint == state.fingerprint:
+                drop_vectors(snapshot)
+
+
+def _embed_batch(store: Store, model: str, providers: Sequence[str], document: int | None) -> int:
     from kith.store.vector_index import vectors
 
     with store.read() as snapshot:
@@ -62,15 +82,21 @@ def _embed_batch(store: Store, model: str, embedder: Embedder, document: int | N
         holders = documents.numbered(snapshot, list({chunk.document for chunk in waiting.values()}))
     if not waiting:
         return 0
-    # Longest first, so that no core is left with a long one while the others idle.
     inputs = {id: embedding_input(holders[chunk.document].record.title, chunk.record) for id, chunk in waiting.items()}
-    ids = sorted(inputs, key=lambda id: -len(inputs[id]))
-    found = vectors.quantise(embedder.embed_passages([inputs[id] for id in ids]))
+    # Longest first, so that no core is left with a long one while the others idle.
+    texts = sorted(set(inputs.values()), key=len, reverse=True)
+    embedder = load_embedder(model, providers)
+    try:
+        found = embedder.embed_passages(texts)
+    except ModelChangedError:
+        embedder = load_embedder(model, providers)
+        found = embedder.embed_passages(texts)
+    rows = {text: row for row, text in enumerate(texts)}
     with store.write() as snapshot:
         if snapshot.state.model != model:
             return 0
         if snapshot.state.fingerprint not in ("", embedder.card.fingerprint):
             drop_vectors(snapshot)
         snapshot.state.fingerprint = embedder.card.fingerprint
-        vectors.add(snapshot, ids, found)
-    return len(ids)
+        vectors.add(snapshot, list(inputs), vectors.quantise(found)[[rows[text] for text in inputs.values()]])
+    return len(inputs)

@@ -1,4 +1,7 @@
-"""Turns a vector into its code: the coarse cell that it lies in, and one sign bit for each dimension.
+"""The quantisers of an IVF (inverted file) index. They turn a vector into its code.
+
+The coarse quantiser is spherical k-means, and names the cell that the vector lies in. Binary quantisation adds one sign
+bit for each dimension.
 
 Signs are taken after centring, since a model's vectors all lean one way. Hamming distance between codes picks
 candidates, whose int8 vectors then decide.
@@ -15,12 +18,13 @@ from kith.store.store import Snapshot
 
 Floats = NDArray[np.float32]
 
-FLAT_BELOW = 20_000  # vectors; so few codes are scanned faster than cells can be chosen
+FLAT_BELOW = 20_000  # vectors; with fewer, a flat scan of all codes is faster than choosing cells to probe
 _ROUNDS = 8
 _ROWS_AT_ONCE = 4096
 
 
 def unit(vectors: NDArray[np.int8]) -> Floats:
+    """The same directions, at length 1."""
     floats = vectors.astype(np.float32)
     floats /= np.maximum(np.sqrt(np.vecdot(floats, floats)), 1)[..., None]
     return floats
@@ -28,11 +32,12 @@ def unit(vectors: NDArray[np.int8]) -> Floats:
 
 class Codebook(Struct, frozen=True):
     mean: Floats
-    centres: Floats  # of the cells, less the mean, and of unit length
+    centres: Floats  # the cells' centroids, less the mean, and of unit length
 
     @property
     def words(self) -> int:
-        return -(-len(self.mean) // 64)
+        """How many 64-bit words hold a vector's sign bits."""
+        return math.ceil(len(self.mean) / 64)
 
     @property
     def layout(self) -> np.dtype[Any]:
@@ -40,6 +45,7 @@ class Codebook(Struct, frozen=True):
         return np.dtype([("cell", "<u2"), ("bits", "<u8", (self.words,))])
 
     def bits(self, centred: Floats) -> NDArray[np.uint64]:
+        """The sign bits, padded to whole words."""
         if len(self.mean) % 64 == 0:
             return np.packbits(centred > 0, axis=-1).view("<u8")
         signs = np.zeros((*centred.shape[:-1], self.words * 64), np.bool_)
@@ -90,6 +96,7 @@ def save_codebook(snapshot: Snapshot, codebook: Codebook) -> None:
 
 
 def codebook_stamp(snapshot: Snapshot) -> int:
+    """The stamp of the write that last trained it."""
     return int(snapshot.db.execute("SELECT stamp FROM codebook").get)
 
 

@@ -1,4 +1,4 @@
-"""Finds the chunks whose codes lie near a query's, reading only the nearest cells of a large store."""
+"""Approximate nearest neighbours: probes the IVF cells nearest a query, and compares codes by Hamming distance."""
 
 import functools
 
@@ -14,16 +14,18 @@ from kith.store.vector_index.codebook import Codebook, codebook_stamp, load_code
 
 
 class _Codes(Struct, frozen=True):
+    """A store's IVF index, in memory."""
+
     codebook: Codebook
     cell: NDArray[np.uint16]  # by chunk id; 0 for a chunk with no vector
     bits: NDArray[np.uint64]  # by chunk id
-    members: Ids  # the chunks that have a vector, cell by cell
+    members: Ids  # the inverted lists: the chunks that have a vector, cell by cell
     edges: Ids  # where each cell begins in `members`
     flat: NDArray[np.uint64] | None  # with a single cell, the members' bits word by word, which is quickest to scan
 
 
 def scan_budget(vectors: int) -> int:
-    """How many codes a search reads."""
+    """How many codes a search reads. Cells differ in size, so this is fixed, and not their number (nprobe)."""
     return int(8_000 + vectors * 0.025)
 
 
@@ -44,6 +46,7 @@ def _direction(query: bytes) -> NDArray[np.float32]:
 
 
 def _shortlist(codes: _Codes, centred: NDArray[np.float32], allowed: Mask | None) -> Ids:
+    """The chunks to compare: all that a narrow filter allows, or else the nearest cells' members."""
     budget = scan_budget(len(codes.members))
     if allowed is not None and np.count_nonzero(allowed) <= budget * 2:
         ids = allowed.nonzero()[0]
@@ -65,6 +68,7 @@ def _shortlist(codes: _Codes, centred: NDArray[np.float32], allowed: Mask | None
 
 
 def _load(snapshot: Snapshot, held: _Codes | None, since: int) -> _Codes:
+    """Bring `held` up to date with the blocks written after the stamp `since`, in copies that no search is reading."""
     if codebook_stamp(snapshot) > since:
         held, since = None, -1
     codebook = held.codebook if held else load_codebook(snapshot)

@@ -1,5 +1,6 @@
 """Each chunk's vector, as int8, and the code by which it is found (see `kith.store.vector_index.codebook`)."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,11 +12,11 @@ from kith.store.sqlite import arrays
 from kith.store.store import Snapshot, Store
 from kith.store.vector_index.codebook import Codebook, codebook_stamp, load_codebook, save_codebook, train, unit
 
-_SAMPLE = 50_000
+_SAMPLE = 50_000  # vectors that k-means is trained on
 
 
 def quantise(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
-    """Cosines ignore length, so each vector is stretched to the full range and no scale is kept."""
+    """Scalar quantisation. Cosines ignore length, so each vector fills the range and no scale is kept."""
     largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
     return np.rint(vectors * (127 / largest)).astype(np.int8)
 
@@ -65,7 +66,8 @@ def retrain(store: Store) -> None:
             return
         codebook, stamp = train(unit(vectors), count), snapshot.state.stamp
         blocks = {
-            block: _coded(snapshot, codebook, block) for block in range(-(-snapshot.state.next_chunk // arrays.BLOCK))
+            block: _coded(snapshot, codebook, block)
+            for block in range(math.ceil(snapshot.state.next_chunk / arrays.BLOCK))
         }
     with store.write() as snapshot:
         state = snapshot.state
@@ -79,6 +81,7 @@ def retrain(store: Store) -> None:
 
 
 def _coded(snapshot: Snapshot, codebook: Codebook, block: int) -> bytes:
+    """One block of codes, made afresh from its chunks' vectors."""
     first, codes = block * arrays.BLOCK, np.zeros(arrays.BLOCK, codebook.layout)
     within = "SELECT chunk, vector FROM vectors WHERE chunk >= ? AND chunk < ?"
     chunks, vectors = _stack(snapshot.db.execute(within, (first, first + arrays.BLOCK)).fetchall())
