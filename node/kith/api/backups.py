@@ -12,11 +12,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from kith.access.book import TrustBook, restoring
+from kith.access.book.schema import MIGRATIONS as BOOK_MIGRATIONS
 from kith.api.parts import Parts
 from kith.errors import BadInputError, ConflictError, DamagedError, KithError, NotFoundError
 from kith.home.daemon_file import find_daemon
 from kith.home.key import load_identity
-from kith.home.private_files import write_private
+from kith.home.private_files import flush_to_disk, write_private
 from kith.store.catalogue import remove_database
 from kith.store.sqlite.database import Database
 from kith.store.sqlite.migrations import copy_database
@@ -48,7 +49,7 @@ def db_backup(parts: Parts, file: str | os.PathLike[str]) -> Backup:
     if file.exists():
         raise ConflictError(f"{file} exists already. Choose a new name, so that no older backup is lost.")
     home, stores, notices = parts.home, [], []
-    parts.network.contact()  # so that there is a key and a book
+    load_identity(home)  # so that there is a key
     with tempfile.TemporaryDirectory(prefix=".kith-backup-", dir=file.absolute().parent) as scratch:
         copy, packed = Path(scratch, "copy.db"), write_private(Path(scratch, "backup.zip"), b"")
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
@@ -56,9 +57,13 @@ def db_backup(parts: Parts, file: str | os.PathLike[str]) -> Backup:
                 if (home / name).exists():
                     archive.write(home / name, name)
             for path in [*(parts.catalogue.path_of(name) for name in parts.catalogue.names()), parts.book.path]:
+                # A store is copied in whatever format it has. The book is made if there is none yet.
+                database = (
+                    Database(path, BOOK_MIGRATIONS, create=True) if path == parts.book.path else Database(path, None)
+                )
                 try:
-                    with contextlib.closing(Database(path, None)) as database, database.connection():
-                        copy_database(path, copy)
+                    with contextlib.closing(database), database.connection() as db:
+                        copy_database(db, copy)
                 except DamagedError as error:
                     if path == parts.book.path:
                         raise
@@ -67,8 +72,8 @@ def db_backup(parts: Parts, file: str | os.PathLike[str]) -> Backup:
                 archive.write(copy, path.relative_to(home).as_posix())
                 if path != parts.book.path:
                     stores.append(path.stem)
-        with packed.open("rb") as written:
-            os.fsync(written.fileno())
+        with packed.open("r+b") as written:
+            flush_to_disk(written)
         packed.rename(file)
     return Backup(str(file), stores, file.stat().st_size, notices)
 
@@ -126,8 +131,7 @@ def _unpack(file: Path, into: Path, only_key: bool) -> list[str]:
             for name in ["identity.key"] if only_key else names:
                 with archive.open(name) as packed, write_private(into / name, b"").open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-                    unpacked.flush()
-                    os.fsync(unpacked.fileno())
+                    flush_to_disk(unpacked)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise BadInputError(f"{file} is not a whole kith backup ({error}). Nothing was changed.") from error
     return names

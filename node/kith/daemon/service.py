@@ -13,14 +13,14 @@ from kith.daemon.jobs import CancelledError, Jobs
 from kith.errors import KithError, ModelError
 from kith.home.config import ServeConfig
 from kith.ingest.indexing import read_sources
-from kith.ingest.pipeline.embedding import embed_store
+from kith.ingest.pipeline.embedding import embed_store, needs_embedding
 from kith.models.loading import load_embedder
 from kith.models.names import is_ready
 from kith.peers.client.outbox import run_errands
 from kith.peers.server.hosting import Hosting
 from kith.store.content import sources
 from kith.store.content.sources import Source
-from kith.store.store import Store
+from kith.store.store import Snapshot, Store
 from kith.support.progress import Progress
 from kith.support.times import now_ms
 
@@ -28,6 +28,10 @@ _RESCAN_SECONDS = 600  # network drives, and a system that is out of watches, se
 _RETRY_SECONDS = 300
 
 log = logging.getLogger("kith")
+
+
+def _sources_of(snapshot: Snapshot) -> list[Source]:
+    return sources.all_sources(snapshot.db)
 
 
 class Service:
@@ -94,9 +98,7 @@ class Service:
     def _sources(self) -> Iterator[tuple[Store, Source]]:
         for store in self._stores():
             with contextlib.suppress(KithError):
-                with store.read() as snapshot:
-                    found = sources.all_sources(snapshot.db)
-                yield from ((store, source) for source in found)
+                yield from ((store, source) for source in store.polled(_sources_of))
 
     def _read(self, store: Store, source: str, under: str = "") -> None:
         try:
@@ -132,16 +134,17 @@ class Service:
         for store in [*self._stores(), *mirrors]:
             if self._due.get(store.path, 0) <= time.monotonic():
                 try:
-                    if (state := store.state()).embedded and is_ready(state.model):
+                    if (state := store.polled_state()).embedded and is_ready(state.model):
                         load_embedder(state.model, self._node.config.providers)  # warm for the first search
+                    if not needs_embedding(state):
+                        continue
                     embed_store(store, self._node.config.providers, self._until_paused(store), patience=2)
                 except CancelledError:
                     continue
                 except KithError as error:
                     log.warning("%s", error)
-                    self._due[store.path] = time.monotonic() + _RETRY_SECONDS / (
-                        1 if isinstance(error, ModelError) else 10
-                    )
+                    pause = _RETRY_SECONDS if isinstance(error, ModelError) else _RETRY_SECONDS / 10
+                    self._due[store.path] = time.monotonic() + pause
                     continue
                 if state.embedded < store.state().embedded < state.chunks:
                     self._fresh_text.set()

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Protocol
+
+from msgspec import structs
 
 from kith.errors import DamagedError, KithError
 from kith.ingest.sources.mounting import uris_of
@@ -13,6 +16,8 @@ from kith.search.query_vectors import Probes
 from kith.search.rank import Entry
 from kith.search.results import StoreReport
 from kith.store import manifest
+from kith.store.content.chunks import vector_of
+from kith.store.sqlite.pool import POOL
 from kith.store.store import Snapshot, Store
 from kith_protocol.errors import InvalidError
 from kith_protocol.manifest import DocumentRecord, verified_head
@@ -35,7 +40,11 @@ class Respondent(Protocol):
 
 
 class LocalRespondent:
-    """One of the user's stores, or a mirror. It answers from one snapshot, so its proofs always agree."""
+    """One of the user's stores, or a mirror. It answers from one snapshot, so its proofs always agree.
+
+    One that was closed to make room for others takes a new snapshot. Chunk ids are never used twice, so a nominee is
+    then either the same passage or gone.
+    """
 
     def __init__(self, store: Store, lineage: Lineage) -> None:
         self.lineage = lineage
@@ -69,31 +78,62 @@ class LocalRespondent:
 
     def open(self, probes: Probes) -> None:
         with self:
-            self._snapshot = self._open.enter_context(self._store.read())
-            self.chunks, self.language = self._snapshot.state.chunks, self._snapshot.state.language
-            probes.start_for(self._snapshot.state)
+            if snapshot := self._reading():
+                self.chunks, self.language = snapshot.state.chunks, snapshot.state.language
+                probes.start_for(snapshot.state)
+        self.make_room()
 
     def close(self) -> None:
+        self._snapshot = self._leg = None
         self._open.close()
+
+    def make_room(self) -> None:
+        """Give up the snapshot if the process is short of connections, as in a home with hundreds of stores."""
+        if POOL.is_crowded():
+            self.close()
+
+    def _reading(self) -> Snapshot | None:
+        if not self._snapshot and not self.error:
+            self._snapshot = self._open.enter_context(self._store.read())
+        return self._snapshot
 
     def match_keywords(self, question: Question, share: float, depth: Depth | None = None) -> None:
         with self:
-            if self._snapshot:
-                self._leg = keyword_leg(self._snapshot, question, depth or depth_for(question.limit, share))
+            if snapshot := self._reading():
+                self._leg = keyword_leg(snapshot, question, depth or depth_for(question.limit, share))
 
     def nominate(self, probes: Probes) -> None:
         with self:
             if self._snapshot and self._leg:
+                probes.start_for(self._snapshot.state)  # this snapshot may be later than the one that `open` saw
                 probe, detail = probes.for_store(self._snapshot.state)
-                self.entry = Entry(nominate(self._leg, probe), self.lineage.trust, pooled=True)
+                nomination = nominate(self._leg, probe)
+                if probe:
+                    nomination = structs.replace(nomination, vector=partial(self._vector, nomination.chunks.tolist()))
+                self.entry = Entry(nomination, self.lineage.trust, pooled=True)
                 self.report = StoreReport(self.lineage.store, "ok", self._snapshot.state.coverage, detail)
+        self.make_room()
+
+    def _vector(self, nominees: list[int], row: int) -> bytes:
+        """Read through whichever snapshot is current, since the nominating one may have been given up."""
+        vector = b""
+        with self:
+            if row < len(nominees) and (snapshot := self._reading()):
+                vector = vector_of(snapshot, nominees[row])
+        self.make_room()
+        return vector
 
     def request(self, chunks: Sequence[int]) -> None:
         pass
 
     def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
+        hits = self._verified_hits(chunks)
+        self.make_room()
+        return hits
+
+    def _verified_hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
         with self:
-            if snapshot := self._snapshot:
+            if snapshot := self._reading():
                 state = snapshot.state
                 head, passages = verified_head(state.head), manifest.passages(snapshot, chunks)
                 held = {passage.document.index: passage.document for passage in passages.values()}

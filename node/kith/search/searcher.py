@@ -20,6 +20,7 @@ from kith.search.respondent import LocalRespondent, Respondent
 from kith.search.results import Citation, Explanation, Score, SearchResult, StoreReport
 from kith.store.content.draft import embedding_input
 from kith.store.keyword_index.analyser import analyser_for
+from kith.store.sqlite.pool import POOL
 from kith_protocol.codec import to_base64
 from kith_protocol.proofs import write_proof
 
@@ -110,9 +111,14 @@ def _open(stores: Sequence[LocalRespondent], probes: Probes, stack: ExitStack) -
 
 def _nominate(stores: Sequence[LocalRespondent], question: Question, probes: Probes, options: Options) -> None:
     total = max(sum(store.chunks for store in stores), 1)
+    matched = []  # these wait for the query's vector, which is being made meanwhile
     for store in stores:
         store.match_keywords(question, store.chunks / total, options.depth)
-    for store in stores:
+        if POOL.is_crowded():
+            store.nominate(probes)
+        else:
+            matched.append(store)
+    for store in matched:
         store.nominate(probes)
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from pathlib import Path
+from typing import NamedTuple
 
 from kith.errors import BadInputError, NotFoundError
 from kith.store.store import State, Store
@@ -34,6 +35,11 @@ def remove_unfinished(path: Path) -> None:
         scratch.unlink(missing_ok=True)
 
 
+class _Opened(NamedTuple):
+    inode: int
+    store: Store
+
+
 class Catalogue:
     """Looks at the disk each time, so that it sees what other processes add, remove and restore."""
 
@@ -41,11 +47,16 @@ class Catalogue:
         self.home = home
         self.traffic = Traffic()  # shared by all of its stores
         self._stores = home / "stores"
-        self._open: dict[Path, tuple[int, Store]] = {}
+        self._open: dict[Path, _Opened] = {}
         self._lock = threading.Lock()
 
     def names(self) -> list[str]:
-        return sorted(name[:-3] for name in os.listdir(self._stores) if name.endswith(".db") and name[0] != ".")
+        """Also closes any store that another process has removed, since its space is not freed until then."""
+        files = {name for name in os.listdir(self._stores) if name.endswith(".db") and name[0] != "."}
+        for path in list(self._open):
+            if path.name not in files and not path.exists():
+                self.forget(path)
+        return sorted(name.removesuffix(".db") for name in files)
 
     def path_of(self, name: str) -> Path:
         return _path_of(self._stores, name)
@@ -62,17 +73,18 @@ class Catalogue:
         raise NotFoundError(f"There is no store named {name}. See `kith store list`.")
 
     def at(self, path: Path, name: str) -> Store | None:
+        """The store in a file, if there is one. It is opened afresh if the file was replaced, or has a new name."""
         try:
             inode = path.stat().st_ino
         except FileNotFoundError:
-            inode = None
+            self.forget(path)
+            return None
         with self._lock:
-            known, store = self._open.get(path, (None, None))
-            if store and (known != inode or store.name != name):
-                self._open.pop(path)[1].close()
-            if inode is not None and path not in self._open:
-                self._open[path] = inode, Store(path, name, self.traffic)
-            return self._open[path][1] if inode is not None else None
+            if (opened := self._open.get(path)) and (opened.inode, opened.store.name) != (inode, name):
+                self._open.pop(path).store.close()
+            if path not in self._open:
+                self._open[path] = _Opened(inode, Store(path, name, self.traffic))
+            return self._open[path].store
 
     def create(self, name: str, identity: Identity, model: str, language: str) -> Store:
         state = State(os.urandom(16), model=model, language=language)
@@ -82,7 +94,7 @@ class Catalogue:
     def forget(self, path: Path) -> None:
         with self._lock:
             if path in self._open:
-                self._open.pop(path)[1].close()
+                self._open.pop(path).store.close()
 
     def remove(self, path: Path) -> None:
         self.forget(path)
@@ -90,8 +102,12 @@ class Catalogue:
         remove_unfinished(path)
         for backup in (self.home / "backups").glob(f"{path.name}.v*"):
             backup.unlink()
+        for marker in path.parent.glob(f".{path.name}.*"):  # locks, and the like
+            if marker.stem == f".{path.name}":
+                marker.unlink(missing_ok=True)
 
     def close(self) -> None:
         with self._lock:
-            while self._open:
-                self._open.popitem()[1][1].close()
+            for opened in self._open.values():
+                opened.store.close()
+            self._open.clear()

@@ -18,6 +18,7 @@ from kith.fronts.http.app import build_app
 from kith.fronts.text import safe_text
 from kith.home import daemon_file
 from kith.home.config import ServeConfig
+from kith.support.repeats import RepeatFilter
 
 
 class _SafeFormatter(logging.Formatter):
@@ -28,6 +29,7 @@ class _SafeFormatter(logging.Formatter):
 def serve(node: Node, config: ServeConfig, agent: Agent, ready: Callable[[dict[str, Any]], None]) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_SafeFormatter("%(asctime)s %(message)s"))
+    handler.addFilter(RepeatFilter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     with daemon_file.claim(node.home), _bind(config) as listener, closing(Service(node, config)) as service:
         app = build_app(node, service.jobs, agent, config.host)

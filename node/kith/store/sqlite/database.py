@@ -1,20 +1,24 @@
 """A SQLite file that several threads and processes share: connections, transactions and plain-spoken errors."""
 
+import errno
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import apsw
 
-from kith.errors import ConflictError, DamagedError, KithError, UnavailableError
+from kith.errors import ConflictError, DamagedError, DiskFullError, KithError, UnavailableError
 from kith.home.private_files import create_once
 from kith.store.sqlite.migrations import Migration, migrate, newer_error
+from kith.store.sqlite.pool import POOL
 
 LOCK_WAIT_SECONDS = 120
 _POLL_SECONDS = 0.004  # short and even, so that a small write gets in between the batches of a long one
-_IDLE_CONNECTIONS = 4
+_MOST_BYTES_TO_MIGRATE_IN_MEMORY = 200_000_000
+_SETTLED_NS = 3_000_000_000  # some file systems keep times to two seconds
 _FAULTS = (
     apsw.BusyError,
     apsw.CantOpenError,
@@ -32,8 +36,20 @@ def explain(error: apsw.Error, path: Path) -> KithError:
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
         return DamagedError(f"{path} is damaged ({error}). Restore it with `kith db restore`, or remove the store.")
     if isinstance(error, apsw.FullError | apsw.IOError):
-        return UnavailableError(f"The disk that holds {path} is full or failing ({error}). Free space and try again.")
+        return _disk_full(path, error)
     return UnavailableError(f"{path} cannot be opened or written ({error}). Check its permissions.")
+
+
+def _disk_full(path: Path, cause: object) -> DiskFullError:
+    return DiskFullError(f"The disk that holds {path} is full or failing ({cause}). Free space and try again.")
+
+
+def _lacks_room(error: Exception, path: Path) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if isinstance(error, apsw.CantOpenError):  # some file systems cannot make even an empty file when they are full
+        return path.exists() and shutil.disk_usage(path).free < 1_000_000
+    return isinstance(error, apsw.FullError | apsw.IOError)
 
 
 def _wait_for_lock(tries: int) -> bool:
@@ -53,9 +69,9 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
     try:
         db.set_busy_handler(_wait_for_lock)
         # No mmap, though it is a sixth quicker: a file that is cut short under it would kill the whole process.
-        db.execute(
-            "PRAGMA synchronous = FULL; PRAGMA cache_size = -48000; PRAGMA journal_size_limit = 8000000"
-        ).fetchall()
+        db.execute("PRAGMA cache_size = -48000; PRAGMA journal_size_limit = 8000000").fetchall()
+        # On macOS a plain fsync stops at the drive's cache, which a power cut empties. Other systems ignore fullfsync.
+        db.execute("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON").fetchall()
         _use_wal(db)
         if migrations is not None:
             migrate(db, path, migrations)
@@ -63,6 +79,54 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
         db.close()
         raise
     return db
+
+
+def _connect_without_room(path: Path, migrations: Sequence[Migration] | None) -> apsw.Connection:
+    """A connection that only reads, and takes no space on the disk. An ordinary one needs 32 KB for the WAL's index."""
+    db = _connect_read_only(path) if path.exists() and path.stat().st_size else apsw.Connection(":memory:")
+    if migrations is not None and db.pragma("user_version") != len(migrations):
+        db = _migrated_in_memory(db, path, migrations)
+    db.pragma("query_only", True)
+    return db
+
+
+def _connect_read_only(path: Path) -> apsw.Connection:
+    """With `readonly_shm`, SQLite indexes the WAL in memory and still takes its locks, but both files must exist."""
+    try:
+        for suffix in ("-wal", "-shm"):
+            with suppress(FileExistsError):
+                Path(f"{path}{suffix}").touch(0o600, exist_ok=False)
+        option = "readonly_shm=1"
+    except OSError:
+        if _size_and_time(f"{path}-wal"):
+            raise
+        option = "immutable=1"  # there is no room for even an empty file, so nobody else can write either
+    db = apsw.Connection(f"{path.absolute().as_uri()}?{option}", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+    db.set_busy_handler(_wait_for_lock)
+    return db
+
+
+def _migrated_in_memory(db: apsw.Connection, path: Path, migrations: Sequence[Migration]) -> apsw.Connection:
+    """Closes `db`, and returns a copy of it in the newest format."""
+    with closing(db):
+        if db.pragma("user_version") > len(migrations):
+            raise newer_error(path)
+        if db.pragma("page_count") * db.pragma("page_size") > _MOST_BYTES_TO_MIGRATE_IN_MEMORY:
+            raise _disk_full(path, "it must be raised to this kith's format first")
+        copy = apsw.Connection(":memory:")
+        with copy.backup("main", db, "main") as backup:
+            backup.step()
+    migrate(copy, path, migrations, keep_copy=False)
+    return copy
+
+
+def _size_and_time(path: Path | str) -> tuple[int, int] | None:
+    """None for a file that is empty or missing."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return (status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
 def _use_wal(db: apsw.Connection) -> None:
@@ -79,7 +143,7 @@ def _use_wal(db: apsw.Connection) -> None:
 
 
 class Database:
-    """Lends each transaction a connection of its own."""
+    """Lends each transaction a connection of its own. On a full disk it can still be read."""
 
     def __init__(
         self,
@@ -93,7 +157,6 @@ class Database:
         self._prepare = prepare
         self._migrations = migrations
         self._create = create
-        self._idle: list[apsw.Connection] = []
         self._closed = False
 
     @contextmanager
@@ -109,25 +172,43 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[apsw.Connection]:
+        db, writable = POOL.borrow(self), True
+        reusable = None
         try:
-            try:
-                db = self._idle.pop()
-            except IndexError:
-                db = connect(self.path, self._migrations, create=self._create)
-                self._prepare(db)
-            try:
-                yield db
-            except BaseException:
-                db.close(force=True)  # rolls back, and ends any statement left half read
-                raise
-            if self._closed or len(self._idle) >= _IDLE_CONNECTIONS:
-                db.close()
-            else:
-                self._idle.append(db)
+            if not db:
+                db, writable = self._connect()
+            yield db
+            # One that can only read is not kept, or this process would not notice when there is room again.
+            reusable = db if writable and not self._closed else None
         except _FAULTS as error:
+            if not writable and isinstance(error, apsw.ReadOnlyError):
+                raise _disk_full(self.path, "there is no room for its journal") from error
             raise explain(error, self.path) from error
+        finally:
+            if db and not reusable:
+                db.close(force=True)  # rolls back, and ends any statement left half read
+            POOL.give_back(self, reusable)
+
+    def change_mark(self) -> object | None:
+        """A value that any write changes, found without opening the database.
+
+        It is None just after a write, when another could follow without changing the files' times.
+        """
+        files = _size_and_time(self.path), _size_and_time(f"{self.path}-wal")
+        recent = any(abs(time.time_ns() - file[1]) < _SETTLED_NS for file in files if file)
+        return None if recent else files
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        POOL.close_idle(self)
+
+    def _connect(self) -> tuple[apsw.Connection, bool]:
+        """A new connection, and whether it can write."""
+        try:
+            db, writable = connect(self.path, self._migrations, create=self._create), True
+        except (apsw.Error, OSError) as error:
+            if not _lacks_room(error, self.path):
+                raise
+            db, writable = _connect_without_room(self.path, self._migrations), False
+        self._prepare(db)
+        return db, writable

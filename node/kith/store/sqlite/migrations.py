@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import apsw
@@ -22,7 +23,7 @@ def newer_error(path: Path) -> ConflictError:
     return ConflictError(f"{path} was written by a newer kith. Upgrade kith, or run `kith db downgrade`.")
 
 
-def migrate(db: apsw.Connection, path: Path, migrations: Sequence[Migration]) -> None:
+def migrate(db: apsw.Connection, path: Path, migrations: Sequence[Migration], *, keep_copy: bool = True) -> None:
     """All the steps commit together, or none does."""
     if db.pragma("user_version") == len(migrations):
         return
@@ -30,7 +31,7 @@ def migrate(db: apsw.Connection, path: Path, migrations: Sequence[Migration]) ->
     version = db.pragma("user_version")
     if version > len(migrations):
         raise newer_error(path)
-    if 0 < version < len(migrations):
+    if keep_copy and 0 < version < len(migrations):
         _keep_copy(path, version)
     db.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, down TEXT NOT NULL) STRICT")
     for number, migration in enumerate(migrations[version:], version + 1):
@@ -43,6 +44,7 @@ def migrate(db: apsw.Connection, path: Path, migrations: Sequence[Migration]) ->
 
 
 def downgrade(db: apsw.Connection, path: Path, to: int) -> None:
+    """Step down to a version by the steps that the database itself holds."""
     if to < 1:
         raise BadInputError("The first format is 1. Give --to 1 or more.")
     db.execute("BEGIN IMMEDIATE")
@@ -56,26 +58,28 @@ def downgrade(db: apsw.Connection, path: Path, to: int) -> None:
     db.execute("COMMIT")
 
 
-def copy_database(path: Path, copy: Path) -> None:
+def copy_database(source: apsw.Connection, copy: Path) -> None:
     """One consistent state of a database that others may be writing. The copy appears whole or not at all."""
     scratch = copy.with_name(f".{copy.name}.part")
     for leftover in (scratch, Path(f"{scratch}-journal"), Path(f"{scratch}-wal"), Path(f"{scratch}-shm")):
         leftover.unlink(missing_ok=True)
     scratch.touch(0o600)
-    source, target = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE), apsw.Connection(str(scratch))
+    target = apsw.Connection(str(scratch))
     try:
-        source.set_busy_timeout(60_000)
+        target.pragma("fullfsync", True)
         with target.backup("main", source, "main") as backup:
             backup.step()
         target.close()
         os.replace(scratch, copy)
     finally:
         target.close()
-        source.close()
         scratch.unlink(missing_ok=True)
 
 
 def _keep_copy(path: Path, version: int) -> None:
+    """Through a second connection, since the caller's is in the middle of a write."""
     home = path.parent.parent if path.parent.name in ("stores", "mirrors") else path.parent
     (home / "backups").mkdir(0o700, exist_ok=True)
-    copy_database(path, home / "backups" / f"{path.name}.v{version}")
+    with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as source:
+        source.set_busy_timeout(60_000)
+        copy_database(source, home / "backups" / f"{path.name}.v{version}")
