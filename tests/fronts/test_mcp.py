@@ -168,7 +168,7 @@ def test_an_agent_can_neither_leak_nor_destroy(home, folder, tmp_path):
 def test_nothing_reaches_a_peer_unless_allowed_and_mirrored_text_is_marked(home, friend, monkeypatch):
     agent = Agent(home.node, ["bob/default"])
     with monkeypatch.context() as patch:
-        patch.setattr(home.node.parts.network, "call", None)
+        patch.setattr(home.node.parts.dialler, "call", None)
         assert agent.search("tea", ["bob/default"]).stores[0].state == "not-asked"
         for read in (
             lambda: agent.get_document("bob/default:/tea.md"),
