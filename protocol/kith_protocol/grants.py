@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from kith_protocol.codec import Digest, Extensible, Key, Moment, Name
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import Statement, verified
+from kith_protocol.leases import Lease
 
 MOST_DEPTH = 3
 
@@ -48,10 +49,11 @@ class Grant(Statement, frozen=True):
     holder: Key
     holder_name: Name  # what the holder calls itself
     granted: Moment
+    lease: bytes = b""  # signed; if there is one, its keeper made this grant
 
     @property
     def signer(self) -> bytes:
-        return self.origin
+        return verified(self.lease, Lease).keeper if self.lease else self.origin
 
 
 class Link(Struct, frozen=True, array_like=True):
@@ -95,6 +97,12 @@ def check_grant(grant: Grant, invite: Invite) -> None:
         raise InvalidError("an invite is bound to another key")
     if grant.granted >= invite.lapses or not invite.rights.live_at(grant.granted):
         raise InvalidError("an invite was redeemed after it lapsed")
+    if grant.lease:
+        lease = verified(grant.lease, Lease)
+        if (lease.origin, lease.store) != (invite.origin, invite.store):
+            raise InvalidError("a keeper's grant rests on a lease of another store")
+        if grant.granted >= lease.ends:
+            raise InvalidError("a keeper made a grant after its lease had ended")
 
 
 def verified_path(links: Sequence[Link]) -> list[Hop]:

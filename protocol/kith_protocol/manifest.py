@@ -11,6 +11,7 @@ from kith_protocol.errors import InvalidError
 from kith_protocol.keys import Statement, verified
 
 MOST_PATH_CHARACTERS = 4096
+_LONGEST_LEAP = 2**52  # half of the range is left for the writes that follow
 
 Page = Count | str | None
 Metadata = dict[str, str | list[str]]
@@ -96,8 +97,13 @@ def verified_head(signed: bytes) -> Head:
 
 
 def next_seq(previous: int, now: int) -> int:
-    """Follows the clock, so that a node restored from a backup still moves forward."""
+    """Follows the clock, so that a node whose files were put back by hand still moves forward."""
     return max(previous + 1, now)
+
+
+def seq_after_restore(previous: int, now: int) -> int:
+    """Counts in microseconds, so that it passes every seq that the restore lost, even one from a wrong clock."""
+    return max(previous + 1, min(1000 * now, _LONGEST_LEAP))
 
 
 def check_succession(seen_seq: int, seen_root: bytes, head: Head) -> None:

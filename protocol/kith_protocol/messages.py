@@ -7,12 +7,13 @@ from msgspec import Meta, Struct, field
 from kith_protocol.codec import Count, Digest, Extensible, Moment, Name, decode, encode, parse
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import SharePath
+from kith_protocol.leases import Gaps, Nonce
 from kith_protocol.manifest import Cut
 from kith_protocol.proofs import Inclusion, Passage
 from kith_protocol.tickets import MOST_OFFERS, Offers
 
 WIRE_VERSION = 2
-CAPABILITIES = ("mirror", "read", "search")  # the groups of requests that this kith answers
+CAPABILITIES = ("keep", "mirror", "read", "search")  # the groups of requests that this kith answers
 
 MOST_FRAME_BYTES = 1 << 20
 MOST_STRANGER_FRAME_BYTES = 1 << 16
@@ -23,6 +24,9 @@ MILLIONTHS = 1_000_000  # CBOR's floats have several encodings, so fractions tra
 Fraction = Annotated[int, Meta(ge=-MILLIONTHS, le=MILLIONTHS)]
 Small = Annotated[int, Meta(ge=0, lt=2**32)]
 Words = Annotated[tuple[str, ...], Meta(max_length=64)]
+Statements = Annotated[tuple[bytes, ...], Meta(max_length=256)]  # signed
+SharePaths = Annotated[tuple[SharePath, ...], Meta(max_length=MOST_OFFERS)]
+FailureCode = Literal["refused", "not-found", "bad-request", "busy", "unavailable", "unsupported", "full", "forgotten"]
 
 
 class Message(Extensible, frozen=True, tag_field="is", tag=str.lower):
@@ -32,7 +36,9 @@ class Message(Extensible, frozen=True, tag_field="is", tag=str.lower):
 class Failure(Message, frozen=True):
     """`refused` is alike for an unknown store and a forbidden one."""
 
-    code: Literal["refused", "not-found", "bad-request", "busy", "unavailable", "unsupported"]
+    code: FailureCode
+    endings: Statements = ()  # with a keeper's `refused`: the origin's word for it
+    lost: Gaps = ()  # with `forgotten`
 
 
 class Done(Message, frozen=True):
@@ -53,7 +59,8 @@ class Redeem(Message, frozen=True):
 
 
 class Redeemed(Message, frozen=True):
-    share_paths: Annotated[tuple[SharePath, ...], Meta(max_length=MOST_OFFERS)]  # for each offer; empty if refused
+    share_paths: SharePaths  # for each offer; empty if refused
+    keepers: Statements = ()  # for each granted store that has any
 
 
 class Withdraw(Message, frozen=True):
@@ -104,6 +111,7 @@ class Nominated(Message, frozen=True):
     length: Count
     holding: Annotated[tuple[Small, ...], Meta(max_length=128)]
     candidates: Annotated[tuple[Candidate, ...], Meta(max_length=MOST_CANDIDATES)]
+    keepers: Count = 0  # the seq of the store's list of keepers, so that the asker can tell when to fetch it
 
 
 class Prove(Message, frozen=True):
@@ -173,6 +181,128 @@ class Synced(Message, frozen=True):
     next: Cursor | None
 
 
+class Locate(Message, frozen=True):
+    """Asks whether a node would answer for a store now. It holds no query."""
+
+    store: Digest
+    share_paths: SharePaths  # the caller's own
+
+
+class Located(Message, frozen=True):
+    grant: Digest
+    head: bytes
+    keepers: bytes = b""  # signed
+    lease: bytes = b""  # signed; only from a keeper
+    endings: Statements = ()  # only from a keeper: for those of the caller's paths that have ended
+    lost: Gaps = ()  # only from the origin
+
+
+class Announce(Message, frozen=True):
+    """From an origin to a reader, when a store's keepers have changed."""
+
+    keepers: bytes  # signed
+
+
+class Forward(Message, frozen=True):
+    """From a reader to a keeper: withdrawals to honour, and to pass on to the origin."""
+
+    withdrawals: Annotated[tuple[bytes, ...], Meta(max_length=MOST_OFFERS)]  # signed
+
+
+class Forwarded(Message, frozen=True):
+    endings: Statements  # for those that the origin has heard of
+
+
+class Enrol(Message, frozen=True):
+    """Redeems a keeper's ticket."""
+
+    secret: Digest
+
+
+class Roster(Extensible, frozen=True):
+    """Who may read a kept store. Only its keepers see this."""
+
+    salt: Digest
+    share_paths: tuple[SharePath, ...]  # of every grant, ended or not
+    endings: tuple[bytes, ...]  # signed
+    blocked: tuple[Digest, ...]  # veiled keys
+
+
+class RosterPart(Struct, frozen=True, array_like=True):
+    offset: Count
+    size: Count  # of the whole encoded roster
+    data: bytes
+
+
+class Model(Extensible, frozen=True):
+    """What a keeper must know of a store's vectors to search them without the model."""
+
+    fingerprint: Name
+    dimensions: Annotated[int, Meta(ge=1, le=16_384)]
+    unrelated: Fraction
+    related: Fraction
+    scripts: Annotated[tuple[Name, ...], Meta(max_length=64)]
+    english_only: bool
+
+
+class Renew(Message, frozen=True):
+    lease: bytes  # signed
+    name: Name  # the store's
+    keepers: bytes  # signed
+    model: Model | None
+    roster: Digest  # the one that the lease seals
+    part: RosterPart | None
+
+
+class Renewed(Message, frozen=True):
+    roster_from: Count | None  # the offset from which the keeper needs the roster; none once it has taken the lease
+    lease: bytes = b""  # its newest, signed
+    head: bytes = b""  # its copy's, signed
+    embedded: Count = 0  # how many vectors the copy has
+    size: Count = 0  # in bytes
+    limit: Count = 0
+    contact: bytes = b""  # its own, signed
+    # Some of what it holds and the roster lacks:
+    share_paths: SharePaths = ()
+    endings: Statements = ()
+    withdrawals: Statements = ()
+
+
+class Push(Message, frozen=True):
+    """A sync, driven by its sender. The first has no page, and only asks what is wanted."""
+
+    store: Digest
+    asked: Sync | None = None  # the request that `page` answers
+    page: Synced | None = None
+    since: Count | None = None  # asks the receiver to begin this far back, for vectors that were made later
+
+
+class Wanted(Message, frozen=True):
+    next: Sync | None  # none once the receiver has applied it all
+    busy: bool = False  # it is still applying: ask again, with no page
+
+
+class Release(Message, frozen=True):
+    """From an origin to a keeper: stop answering for a store, and delete it."""
+
+    store: Digest
+
+
+class Poll(Message, frozen=True):
+    """From an origin to a keeper: which of its stores are kept there, and for which is there news?"""
+
+
+class KeptStore(Struct, frozen=True, array_like=True):
+    nonce: Nonce
+    name: Name
+    news: bool
+
+
+class Polled(Message, frozen=True):
+    stores: Annotated[tuple[KeptStore, ...], Meta(max_length=256)]
+
+
+KeeperRequest = Enrol | Renew | Release | Poll | Forward
 Request = Hello | Redeem | Withdraw | Ask | Prove | Read | Browse | Sync
 M = TypeVar("M", bound=Message)
 

@@ -10,8 +10,11 @@ from kith_protocol.codec import Count, Digest, Key, Name, decode, encode, from_b
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import Invite
 from kith_protocol.keys import Statement, verified
+from kith_protocol.leases import Keepers
 
 TICKET_VERSION = 1
+KEPT_TICKET_VERSION = 2  # for a ticket that names keepers
+KEEPER_TICKET_VERSION = 128
 MOST_ADDRESSES = 16
 MOST_OFFERS = 64
 _MOST_CHARACTERS = 200_000
@@ -47,23 +50,67 @@ class Offer(Struct, frozen=True, array_like=True):
 Offers = Annotated[tuple[Offer, ...], Meta(min_length=1, max_length=MOST_OFFERS)]
 
 
+Signed = Annotated[tuple[bytes, ...], Meta(max_length=MOST_OFFERS)]
+
+
 class Ticket(Struct, frozen=True, array_like=True):
     offers: Offers
-    contacts: Annotated[tuple[bytes, ...], Meta(max_length=MOST_OFFERS)]  # signed, one for each origin
+    contacts: Signed  # one for each origin
+    keepers: Signed = ()  # one list for each store that has keepers
+
+
+class KeeperTicket(Struct, frozen=True, array_like=True):
+    """A keeper's invitation to an origin."""
+
+    contact: bytes  # signed
+    secret: Digest
+    limit: Count  # in bytes
 
 
 def write_ticket(ticket: Ticket) -> str:
-    return "kith:" + to_base64(bytes([TICKET_VERSION]) + encode(ticket), url=True)
+    if ticket.keepers:
+        return _as_text(KEPT_TICKET_VERSION, ticket)
+    return _as_text(TICKET_VERSION, (ticket.offers, ticket.contacts))
 
 
-def read_ticket(text: str) -> Ticket:
+def write_keeper_ticket(ticket: KeeperTicket) -> str:
+    return _as_text(KEEPER_TICKET_VERSION, ticket)
+
+
+def is_keeper_ticket(text: str) -> bool:
+    return _from_text(text)[:1] == bytes([KEEPER_TICKET_VERSION])
+
+
+def read_keeper_ticket(text: str) -> KeeperTicket:
+    if not is_keeper_ticket(text):
+        raise InvalidError("it is not a keeper's")
+    ticket = decode(_from_text(text)[1:], KeeperTicket)
+    verified(ticket.contact, Contact)
+    return ticket
+
+
+def _as_text(version: int, value: object) -> str:
+    return "kith:" + to_base64(bytes([version]) + encode(value), url=True)
+
+
+def _from_text(text: str) -> bytes:
     """Takes a ticket as it gets pasted: in quotes, or broken over lines."""
     if len(text) > _MOST_CHARACTERS or not (found := _TICKET.search(text)):
         raise InvalidError("it does not begin with kith:")
-    data = from_base64("".join(found[1].split()), url=True)
-    if data[:1] != bytes([TICKET_VERSION]):
+    return from_base64("".join(found[1].split()), url=True)
+
+
+def read_ticket(text: str) -> Ticket:
+    data = _from_text(text)
+    if data[:1] == bytes([TICKET_VERSION]):
+        ticket = Ticket(*decode(data[1:], tuple[Offers, Signed]))
+    elif data[:1] == bytes([KEPT_TICKET_VERSION]):
+        ticket = decode(data[1:], Ticket)
+    else:
         raise VersionError("it was made by another version of kith")
-    ticket = decode(data[1:], Ticket)
+    stores = {offer.verified().store for offer in ticket.offers}
+    if any(verified(each, Keepers).store not in stores for each in ticket.keepers):
+        raise InvalidError("it names keepers of a store that it does not offer")
     origins = {offer.verified().origin for offer in ticket.offers}
     if sorted(verified(contact, Contact).key for contact in ticket.contacts) != sorted(origins):
         raise InvalidError("it does not say where each origin is")

@@ -10,6 +10,7 @@ from kith_protocol.cid import digest, record_cid, text_cid
 from kith_protocol.codec import encode
 from kith_protocol.grants import Grant, Invite, Link, Rights
 from kith_protocol.keys import Identity, node_id
+from kith_protocol.leases import Ending, Lease, roster_digest, seal_roster
 from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head
 from kith_protocol.proofs import Inclusion, Passage, write_proof
 from kith_protocol.tickets import Contact, Offer, Ticket, write_ticket
@@ -72,6 +73,15 @@ TICKET = write_ticket(
 ASK = messages.write_message(
     messages.Ask(HEAD.store, "green tea", "hybrid", messages.Filters(tags=("drinks",)), 10, {})
 )
+KEEPER, SALT = Identity(bytes([4]) * 32), bytes([8]) * 32
+ROSTER = roster_digest(SALT, [FIRST_GRANT.id], [], [])
+LEASE = Lease(A.key, HEAD.nonce, KEEPER.key, NOW, HEAD.id, HEAD.seq, seal_roster(ROSTER, NOW), NOW, NOW + 500)
+
+
+def kept_proof(lease=LEASE, lessor=A, signer=KEEPER, granted=NOW):
+    """Of a reader whom a keeper admitted."""
+    grant = Grant(A.key, SECOND.id, C.key, "friend", granted, lessor.sign(lease))
+    return write_proof(A.sign(HEAD), (FIRST_LINK, Link(B.sign(SECOND), signer.sign(grant))), Passage(DOCUMENT, CHUNK))
 
 
 def vectors():
@@ -98,7 +108,19 @@ def vectors():
         "ticket": TICKET,
         "proof": PROOF.hex(),
         "ask": ASK.hex(),
+        "keepers": {
+            "seed": KEEPER.seed.hex(),
+            "salt": SALT.hex(),
+            "roster_digest": ROSTER.hex(),
+            "lease": A.sign(LEASE).hex(),
+            "ending": A.sign(Ending(A.key, FIRST.id)).hex(),
+            "proof": kept_proof().hex(),
+        },
         "invalid_proofs": {
+            "grant after its lease": kept_proof(granted=LEASE.ends).hex(),
+            "grant by another than the keeper": kept_proof(signer=C).hex(),
+            "lease that the keeper signed itself": kept_proof(lessor=KEEPER).hex(),
+            "lease of another store": kept_proof(structs.replace(LEASE, nonce=bytes([1]) * 16)).hex(),
             "changed text": PROOF.replace(b"Grind", b"Grand").hex(),
             "changed path": PROOF.replace(b"/tea.md", b"/tee.md").hex(),
             "trailing byte": (PROOF + b"\0").hex(),
