@@ -68,6 +68,38 @@ def test_phrases_are_required_and_exclusions_hold_in_every_mode(corpus, mode):
     assert found[0] == "/d/shuffled.md" and "/d/phrase.md" not in found
 
 
+@pytest.mark.parametrize(
+    ("query", "shouted", "plain"),
+    [
+        (
+            "IT budget",
+            "The IT budget covers laptops, licences and the help desk.",
+            "The budget: it is a budget, it is.",
+        ),
+        ("NOT gate", "A NOT gate inverts the signal that reaches its one input.", "The gate is not a gate, not now."),
+        ("WHO report", "The WHO report lists vaccines for every country.", "A report on who would report, and who."),
+        ("US taxes", "Filing US taxes from abroad takes three more forms.", "Taxes, taxes: they cost us, all of us."),
+    ],
+)
+def test_a_stop_word_in_capitals_counts_beside_other_words(node, query, shouted, plain):
+    node.put("/1.md", shouted)
+    node.put("/2.md", plain)
+    hits = node.search(query, explain=True).citations
+    assert hits[0].snippet == shouted
+    assert list(hits[0].explanation.terms.values())[:2] == [1, 1]
+    assert list(hits[1].explanation.terms.values())[:2] == [0, 2]
+
+
+def test_a_fault_in_kith_is_raised_and_not_called_damage(node, monkeypatch):
+    def broken(*arguments):
+        raise TypeError("a fault in kith")
+
+    node.put("/a.md", "tea")
+    monkeypatch.setattr("kith.search.respondent.nominate", broken)
+    with pytest.raises(TypeError, match="a fault in kith"):
+        node.search("tea")
+
+
 def test_in_a_sentence_quotes_are_only_punctuation(corpus):
     assert paths(corpus.search('Who was running "long races" in Berlin?'))[0] == "/d/run.md"
     assert paths(corpus.search('"long races" Berlin')) == []

@@ -9,11 +9,11 @@ from kith.notes.unified_diff import apply_diff
 from kith.peers.transport.framing import agree, framed, proposal, read_frame
 from kith.search.excerpt import excerpt
 from kith.search.query import count_literals, holds_phrases, parse_query
-from kith.store.keyword_index.analyser import analyser_for
 from kith_protocol import messages
 from kith_protocol.codec import from_base64, to_base64
 from kith_protocol.errors import InvalidError
 from kith_protocol.proofs import verified_proof
+from kith_protocol.terms import analyser_for
 from kith_protocol.tickets import read_ticket
 from tests.protocol import examples
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kith.errors import BadInputError
-from kith.store.keyword_index.analyser import analyser_for, words
+from kith_protocol.terms import analyser_for, words
 from tests.homes import paths
 
 

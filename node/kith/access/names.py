@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from kith.errors import BadInputError
-from kith.store.keyword_index.analyser import fold
+from kith_protocol.terms import fold
 
 RESERVED = ("you", "me", "self", "local")
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from kith.search.query import Query
 from kith.search.results import Line
-from kith.store.keyword_index.analyser import Analyser, analyser_for
+from kith_protocol.terms import Analyser, analyser_for
 
 MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160

@@ -22,12 +22,12 @@ from kith.search.rank import (
 )
 from kith.store.content import chunks as chunk_rows
 from kith.store.keyword_index import postings
-from kith.store.keyword_index.analyser import analyser_for, words
 from kith.store.keyword_index.columns import Columns, Mask, columns, passing
 from kith.store.keyword_index.postings import Ids, Postings
 from kith.store.store import Snapshot
 from kith.store.vector_index import vectors
 from kith.store.vector_index.neighbours import neighbours
+from kith_protocol.terms import analyser_for, words
 
 _SPREAD_ROUNDS = 4
 _MOST_SPELLINGS_CHECKED = 120

@@ -13,9 +13,9 @@ from kith.search.nominate import Probe
 from kith.search.query import Question, count_literals, holds_phrases
 from kith.search.rank import Entry, Nomination, Ranked, rank
 from kith.search.respondent import Respondent
-from kith.store.content.draft import embedding_input, key_of, keyword_text
-from kith.store.keyword_index.analyser import analyser_for
+from kith.store.content.draft import embedding_input, key_of
 from kith.store.vector_index.codebook import unit
+from kith_protocol.terms import analyser_for
 
 _OTHERS_SHARE = 0.3
 _COSINE_TOLERANCE = 0.03  # int8, and another processor's rounding
@@ -30,14 +30,14 @@ class PeerRespondent(Respondent, Protocol):
 def claims_hold(question: Question, language: str, nomination: Nomination, row: int, hit: Hit) -> bool:
     """Whether the verified text bears out the counts that ranked it."""
     analyser, query = analyser_for(language), question.query
-    terms = analyser.terms(keyword_text(hit.document, hit.chunk, hit.passage.chunk.index))
+    terms, length, _ = analyser.analyse_chunk(hit.document, hit.chunk, hit.passage.chunk.index)
     counts, spaced = Counter(terms.split()), f" {terms} "
     for term, claimed in zip(query.terms, nomination.frequencies[row].tolist(), strict=True):
         stems = " ".join(map(analyser.stem, term))
         if claimed > (counts[stems] if len(term) == 1 else f" {stems} " in spaced):
             return False
     return bool(
-        nomination.lengths[row] >= min(counts.total(), 65_535)
+        nomination.lengths[row] >= length
         and nomination.text_keys[row] == key_of(hit.chunk.text)
         and (not nomination.literals[row] or nomination.literals[row] <= count_literals(query, hit.chunk.text.decode()))
         and (not query.required or holds_phrases(query, hit.chunk.text))

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from kith.errors import BadInputError
 from kith.store.content.facets import NO_FILTERS
-from kith.store.keyword_index.analyser import SHOUTED, STOP_WORDS, fold, ideographs, words
 from kith_protocol.messages import Filters
+from kith_protocol.terms import SHOUTED, STOP_WORDS, fold, ideographs, words
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Phrase = tuple[str, ...]  # folded words, which each store stems in its own language

@@ -19,7 +19,6 @@ from kith.store import manifest
 from kith.store.content.chunks import vector_of
 from kith.store.sqlite.pool import POOL
 from kith.store.store import Snapshot, Store
-from kith_protocol.errors import InvalidError
 from kith_protocol.manifest import DocumentRecord, verified_head
 from kith_protocol.proofs import verified_chunk, verified_document
 
@@ -59,7 +58,7 @@ class LocalRespondent:
         self._leg: KeywordLeg | None = None
 
     def __enter__(self) -> None:
-        """A fault inside this block closes the store and is reported: one damaged store does not stop the others."""
+        """A store's fault in this block is reported, so that it does not stop the others. One of kith's is raised."""
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         if not isinstance(error, Exception):
@@ -68,8 +67,8 @@ class LocalRespondent:
             self._open.__exit__(type(error), error, error.__traceback__)
         except KithError as explained:
             error = explained
-        if isinstance(error, InvalidError | LookupError | TypeError | ValueError):
-            error = DamagedError(f"{self._store.path} is damaged ({error}). Run `kith db check`.")
+        if not isinstance(error, KithError) and (damage := _damage(self._store)):
+            error = DamagedError(f"{self._store.path} is damaged ({damage}). Run `kith db check`.")
         if not isinstance(error, KithError):
             return False
         self.error, self.entry, self._snapshot = error, None, None
@@ -148,3 +147,16 @@ class LocalRespondent:
                     hits[id] = Hit(self.lineage, state.head, head, passage, record, chunk, uri, state.synced_at)
                 return hits
         return {}
+
+
+def _damage(store: Store) -> str:
+    """What a check of the store finds wrong. Only then is an unexpected error put down to the store."""
+    from kith.store.upkeep.check import problems
+
+    try:
+        with store.read() as snapshot:
+            if snapshot.db.pragma("quick_check") != "ok":
+                return "SQLite finds its pages inconsistent"
+            return next(problems(snapshot, None), "")
+    except DamagedError:
+        return "it cannot be read through"

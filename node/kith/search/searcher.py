@@ -19,10 +19,10 @@ from kith.search.rank import REPEAT, Entry, Ranked, literal_bonus
 from kith.search.respondent import LocalRespondent, Respondent
 from kith.search.results import Citation, Explanation, Score, SearchResult, StoreReport
 from kith.store.content.draft import embedding_input
-from kith.store.keyword_index.analyser import analyser_for
 from kith.store.sqlite.pool import POOL
 from kith_protocol.codec import to_base64
 from kith_protocol.proofs import write_proof
+from kith_protocol.terms import analyser_for
 
 RERANKED = 20
 RERANK_WEIGHT = 0.1

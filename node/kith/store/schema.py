@@ -1,5 +1,6 @@
 """A store's tables. Released steps never change: add a migration to the end."""
 
+from kith.store.keyword_index.writing import index_again
 from kith.store.sqlite.migrations import Migration
 
 _FORMAT_1 = """
@@ -86,8 +87,9 @@ CREATE VIRTUAL TABLE names USING fts5 (name, place, content = '', contentless_de
 """
 
 _BACK_TO_FORMAT_1 = """
+-- The keyword index stays: it holds all of format 1's terms, and its others are never asked for there.
 DROP TABLE words;
 DROP TABLE names;
 """
 
-MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_FORMAT_1, then=())]
+MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_FORMAT_1, then=(index_again,))]

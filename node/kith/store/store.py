@@ -13,10 +13,10 @@ import apsw
 from msgspec import Struct, structs
 
 from kith.errors import ConflictError, DamagedError
-from kith.store.keyword_index.analyser import Analyser, analyser_for
 from kith.store.schema import MIGRATIONS
 from kith.store.sqlite.database import Database
 from kith.support.traffic import Traffic
+from kith_protocol.terms import Analyser, analyser_for
 
 T = TypeVar("T")
 

@@ -1,7 +1,6 @@
-"""A document on its way into a store, and the words by which each of its chunks is found."""
+"""A document on its way into a store, and the text from which each of its chunks' vectors is made."""
 
 import os
-import re
 from collections.abc import Sequence
 from hashlib import blake2b
 
@@ -11,10 +10,9 @@ from kith_protocol import merkle
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
 from kith_protocol.manifest import ChunkRecord, Cut, DocumentRecord, Metadata
+from kith_protocol.terms import stem_of
 
 SKIPPED = "skipped"  # the key, in a name-only document's metadata, of why its file was not read
-
-_JSON_SPACE = re.compile(rb"\\[nrt]")
 
 
 class Draft(Struct, frozen=True):
@@ -63,27 +61,8 @@ def is_name_only(record: DocumentRecord) -> bool:
     return SKIPPED in record.metadata and record.text == digest(record.path.rpartition("/")[2].encode())
 
 
-def stem_of(path: str) -> str:
-    name = path.rpartition("/")[2]
-    return name.rpartition(".")[0] or name
-
-
 def title_of(record: DocumentRecord) -> str:
     return record.title or stem_of(record.path)
-
-
-def first_chunk_words(record: DocumentRecord) -> str:
-    """What finds a document as a whole. It is indexed once, so that a rename rewrites only one chunk."""
-    authors = record.metadata.get("creator", "")
-    return "\n".join([stem_of(record.path), *record.tags, *([authors] if isinstance(authors, str) else authors)])
-
-
-def keyword_text(record: DocumentRecord, chunk: ChunkRecord, position: int) -> bytes:
-    context = list(dict.fromkeys([record.title, *chunk.headings]))
-    if not position:
-        context.append(first_chunk_words(record))
-    text = _JSON_SPACE.sub(b" ", chunk.text) if record.type in ("json", "jsonl", "ipynb") else chunk.text
-    return b"%b\n%b" % (text, "\n".join(context).encode())
 
 
 def embedding_input(title: str, chunk: ChunkRecord) -> str:

@@ -12,7 +12,7 @@ from kith_protocol.messages import Filters
 
 Mask = NDArray[np.bool_]
 
-_LAYOUT = np.dtype([("document", "<u4"), ("length", "<u2"), ("text_key", "<i8")])  # as `rows.LAYOUT` packs it
+_LAYOUT = np.dtype([("document", "<u4"), ("length", "<u2"), ("text_key", "<i8")])  # as `writing.LAYOUT` packs it
 _MASKS_KEPT = 8
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kith.store import manifest
 from kith.store.content import chunks, documents, versions
+from kith.store.keyword_index.writing import LAYOUT, NAME_BITS, SIZE_BITS
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
-from kith.store.writing.rows import LAYOUT
 from kith_protocol import merkle
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
@@ -17,6 +17,9 @@ from kith_protocol.manifest import ChunkRecord, verified_head
 _STRAYS = {
     "a chunk is not in the keyword index": "chunks WHERE id NOT IN (SELECT id FROM keywords_docsize)",
     "the keyword index holds a deleted chunk": "keywords_docsize WHERE id NOT IN (SELECT id FROM chunks)",
+    "a name belongs to no document": (
+        f"names_docsize WHERE id >> {NAME_BITS + SIZE_BITS} NOT IN (SELECT number FROM documents)"
+    ),
     "a chunk belongs to no document": "chunks WHERE document NOT IN (SELECT number FROM documents)",
     "a vector belongs to no chunk": "vectors WHERE chunk NOT IN (SELECT id FROM chunks)",
     "a deleted chunk waits for a vector": "unembedded WHERE chunk NOT IN (SELECT id FROM chunks)",

@@ -1,6 +1,5 @@
 """Writes a document's rows: its record, text, facets, chunks, keywords and vectors. The manifest is not its concern."""
 
-import struct
 from collections.abc import Sequence
 
 from msgspec import json
@@ -8,30 +7,27 @@ from msgspec import json
 from kith.store.content import facets, texts
 from kith.store.content.chunks import listed
 from kith.store.content.documents import Stored
-from kith.store.content.draft import Draft, embedding_input, first_chunk_words, key_of, keyword_text
+from kith.store.content.draft import Draft, embedding_input, key_of
 from kith.store.content.links import link_facets
+from kith.store.keyword_index.writing import LAYOUT, KeywordWriter
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
 from kith.support.times import from_iso
 from kith_protocol.codec import encode
 from kith_protocol.manifest import DocumentRecord
-
-LAYOUT = struct.Struct("<IHq")  # as `kith.store.keyword_index.columns` reads it
-_KEYWORD_ROWS_AT_ONCE = 8000
+from kith_protocol.terms import first_chunk_context
 
 
 class Rows:
     """The changes of one write. Call `flush` before it commits."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._db, self._state = snapshot, snapshot.db, snapshot.state
+        self._db, self._state = snapshot.db, snapshot.state
         self._columns: dict[int, bytes] = {}
         self._codes: dict[int, bytes] = {}
         self._copies: dict[int, int] = {}  # each new chunk that took its vector from an older one
         self._gone: list[int] = []
-        # FTS5 writes a segment whenever another statement runs, so its rows wait and go in together.
-        self._keywords: dict[int, str] = {}
-        self._stale_keywords: list[int] = []
+        self._keywords = KeywordWriter(snapshot.db, snapshot.analyser)
 
     def save(
         self, draft: Draft, old: Stored | None, source: str | None = None, file: str | None = None, reuse: bool = True
@@ -58,11 +54,13 @@ class Rows:
         ]
         described = facets.described(record.tags, meta, [record.type])
         facets.replace(self._db, number, [*described, *link_facets(record, draft.links)])
+        self._keywords.set_names(number, record, old.record if old else None)
         self._save_chunks(number, draft, old, reuse)
         return number, encoded
 
     def remove(self, number: int) -> None:
         self._drop_chunks([id for (id,) in self._db.execute("SELECT id FROM chunks WHERE document = ?", (number,))])
+        self._keywords.drop_names(number)
         texts.write(self._db, number, [])
         for table in ("facets", "cited", "chunk_trees"):
             self._db.execute(f"DELETE FROM {table} WHERE document = ?", (number,))
@@ -74,7 +72,7 @@ class Rows:
         self._db.execute(freed, (listed(numbers),))
 
     def flush(self) -> None:
-        self._write_keywords()
+        self._keywords.flush()
         codes = arrays.read(self._db, "codes", list(self._copies.values()))
         for chunk, original in self._copies.items():
             codes[chunk] = self._codes[chunk] = codes[original]
@@ -92,7 +90,7 @@ class Rows:
         for id, input_key, text_key, headings, first in self._db.execute(before, (number,)) if old else ():
             held.setdefault((input_key, text_key, headings, bool(first)), []).append(id)
         alike = reuse and old and (old.record.title, old.record.type) == (record.title, record.type)
-        first_alike = alike and old and first_chunk_words(old.record) == first_chunk_words(record)
+        first_alike = alike and old and first_chunk_context(old.record) == first_chunk_context(record)
         rows, inputs = [], []
         for position, chunk in enumerate(draft.chunks):
             input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), key_of(chunk.text)
@@ -103,11 +101,9 @@ class Rows:
                 id = same.pop()
             else:
                 id, state.next_chunk = state.next_chunk, state.next_chunk + 1
-                terms = self._snapshot.analyser.terms(keyword_text(record, chunk, position))
-                length = min(terms.count(" ") + 1, 65_535)
+                length = self._keywords.add_chunk(id, record, chunk, position)
                 state.length += length
                 self._columns[id] = LAYOUT.pack(number, length, text_key)
-                self._keywords[id] = terms
                 inputs.append((id, input_key))
             place = chunk.start, chunk.end, chunk.first_line, headings, chunk.page
             rows.append((id, number, position, *place, text_key, input_key))
@@ -116,13 +112,6 @@ class Rows:
         self._db.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._db.executemany("INSERT INTO unembedded VALUES (?)", waiting)
         state.chunks += len(inputs)
-        if len(self._keywords) >= _KEYWORD_ROWS_AT_ONCE:
-            self._write_keywords()
-
-    def _write_keywords(self) -> None:
-        self._db.executemany("DELETE FROM keywords WHERE rowid = ?", [(id,) for id in sorted(self._stale_keywords)])
-        self._db.executemany("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", self._keywords.items())
-        self._keywords, self._stale_keywords = {}, []
 
     def _copy_vector(self, chunk: int, input_key: int) -> bool:
         twin = "SELECT id, vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
@@ -136,7 +125,7 @@ class Rows:
         if not ids:
             return
         bound = (listed(ids),)
-        self._stale_keywords += [id for id in ids if self._keywords.pop(id, None) is None]
+        self._keywords.drop_chunks(ids)
         self._db.execute("DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(?))", bound)
         self._db.execute("DELETE FROM unembedded WHERE chunk IN (SELECT value FROM json_each(?))", bound)
         self._db.execute("DELETE FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))", bound)
