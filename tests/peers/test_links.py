@@ -9,8 +9,9 @@ import pytest
 
 from kith.errors import UnavailableError
 from kith.peers.addresses import Address, require_address
+from kith.peers.server.ports import open_port, reserve
 from kith.peers.transport import relay
-from kith.peers.transport.bridge import Transport, bind
+from kith.peers.transport.bridge import Transport
 from kith_protocol import messages
 from kith_protocol.keys import Identity, node_id
 from tests.homes import wait_for
@@ -26,7 +27,7 @@ class End:
         self.heard, self.go = [], threading.Event()
 
     def listen(self, host="127.0.0.1", relays=(), be_relay=False):
-        listener = bind(Address(host, 0))
+        listener = open_port(reserve(Address(host, 0)))
         self.address = str(Address(*listener.getsockname()[:2]))
         self.transport.serve(self, [listener], relays, be_relay)
         return self
@@ -86,14 +87,14 @@ def test_patience_ends_for_a_silent_peer_and_not_for_a_slow_one(ends):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         asleep.address = str(Address(*silent.getsockname()))
         with pytest.raises(TimeoutError):
-            caller.ask(asleep, b"x", seconds=3600, patience=0.05).result()
-    assert caller.transport.sightings()[asleep.key].missed_at
+            caller.ask(asleep, b"x", seconds=3600, patience=0.31).result()
+    assert caller.transport.sightings()[asleep.key].asleep
     caller.transport.reach(peer.key, [peer.address], 30).result()
     slow = caller.ask(peer, b"wait", patience=1)
     threading.Timer(1.3, peer.go.set).start()
     assert slow.result() == b"wait"
     caller.transport.reach(peer.key, [peer.address], 30).result()
-    assert not caller.transport.sightings()[peer.key].missed_at
+    assert caller.transport.sightings()[peer.key].reachable
 
 
 def test_a_fault_in_kith_is_logged_as_such_and_is_not_called_a_hang_up(ends, caplog):

@@ -14,6 +14,7 @@ from kith.home.daemon_file import find_daemon
 from kith.home.key import load_secret
 from kith.models.names import NO_MODEL, is_ready
 from kith.peers.addresses import reach_of
+from kith.peers.server.ports import expects_callers
 from kith.peers.server.reachability import probe
 from kith.store.content.sources import Skip
 
@@ -90,6 +91,9 @@ def _check_reach(parts: Parts, status: Status) -> Iterator[Finding]:
         )
         return
     outcomes = probe(parts.network)
+    if all(outcomes.values()) and not expects_callers(parts.network):
+        yield Finding("reach", "ok", "The port for peers stays shut until there is a friend or a ticket.")
+        return
     for address, fault in outcomes.items():
         yield Finding(
             "address", "warning" if fault else "ok", f"{address} {f'failed: {fault}' if fault else 'answers'}."

@@ -44,7 +44,7 @@ class Parts:
         self.catalogue = Catalogue(self.home)
         self.book = TrustBook(self.home / "node.db")
         self.mirrors = Mirrors(self.catalogue, self.book)
-        self.dialler = Dialler(self.keyring)
+        self.dialler = Dialler(self.keyring, self.book)
         self.network = Network(self.config, self.keyring, self.catalogue, self.book, self.mirrors, self.dialler)
 
     @property

@@ -12,11 +12,14 @@ from kith.access.names import check_name
 from kith.api.parts import Parts
 from kith.errors import BadInputError
 from kith.peers.client import outbox
+from kith.peers.client.greeting import friends_with_addresses, greet
+from kith.support.times import iso
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import key_of, node_id, verified
 from kith_protocol.tickets import Contact
 
 MOST_TRUST = 10
+_CHECK_SHARE = 0.4  # of the deadline for a search
 
 
 class Identity(Struct, frozen=True):
@@ -34,7 +37,10 @@ class PeerInfo(Struct, frozen=True):
     addresses: list[str]
     shares: list[str]  # its stores that this node may read
     reads: list[str]  # this node's stores that it may read
-    route: str | None  # `direct` or `relayed`, while this process has a connection to it
+    route: str | None  # `direct` or `relayed`, if it can be reached
+    reachable: bool | None  # as of the last try; none if it has never been dialled, as a reader with no daemon
+    last_seen: str | None  # when it last answered or called
+    capabilities: list[str]  # what its kith said that it can do
     pending: bool = False  # blocking or removing it has ended access of which another node has yet to hear
 
 
@@ -59,8 +65,10 @@ def id(parts: Parts) -> Identity:
     return Identity(me.name, me.id, [f"{address}/p2p/{me.id}" for address in contact.addresses])
 
 
-def list_peers(parts: Parts) -> PeerList:
-    """The peers that this node knows."""
+def list_peers(parts: Parts, *, check: bool = False) -> PeerList:
+    """The peers that this node knows. `check` first dials each friend, to see who can be reached now."""
+    if check:
+        greet(parts.network, friends_with_addresses(parts.network), _CHECK_SHARE * parts.config.peer_timeout_seconds)
     with parts.book.reading():
         remotes = parts.book.held.remotes()
         return PeerList([_describe(parts, peer, remotes) for peer in parts.book.people.everyone().values()])
@@ -109,7 +117,7 @@ def remove_peer(parts: Parts, peer: str, *, dry_run: bool = False) -> PeerInfo:
 
 
 def query_log(parts: Parts, limit: int = 50) -> QueryLog:
-    """The latest queries that this node sent to peers."""
+    """What this node last told peers of its interests: searches with their filters, and the paths read and listed."""
     return QueryLog(parts.book.query_log.latest(limit))
 
 
@@ -123,6 +131,7 @@ def known_or_keyed(parts: Parts, name: str) -> Peer:
 
 
 def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
+    sighting = parts.dialler.presence.of(peer.key)
     return PeerInfo(
         name=peer.name,
         id=node_id(peer.key),
@@ -132,5 +141,8 @@ def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
         addresses=peer.addresses,
         shares=[remote.name for remote in remotes if remote.origin.key == peer.key and remote.live],
         reads=sorted({access.first_invite.store_name for access in parts.book.issued.held_by(peer.key)}),
-        route=parts.dialler.routes().get(peer.key),
+        route=parts.dialler.routes().get(peer.key, sighting.route) if sighting.reachable else None,
+        reachable=sighting.reachable,
+        last_seen=iso(sighting.seen_at) if sighting.seen_at else None,
+        capabilities=sighting.capabilities.split(),
     )

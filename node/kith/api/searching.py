@@ -66,7 +66,7 @@ def search(
     options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts)
     with parts.catalogue.traffic.searching():
         on_disk, live, unasked = _choose(parts, listed(stores), peers, listed(from_peers), max_hops)
-        asking = _asking(parts, live, timeout or parts.config.peer_timeout_seconds) if live else None
+        asking = _asking(parts, live, timeout) if live else None
         return run_search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
 
 
@@ -75,7 +75,7 @@ def verify(parts: Parts, citations: object) -> Verification:
     return verify_citations(citations, parts.name_for, parts.identity.key)
 
 
-def _asking(parts: Parts, remotes: list[Remote], seconds: float) -> "Asking":
+def _asking(parts: Parts, remotes: list[Remote], seconds: float | None) -> "Asking":
     from kith.peers.client.asking import Asking
 
     return Asking(parts.network, remotes, seconds)
@@ -89,7 +89,7 @@ def _choose(
     if peers or (peers is None and friends_named):
         from kith.peers.client.outbox import run_errands
 
-        run_errands(parts.network, min(parts.config.peer_timeout_seconds, 1.5))
+        run_errands(parts.network, min(parts.config.peer_timeout_seconds, 1.5), hurried=True)
     remotes = parts.book.held.remotes() if friends_named or not names else []
     parts.mirrors.delete_lapsed(remotes)
     for name in set(friends_named) - {remote.name for remote in remotes}:

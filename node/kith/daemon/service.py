@@ -60,7 +60,7 @@ class Service:
         self._fresh_text.set()
         self.jobs.close()
         self.hosting.close()
-        self._network.dialler.transport().close()
+        self._network.dialler.hang_up()
         deadline = time.monotonic() + 5
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
@@ -159,6 +159,8 @@ class Service:
     def _keep_in_touch(self) -> None:
         if self.hosting.refresh() | self._is_due("greet", 3600):
             self.hosting.greet()
+        elif self._is_due("greet sleepers", 20):
+            self.hosting.greet_sleepers()
         self._network.mirrors.delete_lapsed(self._network.book.held.remotes())
         if not self._network.book.outbox.waiting():
             self._errand_pause = 1

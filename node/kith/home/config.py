@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from kith.errors import BadInputError
 
-DEFAULT_LISTEN = ("/ip4/0.0.0.0/tcp/7701",)
+DEFAULT_LISTEN = ("/ip4/0.0.0.0/tcp/7701", "/ip6/::/tcp/7701")
 
 Seconds = Annotated[float, Meta(gt=0)]
 

@@ -21,12 +21,22 @@ class Address(Struct, frozen=True):
     key: bytes | None = None  # of whoever listens there, if the address says
     relayed: bool = False
 
+    @property
+    def is_ipv6(self) -> bool:
+        return ":" in self.host
+
+    @property
+    def kind(self) -> str:
+        if self.is_ipv6:
+            return "ip6"
+        return "ip4" if re.fullmatch(r"[\d.]+", self.host) else "dns"
+
     def __str__(self) -> str:
-        kind = "ip6" if ":" in self.host else "ip4" if re.fullmatch(r"[\d.]+", self.host) else "dns"
-        return f"/{kind}/{self.host}/tcp/{self.port}"
+        return f"/{self.kind}/{self.host}/tcp/{self.port}"
 
 
 def parse_address(text: str) -> Address | None:
+    """None for any other shape, which a newer kith may have put in its contact."""
     found = _ADDRESS.fullmatch(text.strip())
     if not found or int(found[3]) > 65_535 or (found[5] and not found[4]):
         return None
@@ -41,23 +51,26 @@ def parse_address(text: str) -> Address | None:
 def require_address(text: str, *, with_key: bool = False) -> Address:
     if (address := parse_address(text)) and (address.key or not with_key):
         return address
-    example = "/ip4/192.0.2.7/tcp/7701" + "/p2p/12D3Koo…, as `kith id` prints it on the relay" * with_key
+    example = "/ip4/192.0.2.7/tcp/7701"
+    if with_key:
+        example += "/p2p/12D3Koo…, as `kith id` prints it on the relay"
     raise BadInputError(f"{text!r} is not an address that kith can use. Write one such as {example}.")
 
 
 def dialable(listening: Iterable[Address]) -> list[str]:
-    """An address that stands for every interface becomes one for each."""
-    found = []
-    for address in listening:
-        hosts = [address.host]
-        if address.host in ("0.0.0.0", "::"):
-            import ifaddr
+    """An address that stands for every interface becomes one for each. Loopback comes last."""
+    found = [Address(host, address.port) for address in listening for host in _hosts_of(address)]
+    return [str(address) for address in sorted(found, key=lambda address: is_loopback(address.host))]
 
-            every = [ip.ip if isinstance(ip.ip, str) else ip.ip[0] for each in ifaddr.get_adapters() for ip in each.ips]
-            alike = [host for host in every if (":" in host) == (":" in address.host)]
-            hosts = sorted((host for host in alike if not ipaddress.ip_address(host).is_link_local), key=is_loopback)
-        found += [str(Address(host, address.port)) for host in hosts]
-    return found
+
+def _hosts_of(address: Address) -> list[str]:
+    if address.host not in ("0.0.0.0", "::"):
+        return [address.host]
+    import ifaddr
+
+    every = [ip.ip if isinstance(ip.ip, str) else ip.ip[0] for adapter in ifaddr.get_adapters() for ip in adapter.ips]
+    alike = [host for host in every if Address(host, 0).is_ipv6 == address.is_ipv6]
+    return [host for host in alike if not ipaddress.ip_address(host).is_link_local]
 
 
 def is_loopback(host: str) -> bool:
@@ -69,6 +82,6 @@ def reach_of(text: str) -> str:
     address = parse_address(text)
     if not address or (is_loopback(address.host) and not address.relayed):
         return "machine"
-    if address.relayed or str(address).startswith("/dns"):
+    if address.relayed or address.kind == "dns":
         return "network" if address.host.endswith(".local") else "internet"
     return "internet" if ipaddress.ip_address(address.host).is_global else "network"

@@ -1,15 +1,19 @@
 """Requests to peers, and what can go wrong with one. The transport starts on first use."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from kith.access.book import TrustBook
 from kith.access.book.people import Peer
+from kith.access.book.query_log import tells_an_interest
 from kith.errors import BadInputError, KithError, NotFoundError, RefusedError, UnavailableError
 from kith.home.key import Keyring
+from kith.peers.presence import Presence
 from kith.search.results import StoreState
 from kith_protocol.errors import InvalidError
-from kith_protocol.messages import Failure, Message, read_reply, write_message
+from kith_protocol.messages import Ask, Failure, Message, read_reply, write_message
 
 if TYPE_CHECKING:
     from kith.peers.transport.bridge import Transport
@@ -22,6 +26,7 @@ _FAILURES: dict[str, tuple[StoreState, type[KithError], str]] = {
     "bad-request": ("invalid", BadInputError, "it could not understand the request"),
     "busy": ("unreachable", UnavailableError, "it is being asked too often; wait a moment"),
     "unavailable": ("unreachable", UnavailableError, "it cannot read its store just now"),
+    "unsupported": ("invalid", UnavailableError, "its kith is too old for this request, and must be upgraded"),
 }
 
 
@@ -45,8 +50,8 @@ class PeerError(Exception):
 class Call(Generic[M]):
     """A request on its way."""
 
-    def __init__(self, future: "Future[bytes]", kind: type[M]) -> None:
-        self._future, self._kind = future, kind
+    def __init__(self, future: "Future[bytes]", kind: type[M], settled: Callable[[], None] = lambda: None) -> None:
+        self._future, self._kind, self._settled = future, kind, settled
 
     @property
     def size(self) -> int:
@@ -60,9 +65,12 @@ class Call(Generic[M]):
         except TimeoutError:
             raise PeerError("timeout", "it did not answer in time") from None
         except ConnectionError as error:
-            raise PeerError("unreachable", f"{error}; it must be running `kith serve`") from None
+            advice = ". It must be running `kith serve`" if str(error).startswith("nothing answers") else ""
+            raise PeerError("unreachable", f"{error}{advice}") from None
         except InvalidError as error:
             raise PeerError.invalid(error) from None
+        finally:
+            self._settled()
         if isinstance(reply, Failure):
             state, kind, why = _FAILURES[reply.code]
             raise PeerError(state, why, kind)
@@ -72,8 +80,9 @@ class Call(Generic[M]):
 class Dialler:
     """Owns the transport, which takes a second to import and so is not started until a peer is needed."""
 
-    def __init__(self, keyring: Keyring) -> None:
-        self._keyring = keyring
+    def __init__(self, keyring: Keyring, book: TrustBook) -> None:
+        self._keyring, self._book = keyring, book
+        self.presence = Presence(book, lambda: self._transport.sightings() if self._transport else {})
         self._transport: Transport | None = None
         self._starting = threading.Lock()
 
@@ -85,15 +94,28 @@ class Dialler:
                 self._transport = Transport(self._keyring.identity.seed)
             return self._transport
 
-    def call(self, peer: Peer, message: Message, kind: type[M], seconds: float) -> Call[M]:
-        """Send a request, without waiting for its reply of type `kind`."""
-        return Call(self.transport().request(peer.key, peer.addresses, write_message(message), seconds), kind)
+    def call(
+        self, peer: Peer, message: Message, kind: type[M], seconds: float, patience: float | None = None
+    ) -> Call[M]:
+        """Send a request, without waiting for its reply of type `kind`.
+
+        With `patience`, as `presence` reckons it, a peer that gives no sign of life is given up after that long.
+        """
+        if tells_an_interest(message) and not isinstance(message, Ask):  # a search is logged once for all its stores
+            remote = self._book.held.with_id(getattr(message, "store", b""))
+            self._book.query_log.add([remote.name if remote else peer.name], message)
+        future = self.transport().request(peer.key, peer.addresses, write_message(message), seconds, patience)
+        return Call(future, kind, self.presence.save)
 
     def routes(self) -> dict[bytes, str]:
         """For each peer to which a connection is open, whether it is direct or relayed."""
-        return self._transport.switchboard.routes() if self._transport else {}
+        return self._transport.routes() if self._transport else {}
 
-    def close(self) -> None:
+    def hang_up(self) -> None:
+        """Every request fails from now until `close`."""
         if self._transport:
             self._transport.close()
+
+    def close(self) -> None:
+        self.hang_up()
         self._transport = None

@@ -10,6 +10,7 @@ from kith.access.book.outbox import Outbox
 from kith.access.book.own import Own
 from kith.access.book.people import People
 from kith.access.book.query_log import QueryLog
+from kith.access.book.sightings import Sightings
 from kith.access.book.transactions import Transactions
 from kith.store.sqlite.database import Database
 
@@ -26,6 +27,7 @@ class TrustBook:
         self.held = Held(self._sql, self.people)
         self.outbox = Outbox(self._sql, self.people)
         self.query_log = QueryLog(self._sql)
+        self.sightings = Sightings(self._sql)
 
     @property
     def database(self) -> Database:

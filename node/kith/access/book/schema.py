@@ -41,11 +41,24 @@ ALTER TABLE ended ADD COLUMN store BLOB;
 UPDATE ended SET store = coalesce(
     (SELECT store FROM invites WHERE id = ended.invite), (SELECT store FROM grants WHERE invite = ended.invite)
 );
+-- The fields of `Sighting`.
+CREATE TABLE sightings (
+    key BLOB PRIMARY KEY, seen_at INTEGER NOT NULL, reached_at INTEGER NOT NULL, route TEXT, delay_ms INTEGER,
+    missed_at INTEGER NOT NULL, silent INTEGER NOT NULL, waited_at INTEGER NOT NULL, capabilities TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+ALTER TABLE asked ADD COLUMN request TEXT NOT NULL DEFAULT 'search';
+ALTER TABLE asked ADD COLUMN path TEXT NOT NULL DEFAULT '';
+ALTER TABLE asked ADD COLUMN filters TEXT NOT NULL DEFAULT '{}';
 """
 
 _BACK_TO_1 = """
 ALTER TABLE errands DROP COLUMN contact;
 ALTER TABLE ended DROP COLUMN store;
+DROP TABLE sightings;
+DELETE FROM asked WHERE request != 'search';
+ALTER TABLE asked DROP COLUMN request;
+ALTER TABLE asked DROP COLUMN path;
+ALTER TABLE asked DROP COLUMN filters;
 """
 
 MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_1)]

@@ -12,6 +12,7 @@ from aiohttp import web
 
 from kith.api.agent import Agent
 from kith.api.node import Node
+from kith.daemon.debug_log import debug_log
 from kith.daemon.service import Service
 from kith.errors import ConflictError
 from kith.fronts.http.app import build_app
@@ -29,9 +30,15 @@ class _SafeFormatter(logging.Formatter):
 def serve(node: Node, config: ServeConfig, agent: Agent, ready: Callable[[dict[str, Any]], None]) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_SafeFormatter("%(asctime)s %(message)s"))
+    handler.setLevel(logging.WARNING)
     handler.addFilter(RepeatFilter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    with daemon_file.claim(node.home), _bind(config) as listener, closing(Service(node, config)) as service:
+    with (
+        daemon_file.claim(node.home),
+        debug_log(node.home),
+        _bind(config) as listener,
+        closing(Service(node, config)) as service,
+    ):
         app = build_app(node, service.jobs, agent, config.host)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listener.getsockname()[0], listener.getsockname()[0])
 

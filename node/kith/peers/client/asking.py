@@ -11,6 +11,7 @@ from kith.errors import BadInputError
 from kith.models.card import Embedder
 from kith.models.names import NO_MODEL, is_endpoint, is_ready, normalise_model
 from kith.peers.calls import Call, PeerError
+from kith.peers.client.greeting import finish_greeting, start_greeting
 from kith.peers.network import Network
 from kith.search.citations import Hit
 from kith.search.nominate import Probe, depth_for
@@ -27,7 +28,14 @@ from kith_protocol.messages import MILLIONTHS
 from kith_protocol.proofs import verified_chunk, verified_document
 
 _FIRST_ROUND_SHARE = 0.75  # of the deadline: a frozen peer must leave the others time for the second
+_SPARE_SHARE = 0.2  # of the time spent getting ready, which a sleeping peer is given to show that it has woken
 _AVERAGE_LENGTH = 20, 1000  # in terms; no honest store is far outside this
+
+
+def _ask_for(remote: Remote, question: Question, models: dict[str, tuple[Embedder, Probe]]) -> wire.Ask:
+    vectors = {fingerprint: probe.vector for fingerprint, (_, probe) in list(models.items())[:4]}
+    limit = min(question.limit, wire.MOST_HITS)
+    return wire.Ask(remote.id, question.query.text, question.mode, question.filters, limit, vectors)
 
 
 class RemoteRespondent:
@@ -41,14 +49,12 @@ class RemoteRespondent:
         self._seen = network.book.held.newest_seen(remote.id)
         self._greeting: Call[wire.Hello] | None = None
 
-    def ask(self, question: Question, models: dict[str, tuple[Embedder, Probe]], deadline: float) -> None:
+    def ask(
+        self, question: Question, models: dict[str, tuple[Embedder, Probe]], deadline: float, patience: float | None
+    ) -> None:
         self._question, self._models, self._deadline = question, models, deadline
-        vectors = {fingerprint: probe.vector for fingerprint, (_, probe) in list(models.items())[:4]}
-        limit = min(question.limit, wire.MOST_HITS)
-        asked = wire.Ask(self.remote.id, question.query.text, question.mode, question.filters, limit, vectors)
-        self._asked = self._network.dialler.call(
-            self.remote.origin, asked, wire.Nominated, self._left() * _FIRST_ROUND_SHARE
-        )
+        asked, seconds = _ask_for(self.remote, question, models), self._left() * _FIRST_ROUND_SHARE
+        self._asked = self._network.dialler.call(self.remote.origin, asked, wire.Nominated, seconds, patience)
 
     def collect(self) -> None:
         with self._reporting():
@@ -59,8 +65,7 @@ class RemoteRespondent:
             self.entry = Entry(self._nomination(reply), self.lineage.trust, pooled=len(access.hops) == 1)
             self.report = StoreReport(self.remote.name, "ok", max(reply.embedded, 0) / MILLIONTHS)
             if reply.contact > self.remote.origin.contact_seq:
-                hello = wire.Hello(self._network.contact())
-                self._greeting = self._network.dialler.call(self.remote.origin, hello, wire.Hello, self._left())
+                self._greeting = start_greeting(self._network, self.remote.origin, self._left())
 
     def request(self, chunks: Sequence[int]) -> None:
         wanted = wire.Prove(self.remote.id, tuple(chunks))
@@ -96,8 +101,7 @@ class RemoteRespondent:
 
     def finish(self) -> None:
         if self._greeting:
-            with contextlib.suppress(PeerError, InvalidError):
-                self._network.book.people.learn_contact(self._greeting.reply().contact)
+            finish_greeting(self._network, self.remote.origin, self._greeting)
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
@@ -148,8 +152,10 @@ class RemoteRespondent:
 class Asking:
     """One search's live stores."""
 
-    def __init__(self, network: Network, remotes: Sequence[Remote], seconds: float) -> None:
-        self._network, self._seconds = network, seconds
+    def __init__(self, network: Network, remotes: Sequence[Remote], seconds: float | None) -> None:
+        """A deadline that the user gives is waited out. Otherwise a peer that seems to be asleep is soon given up."""
+        self._network, self._seconds = network, seconds or network.config.peer_timeout_seconds
+        self._waits_out, self._began = seconds is not None, time.monotonic()
         self.respondents = [RemoteRespondent(network, remote) for remote in remotes]
 
     def ask(self, question: Question, probes: Probes) -> None:
@@ -157,11 +163,16 @@ class Asking:
         model = normalise_model(self._network.config.model)
         if model != NO_MODEL and not is_endpoint(model) and is_ready(model):
             probes.start(model)
-        self._network.book.query_log.add([each.remote.name for each in self.respondents], question.query.text)
+        self._network.book.query_log.add(
+            [each.remote.name for each in self.respondents], _ask_for(self.respondents[0].remote, question, {})
+        )
         self._network.dialler.transport()  # starts before the clock does
         models, deadline = probes.by_fingerprint(), time.monotonic() + self._seconds
+        spare, presence = _SPARE_SHARE * (time.monotonic() - self._began), self._network.dialler.presence
+        origins = {each.remote.origin.key for each in self.respondents}
+        patience = {} if self._waits_out else {key: presence.patience(key, self._seconds, spare) for key in origins}
         for respondent in self.respondents:
-            respondent.ask(question, models, deadline)
+            respondent.ask(question, models, deadline, patience.get(respondent.remote.origin.key))
 
     def collect(self) -> list[LocalRespondent]:
         standing_in = []
@@ -173,6 +184,9 @@ class Asking:
                 each.report = StoreReport(
                     remote.name, each.report.state, None, "it did not answer, so its mirror was searched"
                 )
+            elif each.report.state == "timeout" and not self._waits_out:
+                detail = f"{each.report.detail}, and may be asleep. To wait longer, give --timeout"
+                each.report = StoreReport(remote.name, "timeout", None, detail)
         return standing_in
 
     def finish(self) -> None:

@@ -17,17 +17,23 @@ def is_final(outcome: Outcome) -> bool:
     return outcome is None or outcome.state == "refused"
 
 
-def run_errands(network: Network, seconds: float, only: Collection[Errand] | None = None) -> dict[Errand, Outcome]:
-    """Try those that wait, all at once, and say how each went. One whose peer gives no answer stays."""
+def run_errands(
+    network: Network, seconds: float, only: Collection[Errand] | None = None, *, hurried: bool = False
+) -> dict[Errand, Outcome]:
+    """Try those that wait, all at once, and say how each went. One whose peer gives no answer stays.
+
+    If `hurried`, as a search is, a peer that seems to be asleep is soon given up.
+    """
     outbox = network.book.outbox
     calls: dict[Errand, Call[wire.Redeemed] | Call[wire.Done]] = {}
     for errand in outbox.waiting() if only is None else only:
         peer = outbox.recipient(errand)
+        patience = network.dialler.presence.patience(peer.key, seconds) if hurried else None
         if not isinstance(errand.message, wire.Redeem):
             # Sent to a blocked origin too: otherwise whoever was to be cut off would go on reading.
-            calls[errand] = network.dialler.call(peer, errand.message, wire.Done, seconds)
+            calls[errand] = network.dialler.call(peer, errand.message, wire.Done, seconds, patience)
         elif not peer.blocked:
-            calls[errand] = network.dialler.call(peer, errand.message, wire.Redeemed, seconds)
+            calls[errand] = network.dialler.call(peer, errand.message, wire.Redeemed, seconds, patience)
     return {errand: _finish(network, errand, call) for errand, call in calls.items()}
 
 

@@ -8,6 +8,7 @@ from kith.access.share_paths import Access
 from kith.errors import BadInputError, KithError
 from kith.models.loading import load_card
 from kith.models.names import NO_MODEL, is_ready
+from kith.peers.client.greeting import take_greeting
 from kith.peers.network import Network
 from kith.peers.server import replies
 from kith.peers.server.rates import Rates
@@ -16,7 +17,7 @@ from kith.search.query import Question, parse_query
 from kith.search.query_vectors import Probes, scale_of
 from kith.store.store import Snapshot
 from kith_protocol import messages as wire
-from kith_protocol.errors import InvalidError
+from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.keys import verified
 from kith_protocol.manifest import store_id
 from kith_protocol.messages import MILLIONTHS, Failure, Message
@@ -37,6 +38,8 @@ class Answerer:
         try:
             with self._network.catalogue.traffic.searching():
                 reply = wire.write_message(self.reply(key, request))
+        except VersionError:
+            return wire.write_message(Failure("unsupported"))
         except (InvalidError, BadInputError):
             return wire.write_message(Failure("bad-request"))
         except KithError:
@@ -56,7 +59,7 @@ class Answerer:
         if standing != "friend":
             return _REFUSED
         if isinstance(request, wire.Hello):
-            self._network.book.people.learn_contact(request.contact)
+            take_greeting(self._network, key, request)
             return wire.Hello(self._network.contact())
         if isinstance(request, wire.Withdraw):
             with self._network.book.writing():

@@ -1,88 +1,123 @@
 """Makes this node reachable: listens, keeps its signed contact current, and tells its friends when that changes."""
 
 import contextlib
-import socket
+import logging
+import threading
+import time
 from typing import TYPE_CHECKING
 
-from kith.errors import BadInputError, ConflictError, KithError
-from kith.home.config import DEFAULT_LISTEN, ServeConfig
-from kith.peers.addresses import Address, dialable, require_address
-from kith.peers.calls import PeerError
+from kith.errors import KithError
+from kith.home.config import ServeConfig
+from kith.peers.addresses import dialable, is_loopback, require_address
+from kith.peers.client.greeting import friends_with_addresses, greet
 from kith.peers.network import Network
+from kith.peers.server import ports
 from kith.peers.server.answering import Answerer
-from kith.peers.transport.bridge import bind
-from kith_protocol.errors import InvalidError
 from kith_protocol.keys import node_id
-from kith_protocol.messages import Hello
 
 if TYPE_CHECKING:
     from kith.peers.transport.lan import Lan
 
+_MOST_DIRECT_ADDRESSES = 12  # which leaves a contact room for relays
+_GREETING_SECONDS = 5
+_POLL_SECONDS = 0.2  # less than it takes anyone to use a new ticket
+_SLEPT_SECONDS = 60
+
+log = logging.getLogger("kith.hosting")
+
 
 class Hosting:
+    """A port that others could reach stays shut until there is a friend, a ticket or a relay."""
+
     def __init__(self, network: Network, config: ServeConfig) -> None:
         self._network, self._config = network, config
         self._relays = [require_address(each, with_key=True) for each in config.relays]
         self._announced = [str(require_address(each)) for each in config.announce]
-        if not config.listen:
-            raise BadInputError("There is no address to listen on. Give one with --listen.")
-        listeners = [self._listen(require_address(each)) for each in config.listen]
-        self._bound = [Address(*listener.getsockname()[:2]) for listener in listeners]
+        self._ports = ports.reserve_ports(network, config)
+        self._bound = [ports.address_of(port) for port in self._ports]
         self.answerer = Answerer(network)
+        self.is_open = False
+        self.addresses: list[str] = []
         self._lan: Lan | None = None
         self._local: list[str] = []
-        self.addresses: list[str] = []
-        network.dialler.transport().serve(self.answerer, listeners, self._relays, config.be_relay)
+        self._refreshed_at = time.time()
+        self._closing, self._changing = threading.Event(), threading.RLock()
         self.refresh()
+        private = all(is_loopback(address.host) for address in self._bound)
+        if private or self._relays or config.be_relay or ports.expects_callers(network):
+            self._open()
+        else:
+            log.debug("The peer port stays shut until there is a friend or a ticket")
+            threading.Thread(target=self._open_when_needed, name="peer port", daemon=True).start()
 
     def relays(self) -> dict[str, str]:
         """For each relay, why it is not in use; empty if it is."""
-        return {
-            str(address): why for address, why in list(self._network.dialler.transport().switchboard.reserved.items())
-        }
+        in_use = self._network.dialler.transport().relays() if self._relays else {}
+        return {str(address): why for address, why in in_use.items()}
 
     def refresh(self) -> bool:
-        """Notice a change of the machine's addresses, and say whether there was one."""
+        """Call this often. Says whether friends should be greeted: the machine has new addresses, or has slept."""
+        self._network.dialler.presence.save()
+        slept = time.time() - self._refreshed_at > _SLEPT_SECONDS
+        self._refreshed_at = time.time()
         local = dialable(self._bound)
-        if local == self._local:
-            return False
-        circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in self._relays if relay.key]
-        self._local, self.addresses = local, [*(self._announced or local)[:12], *circuits]
-        self._network.book.own.contact(self._network.identity, self.addresses)
-        if self._config.lan:
-            from kith.peers.transport.lan import Lan
-
-            self.close()
-            self._lan = Lan(self._network.identity.key, local, self._heard)
+        with self._changing:
+            if local == self._local:
+                return slept
+            circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in self._relays if relay.key]
+            self._local, self.addresses = local, [*(self._announced or local)[:_MOST_DIRECT_ADDRESSES], *circuits]
+            self._network.book.own.contact(self._network.identity, self.addresses)
+            log.debug("Friends are given %s", " ".join(self.addresses))
+            self._announce_nearby()
         return True
 
     def greet(self) -> None:
-        """Swap contacts with every friend that can be reached, so that a changed address needs no new ticket."""
-        network = self._network
-        known = [peer for peer in network.book.people.everyone().values() if peer.addresses]
-        friends = [peer for peer in known if self.answerer.standing(peer.key) == "friend"]
-        for call in [network.dialler.call(peer, Hello(network.contact()), Hello, 5) for peer in friends]:
-            with contextlib.suppress(PeerError, InvalidError):
-                network.book.people.learn_contact(call.reply().contact)
+        greet(self._network, friends_with_addresses(self._network), _GREETING_SECONDS)
+
+    def greet_sleepers(self) -> None:
+        """Find out who has woken, so that no search has to."""
+        presence = self._network.dialler.presence
+        friends = friends_with_addresses(self._network)
+        greet(self._network, [peer for peer in friends if presence.of(peer.key).asleep], _GREETING_SECONDS)
 
     def close(self) -> None:
+        self._closing.set()
+        with self._changing:
+            self._leave_lan()
+            for port in self._ports:
+                port.close()
+
+    def _open_when_needed(self) -> None:
+        while not self.is_open and not self._closing.wait(_POLL_SECONDS):
+            try:
+                if ports.expects_callers(self._network):
+                    self._open()
+            except KithError as error:
+                log.warning("%s", error)
+                self._closing.wait(10)
+
+    def _open(self) -> None:
+        with self._changing:
+            if self._closing.is_set():
+                return
+            # Callers wait in the system's queue while the transport is imported.
+            listeners = [ports.open_port(port) for port in self._ports]
+            self._network.dialler.transport().serve(self.answerer, listeners, self._relays, self._config.be_relay)
+            self.is_open = True
+            log.debug("Listening for peers at %s", " ".join(map(str, self._bound)))
+            self._announce_nearby()
+
+    def _announce_nearby(self) -> None:
+        if self._config.lan and self.is_open:
+            from kith.peers.transport.lan import Lan
+
+            self._leave_lan()
+            self._lan = Lan(self._network.identity.key, self._local, self._heard)
+
+    def _leave_lan(self) -> None:
         if self._lan:
             self._lan.close()
         self._lan = None
-
-    def _listen(self, address: Address) -> socket.socket:
-        """Where any port will do, the last one is tried first: friends know that one."""
-        any_port = not address.port or self._config.listen == DEFAULT_LISTEN
-        last = self._network.book.own.last_port(address.host)
-        *preferred, fallback = [address.port or last, last, 0] if any_port else [address.port]
-        for port in preferred:
-            with contextlib.suppress(ConflictError):
-                listener = bind(Address(address.host, port))
-                break
-        else:
-            listener = bind(Address(address.host, fallback))
-        self._network.book.own.remember_port(address.host, listener.getsockname()[1])
-        return listener
 
     def _heard(self, key: bytes, addresses: list[str]) -> None:
         with contextlib.suppress(KithError):

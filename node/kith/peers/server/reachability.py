@@ -1,5 +1,7 @@
 """Dials this node at each address that it gives to friends, as one of them would."""
 
+from concurrent.futures import Future
+
 from kith.peers.network import Network
 from kith_protocol.keys import verified
 from kith_protocol.messages import Hello, write_message
@@ -20,10 +22,17 @@ def probe(network: Network) -> dict[str, str]:
         calls = {
             address: each.request(identity.key, [address], hello, _SECONDS) for address, each in transports.items()
         }
-        return {
-            address: str(error) or "it timed out" if (error := call.exception()) else ""
-            for address, call in calls.items()
-        }
+        return {address: _fault(call) for address, call in calls.items()}
     finally:
         for each in transports.values():
             each.close()
+
+
+def _fault(call: "Future[bytes]") -> str:
+    try:
+        call.result()
+    except TimeoutError:
+        return "it timed out"
+    except ConnectionError as error:
+        return str(error)
+    return ""

@@ -1,6 +1,5 @@
 """libp2p runs on trio only, so it gets a thread of its own. Any other thread may call this."""
 
-import errno
 import socket
 import threading
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,21 +8,11 @@ from typing import Any, TypeVar
 
 import trio
 
-from kith.errors import ConflictError, UnavailableError
+from kith.access.book.sightings import Sighting
 from kith.peers.addresses import Address, parse_address
-from kith.peers.transport.sightings import Sighting
 from kith.peers.transport.switchboard import Host, Switchboard
 
 T = TypeVar("T")
-
-
-def bind(address: Address) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        return socket.create_server((address.host, address.port), family=family)
-    except OSError as error:
-        kind = ConflictError if error.errno == errno.EADDRINUSE else UnavailableError
-        raise kind(f"kith cannot listen on {address} ({error.strerror}). Choose another with --listen.") from error
 
 
 def _usable(addresses: Sequence[str]) -> list[Address]:
@@ -58,10 +47,10 @@ class Transport:
 
     def routes(self) -> dict[bytes, str]:
         """For each peer that is connected now, `direct` or `relayed`."""
-        return self.switchboard.dialler.routes()
+        return self.switchboard.connector.routes()
 
     def sightings(self) -> dict[bytes, Sighting]:
-        return self.switchboard.dialler.sightings.all()
+        return self.switchboard.connector.lookout.sightings()
 
     def relays(self) -> dict[Address, str]:
         """For each relay, why it is not in use; empty if it is."""

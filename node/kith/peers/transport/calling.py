@@ -9,7 +9,7 @@ import trio
 from kith.peers.addresses import Address
 from kith.peers.transport import slices
 from kith.peers.transport.connection import Connection
-from kith.peers.transport.dialling import Dialler
+from kith.peers.transport.dialling import Connector
 from kith.peers.transport.faults import NETWORK_FAULTS, LinkError, describe, log, short_id
 
 T = TypeVar("T")
@@ -17,6 +17,7 @@ T = TypeVar("T")
 KITH = b"/kith"  # a message's first byte is its version, so that a mismatch can be put into words
 
 _LEAST_STALE_SECONDS = 0.15
+_FAIR_WAIT_SECONDS = 0.3  # silence for less than this says nothing about a peer
 
 
 class Caller:
@@ -25,8 +26,8 @@ class Caller:
     A peer that gives no sign of life within `patience` seconds is taken to be asleep. One that does has all `seconds`.
     """
 
-    def __init__(self, dialler: Dialler) -> None:
-        self._dialler, self._sightings = dialler, dialler.sightings
+    def __init__(self, connector: Connector) -> None:
+        self._connector, self._lookout = connector, connector.lookout
         self._slicing: dict[bytes, trio.Lock] = {}
 
     async def request(
@@ -39,7 +40,7 @@ class Caller:
                 with connection.in_use():
                     return await connection.exchange(KITH, payload)
             async with self._slicing.setdefault(key, trio.Lock()):  # or two would count on the same room
-                return await slices.request(lambda: self._dialler.connect(key, addresses), payload)
+                return await slices.request(lambda: self._connector.connect(key, addresses), payload)
 
         return await self._attempt(key, addresses, exchange, seconds, patience)
 
@@ -65,25 +66,25 @@ class Caller:
         began = time.monotonic()
 
         def awake() -> bool:
-            return self._sightings.stirred_since(key, began)
+            return self._lookout.stirred_since(key, began)
 
         async def on_any_connection() -> T:
-            if kept := self._dialler.kept(key):  # it may have died unnoticed, so its failure is not the last word
+            if kept := self._connector.kept(key):  # it may have died unnoticed, so its failure is not the last word
                 stale_after = None if patience is None else max(patience / 2, _LEAST_STALE_SECONDS)
                 try:
                     return await _unless_silent(lambda: self._use(kept, work), stale_after, awake)
                 except NETWORK_FAULTS as error:
                     log.debug("%s: the kept connection failed (%s), so dialling again", short_id(key), describe(error))
                     kept.retire()
-            return await self._use(await self._dialler.connect(key, addresses, seconds=seconds), work)
+            return await self._use(await self._connector.connect(key, addresses, seconds=seconds), work)
 
         try:
             with trio.fail_after(seconds):
                 return await _unless_silent(on_any_connection, patience, awake)
         except NETWORK_FAULTS as error:
             late = isinstance(error, trio.TooSlowError | TimeoutError)
-            if not (late and awake()):
-                self._sightings.missed(key)
+            if not late or (not awake() and time.monotonic() - began >= _FAIR_WAIT_SECONDS):
+                self._lookout.missed(key, silent=late)
             log.debug("%s: given up after %.2f s: %s", short_id(key), time.monotonic() - began, describe(error))
             raise (TimeoutError() if late else LinkError(describe(error))) from error
 
@@ -95,7 +96,7 @@ class Caller:
             if not heard():
                 connection.retire()  # a frozen peer would stay connected for ever
             raise
-        self._sightings.answered(connection.key, connection.route)
+        self._lookout.answered(connection.key, connection.route)
         return result
 
 

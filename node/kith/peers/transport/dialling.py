@@ -12,7 +12,7 @@ from kith.peers.transport import relay
 from kith.peers.transport.connection import Connection, noise_for, open_socket
 from kith.peers.transport.faults import NETWORK_FAULTS, LinkError, describe, log, short_id
 from kith.peers.transport.framing import Pipe
-from kith.peers.transport.sightings import Sightings
+from kith.peers.transport.lookout import Lookout
 
 DIAL_SECONDS = 10
 _JOIN_SECONDS = 1  # an older dial may be waiting to resend a lost packet, so a new one could be quicker
@@ -32,11 +32,11 @@ class _Dial:
         self.outcome: Connection | Exception = TimeoutError()
 
 
-class Dialler:
+class Connector:
     def __init__(self, seed: bytes, nursery: trio.Nursery, run: Callable[[Connection], Awaitable[None]]) -> None:
         """`run` serves a new connection until it ends."""
         self.noise = noise_for(seed)
-        self.sightings = Sightings()
+        self.lookout = Lookout()
         self._nursery, self._run = nursery, run
         self._kept: dict[tuple[bytes, Purpose], Connection] = {}
         self._dials: dict[tuple[bytes, Purpose], _Dial] = {}
@@ -77,7 +77,7 @@ class Dialler:
     async def secure(self, pipe: Pipe, key: bytes, circuit: relay.Circuit | None = None) -> Connection:
         """Shake hands over a pipe that this node opened, and start serving it."""
         connection = Connection(pipe, True, circuit.carrier, circuit.limit) if circuit else Connection(pipe, True)
-        connection.on_heard = lambda: self.sightings.stirred(key)
+        connection.on_heard = lambda: self.lookout.stirred(key)
         try:
             await connection.secure(self.noise, key)
         except BaseException:
@@ -129,7 +129,7 @@ class Dialler:
         for spare in won[1:]:
             spare.retire()
         if won:
-            self.sightings.answered(key, won[0].route, delay=won[0].first_heard_at - began)
+            self.lookout.answered(key, won[0].route, delay=won[0].first_heard_at - began)
             return won[0]
         if not faults:
             raise LinkError("it has no known address")

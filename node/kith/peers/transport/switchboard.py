@@ -12,7 +12,7 @@ from kith.peers.addresses import Address
 from kith.peers.transport import punch, relay, slices
 from kith.peers.transport.calling import KITH, Caller
 from kith.peers.transport.connection import STRANGER_BYTES, Connection, Socket
-from kith.peers.transport.dialling import Dialler
+from kith.peers.transport.dialling import Connector
 from kith.peers.transport.faults import NETWORK_FAULTS, LinkError, contained, describe, log, short_id
 from kith.peers.transport.framing import Buffered, Pipe, agree, framed, read_exactly, read_size
 from kith_protocol.messages import MOST_FRAME_BYTES, MOST_STRANGER_FRAME_BYTES, Failure, write_message
@@ -36,8 +36,8 @@ class Host(Protocol):
 class Switchboard:
     def __init__(self, seed: bytes, nursery: trio.Nursery) -> None:
         self.reserved: dict[Address, str] = {}  # for each relay, why it is not in use; empty if it is
-        self.dialler = Dialler(seed, nursery, self._run_dialled)
-        self.caller = Caller(self.dialler)
+        self.connector = Connector(seed, nursery, self._run_dialled)
+        self.caller = Caller(self.connector)
         self._nursery = nursery
         self._host: Host | None = None
         self._relay: relay.Relay | None = None
@@ -45,9 +45,6 @@ class Switchboard:
         self._punching: set[bytes] = set()
         self._held = slices.HeldReplies()
         self._workers = trio.CapacityLimiter(4)
-
-    def routes(self) -> dict[bytes, str]:
-        return self.dialler.routes()
 
     async def serve(
         self, host: Host, listeners: Sequence[socket.socket], relays: Sequence[Address], be_relay: bool
@@ -77,7 +74,7 @@ class Switchboard:
         try:
             with connection.scope:
                 with trio.fail_after(_STEP_SECONDS):
-                    await connection.secure(self.dialler.noise)
+                    await connection.secure(self.connector.noise)
                 _make_room([each for each in self._accepted if each.key == connection.key], MOST_CONNECTIONS)
                 standing = self._weigh(connection)
                 log.debug("%s called (%s, %s)", short_id(connection.key), standing, connection.route)
@@ -149,7 +146,7 @@ class Switchboard:
             log.exception("A request of %s failed, through a fault in kith", short_id(connection.key))
             return write_message(Failure("unavailable"))
         if connection.allowance == math.inf or self._weigh(connection) == "friend":  # it may have just joined
-            self.dialler.sightings.called(connection.key)
+            self.connector.lookout.called(connection.key)
             if connection.relay and not connection.punched and connection.key not in self._punching:
                 connection.punched = True
                 self._punching.add(connection.key)
@@ -177,7 +174,7 @@ class Switchboard:
 
     async def _go_direct(self, circuit: Connection, target: Address) -> None:
         with contained(f"the hole punch to {short_id(circuit.key)}"), trio.fail_after(2 * _STEP_SECONDS):
-            self.dialler.keep(await self.dialler.secure(await punch.dial(circuit, target), circuit.key))
+            self.connector.keep(await self.connector.secure(await punch.dial(circuit, target), circuit.key))
             log.debug("%s: now direct, at %s", short_id(circuit.key), target)
 
     async def _keep_reservation(self, address: Address) -> None:
@@ -194,7 +191,9 @@ class Switchboard:
         carrier = None
         try:
             with trio.fail_after(_STEP_SECONDS):
-                carrier = await self.dialler.connect(address.key, [Address(address.host, address.port)], "reservation")
+                carrier = await self.connector.connect(
+                    address.key, [Address(address.host, address.port)], "reservation"
+                )
                 limit = await relay.reserve(carrier)
         except NETWORK_FAULTS as error:
             self.reserved[address] = describe(error)

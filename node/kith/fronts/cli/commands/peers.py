@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import kith
 from kith.fronts.cli.app import app, group
-from kith.fronts.cli.layout import table
+from kith.fronts.cli.layout import age, table
 from kith.fronts.cli.terminal import terminal
 
 peer_app = group("peer", "List peers, and set their names and trust.")
@@ -17,21 +17,32 @@ Peer = Annotated[str, Argument(metavar="PEER", help="The peer.")]
 
 @app.command()
 def log(limit: Annotated[int, Option("-n", "--limit", metavar="N", help="How many (50).")] = 50) -> None:
-    """Show the queries that you sent to peers."""
+    """Show what peers were told: your searches with their filters, and the paths that you read and listed."""
     with kith.Node() as node:
         sent = node.query_log(limit)
-    terminal.show(sent, lambda _: table([(each.at, " ".join(each.stores), each.query) for each in sent.queries]))
+    terminal.show(sent, lambda value: table([_log_row(each) for each in value["queries"]]))
+
+
+def _log_row(asked: Any) -> tuple[str, ...]:
+    told = [asked["query"] or asked["path"]]
+    for name, value in asked["filters"].items():
+        for each in value if isinstance(value, list | tuple) else [value]:
+            told.append(f"[{name}: {'='.join(each) if isinstance(each, list | tuple) else each}]")
+    return asked["at"], " ".join(asked["stores"]), asked["request"], " ".join(told)
 
 
 def _peer_lines(peers: list[Any]) -> Iterable[str]:
     if not peers:
         return ["There are no peers yet."]
-    return table([("PEER", "TRUST", "", "SHARES", "READS", "KEY"), *map(_peer_row, peers)])
+    return table([("PEER", "TRUST", "", "REACHABLE", "LAST SEEN", "SHARES", "READS", "KEY"), *map(_peer_row, peers)])
 
 
 def _peer_row(peer: Any) -> tuple[str, ...]:
     state = next((name for name in ("blocked", "muted") if peer[name]), "")
-    return peer["name"], f"{peer['trust']:g}", state, " ".join(peer["shares"]), " ".join(peer["reads"]), peer["id"]
+    reachable = {True: f"yes, {peer['route']}", False: "no", None: ""}[peer["reachable"]]
+    seen = age(peer["last_seen"]) if peer["last_seen"] else "never"
+    stores = " ".join(peer["shares"]), " ".join(peer["reads"])
+    return peer["name"], f"{peer['trust']:g}", state, reachable, seen, *stores, peer["id"]
 
 
 def _update(peer: str, **change: Any) -> None:
@@ -40,10 +51,12 @@ def _update(peer: str, **change: Any) -> None:
 
 
 @peer_app.command("list")
-def list_peers() -> None:
-    """List peers."""
+def list_peers(
+    offline: Annotated[bool, Option("--offline", help="Dial nobody; show what was last known.")] = False,
+) -> None:
+    """List peers: who can be reached, and when each was last seen."""
     with kith.Node() as node:
-        terminal.show(node.list_peers(), lambda value: _peer_lines(value["peers"]))
+        terminal.show(node.list_peers(check=not offline), lambda value: _peer_lines(value["peers"]))
 
 
 @peer_app.command()

@@ -1,0 +1,88 @@
+"""The ports at which peers call. Each is reserved at start, so tickets can name it, and opened only when needed."""
+
+import contextlib
+import errno
+import os
+import socket
+
+from kith.access import admission, rules
+from kith.errors import BadInputError, ConflictError, KithError, UnavailableError
+from kith.home.config import DEFAULT_LISTEN, ServeConfig
+from kith.peers.addresses import Address, require_address
+from kith.peers.network import Network
+
+
+def expects_callers(network: Network) -> bool:
+    """Whether there is a friend, or a ticket that someone may yet bring."""
+    book = network.book
+    with book.reading():
+        if any(admission.standing(book, network.identity, key) == "friend" for key in book.people.everyone()):
+            return True
+        return any(not each.redeemed and rules.may_be_redeemed(each.invite) for each in book.issued.invitations())
+
+
+def reserve_ports(network: Network, config: ServeConfig) -> list[socket.socket]:
+    if not config.listen:
+        raise BadInputError("There is no address to listen on. Give one with --listen.")
+    by_default = tuple(config.listen) == DEFAULT_LISTEN
+    reserved = []
+    for address in map(require_address, config.listen):
+        try:
+            reserved.append(_reserve_any(network, address) if by_default or not address.port else reserve(address))
+        except UnavailableError:
+            if not (by_default and address.is_ipv6):  # many machines have no IPv6
+                raise
+    return reserved
+
+
+def reserve(address: Address) -> socket.socket:
+    """Bound, but not listening: the system refuses whoever calls, and no other program can take the port."""
+    try:
+        with contextlib.ExitStack() as on_failure:
+            port = on_failure.enter_context(socket.socket(socket.AF_INET6 if address.is_ipv6 else socket.AF_INET))
+            if address.is_ipv6:
+                port.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+            _allow_reuse(port, True)
+            port.bind((address.host, address.port))
+            _allow_reuse(port, False)
+            on_failure.pop_all()
+            return port
+    except OSError as error:
+        raise _cannot_listen(address, error) from error
+
+
+def open_port(port: socket.socket) -> socket.socket:
+    try:
+        _allow_reuse(port, True)
+        port.listen()
+    except OSError as error:
+        raise _cannot_listen(address_of(port), error) from error
+    return port
+
+
+def address_of(port: socket.socket) -> Address:
+    return Address(*port.getsockname()[:2])
+
+
+def _reserve_any(network: Network, address: Address) -> socket.socket:
+    """Where any port will do, the last one is tried before a new one: friends know that one."""
+    last = network.book.own.last_port(address.host)
+    for number in (address.port or last, last):
+        with contextlib.suppress(ConflictError):
+            port = reserve(Address(address.host, number))
+            break
+    else:
+        port = reserve(Address(address.host, 0))
+    network.book.own.remember_port(address.host, address_of(port).port)
+    return port
+
+
+def _allow_reuse(port: socket.socket, allowed: bool) -> None:
+    """Lets a restart take a port whose old connections linger. On Windows, the option would let others steal it."""
+    if os.name == "posix":
+        port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, allowed)
+
+
+def _cannot_listen(address: Address, error: OSError) -> KithError:
+    kind = ConflictError if error.errno == errno.EADDRINUSE else UnavailableError
+    return kind(f"kith cannot listen on {address} ({error.strerror}). Choose another with --listen.")
