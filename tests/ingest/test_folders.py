@@ -76,7 +76,8 @@ def test_hidden_ignored_dependency_and_credential_files_are_left_out(node, folde
     (folder / "out.md").symlink_to(write_files(tmp_path / "outside", {"s.md": "x"}) / "s.md")
     (folder / "outdir").symlink_to(tmp_path / "outside")
     os.mkfifo(folder / "pipe.md")
-    assert node.add(folder, exclude=["drafts"]).skipped == []
+    skipped = node.add(folder, exclude=["drafts"]).skipped
+    assert [skip.path for skip in skipped] == ["/docs/credentials.json", "/docs/id_rsa", "/docs/k.pem"]
     assert listing(node) == ["/docs/a.md", "/docs/keep.log", "/docs/secrets of bread.md", "/docs/sub/build/a.md"]
     node.add(folder, include=["*.log"])
     assert listing(node) == ["/docs/keep.log"]
@@ -91,7 +92,8 @@ def test_a_source_inside_a_repository_follows_its_ignore_file_unless_that_ignore
         "sub/a.md": "x",
         "build/b.md": "x",
     }
-    node.add([write_files(folder, files) / "sub", folder / "build"])
+    node.add(write_files(folder, files) / "sub")
+    node.add(folder / "build")
     assert listing(node) == ["/build/b.md", "/sub/a.md"]
 
 
@@ -164,7 +166,8 @@ def test_a_parser_that_crashes_or_hangs_costs_only_its_file(node, folder, monkey
     monkeypatch.setattr(reader.Reader, "_start", start)
     report = node.add(write_files(folder, {"a.docx": samples.word(), "b.docx": samples.word()}))
     assert [(skip.path, skip.reason) for skip in report.skipped] == [("/docs/a.docx", reason)]
-    assert listing(node) == ["/docs/b.docx"]
+    assert node.get("/docs/a.docx").metadata == {"skipped": reason}
+    assert "skipped" not in node.get("/docs/b.docx").metadata
 
 
 def test_sources_of_one_name_or_inside_each_other_neither_clash_nor_double(node, tmp_path):

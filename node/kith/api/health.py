@@ -8,8 +8,9 @@ from typing import Literal
 from msgspec import Struct
 
 from kith import __version__
+from kith.api.indexing import skipped
 from kith.api.parts import Parts
-from kith.api.stores import StoreInfo, list_stores, skipped
+from kith.api.stores import StoreInfo, list_stores
 from kith.home.daemon_file import find_daemon
 from kith.home.key import load_secret
 from kith.models.names import NO_MODEL, is_ready

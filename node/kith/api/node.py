@@ -5,7 +5,21 @@ import os
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from kith.api import backups, documents, health, mirrors, notes, people, recent, searching, sharing, stores, upkeep
+from kith.api import (
+    backups,
+    documents,
+    health,
+    indexing,
+    mirrors,
+    notes,
+    people,
+    recent,
+    searching,
+    sharing,
+    sources,
+    stores,
+    upkeep,
+)
 from kith.api.parts import Parts
 from kith.errors import BadInputError, UnavailableError
 
@@ -63,13 +77,16 @@ class Node:
     configure_store = _method(stores.configure_store)
     list_stores = _method(stores.list_stores)
     remove_store = _method(stores.remove_store)
-    add_source = _method(stores.add_source)
-    list_sources = _method(stores.list_sources)
-    remove_source = _method(stores.remove_source)
-    add = _method(stores.add)
-    index = _method(stores.index)
-    index_folder = _method(stores.index_folder)
-    skipped = _method(stores.skipped)
+    add_source = _method(sources.add_source)
+    list_sources = _method(sources.list_sources)
+    move_source = _method(sources.move_source)
+    drop_rules = _method(sources.drop_rules)
+    remove_source = _method(sources.remove_source)
+    add = _method(sources.add)
+    index = _method(indexing.index)
+    index_folder = _method(sources.index_folder)
+    approve = _method(indexing.approve)
+    skipped = _method(indexing.skipped)
 
     # Reading
     get = _method(documents.get)

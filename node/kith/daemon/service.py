@@ -7,13 +7,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from kith.api.indexing import read_places
 from kith.api.node import Node
 from kith.daemon import watching
 from kith.daemon.jobs import CancelledError, Jobs
 from kith.errors import KithError, ModelError
 from kith.home.config import ServeConfig
-from kith.ingest.indexing import read_sources
 from kith.ingest.pipeline.embedding import embed_store, needs_embedding
+from kith.ingest.sources.layout import Place
 from kith.models.loading import load_embedder
 from kith.models.names import is_ready
 from kith.peers.client.outbox import run_errands
@@ -102,7 +103,7 @@ class Service:
 
     def _read(self, store: Store, source: str, under: str = "") -> None:
         try:
-            read_sources(store, self._network.identity, [(source, under)], False, self._until_paused(store))
+            read_places(self._node.parts, store, [Place(source, under)], self._until_paused(store))
         except CancelledError:
             return
         except KithError as error:

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 import watchfiles
 
-from kith.ingest.sources.folder import name_of
-from kith.ingest.sources.ignore import IGNORE_FILES, Rules
+from kith.ingest.sources.ignore import Rules
+from kith.ingest.sources.ignore_files import NAMES as IGNORE_FILES
+from kith.ingest.sources.ignore_files import Layers
+from kith.ingest.sources.names import name_of
 from kith.store.content.sources import Source
 
 _TICK_MS = 500
@@ -73,13 +75,13 @@ def part_to_read(source: Source, changed: Collection[bytes]) -> str | None:
     """The one file or folder that holds all of a source's changes, so that a move is seen as one; None if none."""
     if source.location in changed:
         return ""
-    root, rules, names = source.location.rstrip(b"/") + b"/", Rules(source.include), []
+    root, rules, names = source.location.rstrip(b"/") + b"/", Rules(source), []
     for path in changed:
         if path.startswith(root):
             *folders, name = name_of(os.fsdecode(path[len(root) :])).split("/")
-            if all(rules.admits(folder, folder, True, ()) for folder in folders):
+            if all(not rules.objection(folder, True, Layers()) for folder in folders):
                 if name in IGNORE_FILES:
                     names.append("/".join(folders))
-                elif rules.admits(name, name, True, ()):
+                elif not rules.objection(name, True, Layers()):
                     names.append("/".join([*folders, name]))
     return (os.path.commonpath(names) if all(names) else "") if names else None

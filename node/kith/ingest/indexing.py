@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from kith.home.locks import turn
+from kith.ingest.pipeline import credentials
 from kith.ingest.pipeline.intake import Intake
 from kith.ingest.sources.files import refresh_files
+from kith.ingest.sources.ignore import Rules
+from kith.ingest.sources.layout import Layout, Place
+from kith.ingest.sources.passes import Pass
 from kith.store.content import sources
-from kith.store.content.sources import Skip, Source
+from kith.store.content.sources import WAITING, Skip, Source
 from kith.store.store import Store
-from kith.support.progress import Progress
+from kith.support.times import now_ms
 from kith_protocol.keys import Identity
 
 
@@ -25,22 +29,44 @@ class IndexReport(Struct):
     skipped: list[Skip] = []
     embedded: int = 0  # chunks that were given a vector
     notices: list[str] = []
+    waiting: int = 0  # those of `skipped` that join a shared store once its owner agrees
 
     def include(self, other: "IndexReport") -> None:
         for name in self.__struct_fields__:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
-def read_sources(
-    store: Store, identity: Identity, places: Sequence[tuple[str, str]], rebuild: bool, progress: Progress
-) -> IndexReport:
-    """`places` are sources' names, each with the one file or subfolder to read, or "" for all of it."""
-    report = IndexReport()
-    with turn(store.path, "reading", progress):
-        for name, under in places:
-            report.include(_read_source(store, identity, name, under, rebuild, progress))
+def read_sources(store: Store, identity: Identity, places: Sequence[Place], how: Pass) -> IndexReport:
+    """Bring these places up to date. The parts of one source are read together, so a move between them is seen."""
+    report, wanted = IndexReport(), dict[str, list[str]]()
+    for place in dict.fromkeys(places):
+        wanted.setdefault(place.source, []).append(place.part)
+    with turn(store.path, "reading", how.progress):
+        with store.read() as snapshot:
+            layout = Layout(sources.all_sources(snapshot.db))
+            chosen = [sources.require(snapshot.db, name) for name in wanted]
+        avoid = places_to_avoid(store, layout)
+        for source in chosen:
+            parts = outermost(wanted[source.name])
+            report.include(_read_source(store, identity, layout.in_force(source), parts, avoid, how))
         tend_keywords(store)
     return report
+
+
+def places_to_avoid(store: Store, layout: Layout) -> set[bytes]:
+    """A source leaves out the others that lie inside it, and the home, which holds the node's key and token."""
+    return {os.fsencode(os.path.realpath(store.path.parent.parent)), *layout.sources}
+
+
+def outermost(parts: Sequence[str]) -> list[str]:
+    """Those files and folders that lie in none of the others."""
+    every = set(parts)
+
+    def is_covered(part: str) -> bool:
+        folder = part.rpartition("/")[0]
+        return bool(part) and (folder in every or is_covered(folder))
+
+    return sorted(part for part in every if not is_covered(part))
 
 
 def tend_keywords(store: Store) -> None:
@@ -52,29 +78,41 @@ def tend_keywords(store: Store) -> None:
 
 
 def _read_source(
-    store: Store, identity: Identity, name: str, under: str, rebuild: bool, progress: Progress
+    store: Store, identity: Identity, source: Source, parts: list[str], avoid: set[bytes], how: Pass
 ) -> IndexReport:
-    with store.read() as snapshot:
-        source, others = sources.require(snapshot.db, name), sources.all_sources(snapshot.db)
-    intake = Intake(store, identity, name, rebuild)
+    intake, began, whole = Intake(store, identity, source, Rules(source), how.rebuild), now_ms(), parts == [""]
+    if whole and source.screened < credentials.VERSION:
+        intake.screen_stored()
     if source.kind == "url":
         from kith.ingest.sources.fetch import Fetcher
         from kith.ingest.sources.web import refresh_url
 
-        after, unread = refresh_url(store, source, intake, Fetcher(), rebuild, progress)
+        after = refresh_url(store, source, intake, Fetcher(), how)
     else:
-        home = os.fsencode(os.path.realpath(store.path.parent.parent))  # it holds the node's key and token
-        avoid = [home, *(other.location for other in others)]
-        after, unread = refresh_files(store, source, intake, under, avoid, rebuild, progress)
-    _record(store, source, after if under else structs.replace(after, unread=tuple(unread)))
+        after = refresh_files(store, source, intake, parts, avoid, how)
+    if whole:
+        agreed = source.agreed or not how.shared
+        _record(store, structs.replace(after, agreed=agreed, screened=credentials.VERSION, read_at=began))
+    elif (after.identities, after.mounts) != (source.identities, source.mounts):
+        _record(store, structs.replace(after, unread=source.unread))
     with store.read() as snapshot:
-        skipped = unread + sources.skips(snapshot.db, name, under)
-    notices = [f"{skip.path} cannot be read: {skip.detail}." for skip in unread]
-    return IndexReport(*structs.astuple(intake.tally), skipped=skipped, notices=notices)  # type: ignore[misc]
+        skipped = [*after.unread, *(skip for part in parts for skip in sources.skips(snapshot.db, source.name, part))]
+        held = sum(sources.count_documents(snapshot.db, source.name, part) for part in parts)
+    tally = intake.tally
+    return IndexReport(
+        tally.added,
+        tally.updated,
+        tally.removed,
+        unchanged=max(held - tally.added - tally.updated, 0),
+        skipped=skipped,
+        notices=[f"{skip.path} cannot be read: {skip.detail}." for skip in after.unread if skip.reason == "unreadable"],
+        waiting=sum(1 for skip in skipped if skip.reason == WAITING),
+    )
 
 
-def _record(store: Store, before: Source, after: Source) -> None:
-    if after != before:
-        with store.write() as snapshot:
-            if now := sources.find(snapshot.db, after.name):
-                sources.save(snapshot.db, structs.replace(after, include=now.include, exclude=now.exclude))
+def _record(store: Store, after: Source) -> None:
+    """Save what a pass found out, and nothing else: the user may have changed the source's settings meanwhile."""
+    learnt = ("due_at", "retry_at", "mounts", "unread", "identities", "agreed", "screened", "read_at")
+    with store.write() as snapshot:
+        if (now := sources.find(snapshot.db, after.name)) and now.location == after.location:
+            sources.save(snapshot.db, structs.replace(now, **{name: getattr(after, name) for name in learnt}))

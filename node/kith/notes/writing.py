@@ -9,7 +9,7 @@ from kith.errors import BadInputError, ConflictError, NotFoundError, RefusedErro
 from kith.ingest.extract.markdown import read_markdown
 from kith.ingest.extract.result import Extracted
 from kith.ingest.extract.writer import one_line
-from kith.ingest.pipeline.intake import MOST_DESCRIPTION_BYTES, draft_of
+from kith.ingest.pipeline.drafting import MOST_DESCRIPTION_BYTES, draft_of
 from kith.notes import retention
 from kith.store.content import documents, sources, versions
 from kith.store.content.documents import Stored
@@ -30,6 +30,7 @@ class Written(Struct, frozen=True):
     path: str
     id: str
     version: int
+    readers: tuple[str, ...] = ()  # the friends who can read it, or hold a ticket that would let them
 
 
 def type_of(path: str) -> str:

@@ -1,26 +1,36 @@
-"""Takes what was read from a source's files into the store, in short transactions that let other writers in between."""
+"""Takes what was read from a source's files into the store, in short transactions that let other writers in between.
 
+Every document of every source passes through `Intake.take`, so this is where credentials are turned away, where an
+unread file gets the document that finds it by name, and where what needs the owner's consent is held back.
+"""
+
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
 
-from msgspec import Struct, json, structs
+from msgspec import Struct, structs
 
 from kith.ingest.extract.result import Extracted, Skipped
-from kith.ingest.pipeline.chunking import cut_chunks
-from kith.store.content import documents, sources
+from kith.ingest.pipeline import credentials
+from kith.ingest.pipeline.drafting import cuts_of, draft_of, name_only, same_outline
+from kith.ingest.pipeline.waiting import Waiting
+from kith.store.content import chunks, documents, sources
 from kith.store.content.documents import Stored
-from kith.store.content.draft import Draft, draft
-from kith.store.content.sources import Skip
-from kith.store.store import Store
+from kith.store.content.draft import is_name_only
+from kith.store.content.sources import DOUBT, WAITING, Seen, Skip, Source
+from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import Editor, editing
-from kith.support.times import now_ms
+from kith_protocol.cid import digest
 from kith_protocol.keys import Identity
-from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord, Metadata
+from kith_protocol.manifest import MOST_PATH_CHARACTERS, Cut, DocumentRecord
 
-MOST_DESCRIPTION_BYTES = 16_000  # of tags and of metadata, which travel in every proof
+CREDENTIALS = "credentials"  # the reason of a skip
+
 _BATCH_BYTES = 3_000_000
 _BATCH_STEPS = 2000
 _BATCH_SECONDS = 1.0
+_REMOVAL_BYTES = 10_000  # what removing a file counts for, in a batch
 _PASSING = ("unreadable", "timeout", "crashed")  # not the file's fault, perhaps: what it held before is kept
 
 
@@ -28,99 +38,175 @@ class Tally(Struct):
     added: int = 0
     updated: int = 0
     removed: int = 0
-    unchanged: int = 0
 
 
-def draft_of(
-    path: str, found: Extracted, modified: int, refs: tuple[str, ...] = (), cited: tuple[bytes, ...] = ()
-) -> Draft:
-    return draft(
-        path,
-        found.text,
-        cut_chunks(found.text, found.sections),
-        title=found.title,
-        type=found.type,
-        tags=tuple(_within_limit(dict.fromkeys(found.tags, ""))),
-        metadata=_within_limit(found.metadata),
-        modified=modified,
-        indexed=now_ms(),
-        links=found.links,
-        refs=refs,
-        cited=cited,
-    )
+class SourceRules(Protocol):
+    def excludes(self, path: str) -> bool: ...
+
+    def spells_out(self, name: str) -> bool: ...
 
 
-def _within_limit(values: Metadata) -> Metadata:
-    kept, room = {}, MOST_DESCRIPTION_BYTES
-    for key, value in values.items():
-        if (size := len(json.encode([key, value]))) <= room:
-            kept[key], room = value, room - size
-    return kept
+class _Taken(Struct):
+    """What has come of one file so far."""
 
-
-def _same(old: DocumentRecord, new: DocumentRecord) -> bool:
-    return structs.replace(old, id=new.id, modified=new.modified, indexed=new.indexed) == new
+    file: str
+    modified: int
+    paths: set[str] = set()  # of the documents that it has
+    skips: dict[str, Skip] = {}
 
 
 class Intake:
-    def __init__(self, store: Store, identity: Identity, source: str, rebuild: bool) -> None:
+    def __init__(self, store: Store, identity: Identity, source: Source, rules: SourceRules, rebuild: bool) -> None:
         self.tally = Tally()
-        self._store, self._identity, self._source, self._rebuild = store, identity, source, rebuild
+        self._store, self._identity, self._source, self._rules, self._rebuild = store, identity, source, rules, rebuild
         self._steps: list[Callable[[Editor], None]] = []
         self._bytes, self._since = 0, time.monotonic()
         self._vanished: dict[bytes, list[Stored]] = {}
+        self._waiting: Waiting | None = None
 
     def path_of(self, file: str, member: str = "") -> str:
-        return "/".join(filter(None, [f"/{self._source}", file, member]))
+        return "/".join(filter(None, [f"/{self._source.name}", file, member]))
+
+    def holds(self, file: str) -> bool:
+        """Whether the store has documents of a file."""
+        with self._store.read() as snapshot:
+            return bool(documents.paths_of_file(snapshot, self._source.name, file))
+
+    def hold_back(self, waiting: Waiting) -> None:
+        self._waiting = waiting
 
     def expect_moves(self, missing: Iterable[str]) -> None:
         """A new file with the text of one of these is that document, moved: it keeps its id."""
         with self._store.read() as snapshot:
-            for stored in (each for file in missing for each in documents.of_file(snapshot, self._source, file)):
-                self._vanished.setdefault(stored.record.text, []).append(stored)
+            for file in missing:
+                for stored in documents.of_file(snapshot, self._source.name, file):
+                    self._vanished.setdefault(stored.record.text, []).append(stored)
 
     def take(
-        self, file: str, signature: str, found: Iterator[Extracted | Skipped], modified: int, keep_absent: bool = False
+        self, file: str, seen: Seen, found: Iterator[Extracted | Skipped], modified: int, keep_absent: bool = False
     ) -> None:
-        """The signature is recorded last, so a file that was cut off in the middle is read again."""
-        paths: set[str] = set()
-        skips: list[Skip] = []
+        """`seen` is recorded last, so a file that was cut off in the middle is read again."""
+        taken, unread = _Taken(file, modified), {}
+        if objection := self._objection(file, "", None):
+            found = iter(())
+            taken.skips[self.path_of(file)] = Skip(self.path_of(file), CREDENTIALS, objection)
         for each in found:
             path = self.path_of(file, each.member)
-            if isinstance(each, Skipped):
-                skips.append(Skip(path, each.reason, each.detail))
+            if each.member and self._rules.excludes(f"{file}/{each.member}".lstrip("/")):
+                continue
+            if objection := self._objection(file, each.member, each if isinstance(each, Extracted) else None):
+                taken.skips[path] = Skip(path, CREDENTIALS, objection)
             elif len(path) > MOST_PATH_CHARACTERS:
-                skips.append(Skip(path, "too-large", f"its path is longer than {MOST_PATH_CHARACTERS} characters"))
-            elif path not in paths:
-                paths.add(path)
-                self._queue(self._saving(draft_of(path, each, modified), file), len(each.text))
-        passing = [skip.reason for skip in skips if skip.reason in _PASSING]
-
-        def finish(editor: Editor) -> None:
-            if not passing and not keep_absent:
-                self._remove(editor, file, paths)
-            sources.remember(
-                editor.snapshot.db, self._source, file, "?" if "unreadable" in passing else signature, skips
-            )
-
-        self._queue(finish)
+                taken.skips[path] = Skip(path, "too-large", f"its path is over {MOST_PATH_CHARACTERS} characters")
+            elif isinstance(each, Skipped):
+                taken.skips[path], unread[path] = Skip(path, each.reason, each.detail), each
+            elif path not in taken.paths:
+                self._add(taken, path, each)
+        reasons = {skip.reason for skip in taken.skips.values()}
+        keep = keep_absent or not reasons.isdisjoint(_PASSING)
+        if self._source.kind != "url":
+            self._add_names(taken, unread, keep)
+        seen = structs.replace(seen, signature=DOUBT + seen.signature) if "unreadable" in reasons else seen
+        self._queue(lambda editor: self._finish(editor, taken, seen, keep))
 
     def forget(self, file: str) -> None:
-        def step(editor: Editor) -> None:
-            self._remove(editor, file, set())
-            sources.remember(editor.snapshot.db, self._source, file, None, [])
+        self._queue(lambda editor: self._finish(editor, _Taken(file, 0), None, False), _REMOVAL_BYTES)
 
-        self._queue(step, 10_000)
+    def screen_stored(self) -> None:
+        """Drop the credentials that a source holds already, whether or not their files can still be read."""
+        after = ""
+        while True:
+            with self._store.read() as snapshot:
+                page = documents.under(snapshot, self.path_of(""), after, 200)
+                single = None if after else documents.at_path(snapshot, self.path_of(""))
+                doomed = [(each, why) for each in filter(None, [single, *page]) if (why := self._judge(snapshot, each))]
+            for stored, objection in doomed:
+                self._queue(self._dropping(stored, objection), _REMOVAL_BYTES)
+            if not page:
+                return self.commit()
+            after = page[-1].record.path
 
     def commit(self) -> None:
         steps, self._steps = self._steps, []
         if steps:
             with editing(self._store, self._identity) as editor:
-                sources.require(editor.snapshot.db, self._source)
+                sources.require(editor.snapshot.db, self._source.name)
                 for step in steps:
                     self._store.traffic.give_way()
                     step(editor)
         self._bytes, self._since = 0, time.monotonic()
+
+    def _objection(self, file: str, member: str, found: Extracted | None) -> str:
+        """Why something is taken for credentials, by its name and any text; empty if it is not."""
+        is_page = self._source.kind == "url"  # a page's address, such as /auth, says nothing about it
+        name = "" if is_page else os.path.basename(member or file or os.fsdecode(self._source.location))
+        if name and self._rules.spells_out(name):
+            return ""
+        return credentials.judge_name(name) or (credentials.judge_text(name, found.text, found.type) if found else "")
+
+    def _judge(self, snapshot: Snapshot, stored: Stored) -> str:
+        if stored.file is None:
+            return ""
+        member = stored.record.path[len(self.path_of(stored.file)) + 1 :]
+        found = Extracted(documents.text_of(snapshot, stored), stored.record.type)
+        return self._objection(stored.file, member, None if is_name_only(stored.record) else found)
+
+    def _dropping(self, stored: Stored, objection: str) -> Callable[[Editor], None]:
+        def step(editor: Editor) -> None:
+            if still := documents.with_id(editor.snapshot, stored.record.id):
+                editor.remove(still.number)
+                self.tally.removed += 1
+                skip = Skip(stored.record.path, CREDENTIALS, objection)
+                sources.add_skip(editor.snapshot.db, self._source.name, stored.file or "", skip)
+
+        return step
+
+    def _add_names(self, taken: _Taken, unread: dict[str, Skipped], keep: bool) -> None:
+        """A file that could not be read is found by its name, unless what it held before is kept."""
+        if keep and self.holds(taken.file):
+            return
+        for path, skipped in unread.items():
+            if path not in taken.paths and (not skipped.member or "." in path.rpartition("/")[2]):
+                self._add(taken, path, name_only(path, skipped))
+
+    def _add(self, taken: _Taken, path: str, found: Extracted) -> None:
+        taken.paths.add(path)
+        self._queue(lambda editor: self._save(editor, taken, path, found), len(found.text))
+
+    def _save(self, editor: Editor, taken: _Taken, path: str, found: Extracted) -> None:
+        old = documents.at_path(editor.snapshot, path)
+        if not old and self._vanished and (moved := self._vanished.get(digest(found.text))):
+            old = documents.with_id(editor.snapshot, moved.pop().record.id)
+        new = draft_of(path, found, taken.modified, cuts=self._cuts(editor.snapshot, found, old))
+        if self._waiting:
+            if reason := self._waiting.reason(new.record, old.record if old else None):
+                taken.skips[path] = Skip(path, WAITING, reason)
+                return
+            if self._waiting.holds_scans and self._source.ocr and getattr(found, "scanned", False):
+                taken.skips[path] = Skip(path, WAITING, "the text of its scanned pages would be shared")
+        if old and old.file == taken.file and not self._rebuild and _same(old.record, new.record):
+            return
+        editor.save(new, old, self._source.name, taken.file, reuse=not self._rebuild)
+        if old:
+            self.tally.updated += 1
+        else:
+            self.tally.added += 1
+
+    def _cuts(self, snapshot: Snapshot, found: Extracted, old: Stored | None) -> list[Cut]:
+        """Text that has not changed keeps its chunks, and so its vectors, even if kith would now cut it elsewhere."""
+        cuts = cuts_of(found)
+        if old and not self._rebuild and old.record.size == len(found.text) and old.record.text == digest(found.text):
+            before = list(chunks.cuts(snapshot, old.number, 0, old.record.chunks).values())
+            return before if same_outline(before, cuts) else cuts
+        return cuts
+
+    def _finish(self, editor: Editor, taken: _Taken, seen: Seen | None, keep: bool) -> None:
+        for number, path in documents.paths_of_file(editor.snapshot, self._source.name, taken.file):
+            refused = path in taken.skips and taken.skips[path].reason == CREDENTIALS
+            if path not in taken.paths and (refused or not keep):
+                editor.remove(number)
+                self.tally.removed += 1
+        sources.remember(editor.snapshot.db, self._source.name, taken.file, seen, list(taken.skips.values()))
 
     def _queue(self, step: Callable[[Editor], None], size: int = 0) -> None:
         self._store.traffic.give_way()
@@ -133,22 +219,6 @@ class Intake:
         ):
             self.commit()
 
-    def _saving(self, new: Draft, file: str) -> Callable[[Editor], None]:
-        def step(editor: Editor) -> None:
-            old = documents.at_path(editor.snapshot, new.record.path)
-            if old and old.file == file and not self._rebuild and _same(old.record, new.record):
-                self.tally.unchanged += 1
-                return
-            if not old and (moved := self._vanished.get(new.record.text)):
-                old = documents.with_id(editor.snapshot, moved.pop().record.id)
-            editor.save(new, old, self._source, file, reuse=not self._rebuild)
-            self.tally.updated += bool(old)
-            self.tally.added += not old
 
-        return step
-
-    def _remove(self, editor: Editor, file: str, keep: set[str]) -> None:
-        for number, path in documents.paths_of_file(editor.snapshot, self._source, file):
-            if path not in keep:
-                editor.remove(number)
-                self.tally.removed += 1
+def _same(old: DocumentRecord, new: DocumentRecord) -> bool:
+    return structs.replace(old, id=new.id, modified=new.modified, indexed=new.indexed) == new

@@ -1,84 +1,80 @@
 """Brings a folder or file source up to date."""
 
-import os
-import stat
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from msgspec import structs
 
+from kith.ingest.extract.formats import version_of
 from kith.ingest.pipeline.intake import Intake
 from kith.ingest.pipeline.reader import Reader
-from kith.ingest.sources.folder import Scan, let_clock_tick, location_of, name_of, scan, signature_of
-from kith.ingest.sources.ignore import Rules
-from kith.store.content import sources
-from kith.store.content.sources import Skip, Source
-from kith.store.store import Store
-from kith.support.progress import Progress
+from kith.ingest.pipeline.waiting import Waiting
+from kith.ingest.sources.changes import Changes, file_name, find_changes, identity_of
+from kith.ingest.sources.folder import let_clock_tick, stamp_of
+from kith.ingest.sources.names import lies_in, location_of
+from kith.ingest.sources.passes import Pass
+from kith.store.content import documents, sources
+from kith.store.content.sources import WAITING, Seen, Skip, Source
+from kith.store.store import Snapshot, Store
 
 
 def refresh_files(
-    store: Store,
-    source: Source,
-    intake: Intake,
-    under: str,
-    avoid: Collection[bytes],
-    rebuild: bool,
-    progress: Progress,
-) -> tuple[Source, list[Skip]]:
-    """Returns the source as it now stands, and the places that could not be read, whose documents are kept."""
-    found = _scan_file(source.location) if source.kind == "file" else _scan_folder(source, under, avoid)
+    store: Store, source: Source, intake: Intake, parts: Sequence[str], avoid: Collection[bytes], how: Pass
+) -> Source:
+    """Returns the source as it now stands. Its `unread` are the places that could not be read or are ignored."""
+    changes = find_changes(store, source, parts, avoid)
+    files, due = changes.found.files, set(changes.found.files if how.rebuild else changes.changed)
     with store.read() as snapshot:
-        known = sources.signatures(snapshot.db, source.name, under)
-        held = sources.count_documents(snapshot.db, source.name, under)
-    changed = [
-        name for name, signature in found.files.items() if rebuild or known.get(name) != signature or "?" in signature
-    ]
-    missing = sorted(known.keys() - found.files.keys())
-    # An unplugged drive leaves a bare mount point, which must not be taken for a folder that the user emptied.
-    bare = {name: "it is suddenly empty" for name in found.empty if name in ("", *source.mounts)}
-    gone = {
-        name: "its drive is missing"
-        for name in source.mounts
-        if not os.path.lexists(location_of(source.location, name))
-    }
-    doubtful = {name: why for name, why in (bare | gone).items() if _any_within(missing, name)}
-    kept = found.unreadable | doubtful
-    missing = [name for name in missing if not any(_any_within([name], folder) for folder in kept)]
-
-    if missing and any(name not in known for name in changed):
-        intake.expect_moves(missing)
-    let_clock_tick([found.files[name] for name in changed])
+        skips = [each for part in parts for each in sources.skips_by_file(snapshot.db, source.name, part)]
+        if not how.shared:
+            due |= {file for file, skip in skips if skip.reason == WAITING and file in files}
+        elif due:
+            intake.hold_back(Waiting(source, _left_out(snapshot, source, intake, changes, skips)))
+    if changes.missing and not due <= changes.known.keys():
+        intake.expect_moves(changes.missing)
+    let_clock_tick([files[name] for name in due])
     with closing(Reader()) as reader:
-        for done, name in enumerate(sorted(changed)):
-            progress("reading", done, len(changed))
-            location, signature = location_of(source.location, name), found.files[name]
-            modified = int(signature.split(":")[1]) // 1_000_000
-            intake.take(name, signature, reader.read(name or name_of(os.fsdecode(location)), location), modified)
-    for name in missing:  # last, so that a moved file has taken its vectors first
+        for done, name in enumerate(sorted(due)):
+            how.progress("reading", done, len(due))
+            told_by, signature = file_name(source, name), files[name]
+            found = reader.read(told_by, location_of(source.location, name))
+            intake.take(name, Seen(signature, version_of(told_by)), found, stamp_of(signature).modified_ns // 1_000_000)
+    for name in changes.missing:  # last, so that a moved file has taken its vectors first
         intake.forget(name)
     intake.commit()
-    if changed:
-        progress("reading", len(changed), len(changed))
-    intake.tally.unchanged = max(held - intake.tally.updated - intake.tally.removed, 0)
+    if due:
+        how.progress("reading", len(due), len(due))
+    return _as_found(source, intake, changes)
+
+
+def _as_found(source: Source, intake: Intake, changes: Changes) -> Source:
+    found = changes.found
+    unread = [
+        Skip(intake.path_of(name), "unreadable", f"{why}; its documents are kept") for name, why in changes.kept.items()
+    ]
+    if found.objection:
+        unread.append(Skip(intake.path_of(""), "ignored", found.objection))
+    # A folder is known by the files found in it, so a bare mount point is never mistaken for it.
+    holders = [folder for folder in ("", *found.mounts) if any(lies_in(name, folder) for name in found.files)]
+    identities = source.identities | {folder: identity_of(source, folder) for folder in holders}
     mounts = tuple(sorted(found.mounts.union(source.mounts)))
-    unread = [Skip(intake.path_of(name), "unreadable", f"{why}; its documents are kept") for name, why in kept.items()]
-    return structs.replace(source, mounts=mounts), unread
+    return structs.replace(source, mounts=mounts, identities=identities, unread=tuple(unread))
 
 
-def _any_within(names: Collection[str], folder: str) -> bool:
-    return any(not folder or name == folder or name.startswith(f"{folder}/") for name in names)
-
-
-def _scan_folder(source: Source, under: str, avoid: Collection[bytes]) -> Scan:
-    return scan(source.location, Rules(source.include, source.exclude), under, avoid)
-
-
-def _scan_file(location: bytes) -> Scan:
-    try:
-        status = os.stat(location)
-    except OSError as error:
-        return Scan(unreadable={"": error.strerror or "unreadable"})
-    return (
-        Scan({"": signature_of(status)}) if stat.S_ISREG(status.st_mode) else Scan(unreadable={"": "it is not a file"})
-    )
+def _left_out(
+    snapshot: Snapshot, source: Source, intake: Intake, changes: Changes, skips: Sequence[tuple[str, Skip]]
+) -> set[str]:
+    """The paths that wait already, and those that an older kith saw and did not take in."""
+    known = changes.known
+    outdated = {
+        name for name in changes.changed if name in known and known[name].version < version_of(file_name(source, name))
+    }
+    paths = {skip.path for file, skip in skips if skip.reason == WAITING or file in outdated}
+    paths |= {intake.path_of(name) for name in outdated if not documents.paths_of_file(snapshot, source.name, name)}
+    if not source.agreed:
+        # kith 0.1 read some ignore rules otherwise. A file that is older than its last pass was left out by them.
+        first_release = (seen for seen in sources.seen(snapshot.db, source.name).values() if not seen.version)
+        last_pass = max((stamp_of(seen.signature).changed_ns for seen in first_release), default=0)
+        new = (name for name in changes.changed if name not in known)
+        paths |= {intake.path_of(name) for name in new if stamp_of(changes.found.files[name]).changed_ns <= last_pass}
+    return paths

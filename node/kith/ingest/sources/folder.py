@@ -1,87 +1,167 @@
-"""Lists a folder's files, each with a signature that changes when the file does."""
+"""Lists a source's files, each with a signature that changes when the file does."""
 
+import math
 import os
-import re
+import stat
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from kith.ingest.sources.ignore import Layers, Rules, inherited, is_environment, with_ignore_files
+from kith.ingest.sources.ignore import FOLDER_MARKS, Rules
+from kith.ingest.sources.names import location_of, name_of
+from kith.store.content.sources import DOUBT, Source
 
-_STRAY = re.compile("[\udc80-\udcff\ufffd]")
-_ESCAPED = re.compile("\ufffd([0-9A-F]{2})".encode())
 _TICK_SECONDS = 0.02
 _COARSE_TICK_NS = 2_000_000_000
 
 
-def name_of(system_name: str) -> str:
-    """A byte that is not UTF-8 becomes U+FFFD and two hex digits, as do U+FFFD's own: no two names collide."""
-    if system_name.isascii():
-        return system_name
-    text = os.fsencode(system_name).decode(errors="surrogateescape")
-    return _STRAY.sub(lambda stray: "".join(f"\ufffd{b:02X}" for b in stray[0].encode(errors="surrogateescape")), text)
-
-
-def location_of(root: bytes, name: str) -> bytes:
-    relative = _ESCAPED.sub(lambda escaped: bytes.fromhex(escaped[1].decode()), name.encode())
-    return os.path.join(root, relative) if name else root
-
-
 def signature_of(status: os.stat_result) -> str:
     """The change time catches an edit that keeps the size and restores the modification time."""
+    signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    # Some drives keep times to two seconds, so a file that was just written may change again unseen.
     coarse = not status.st_mtime_ns % 10_000_000 and abs(time.time_ns() - status.st_mtime_ns) < _COARSE_TICK_NS
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}{'?' * coarse}"
+    return signature + DOUBT if coarse else signature
+
+
+class Stamp(Struct, frozen=True):
+    """The parts of a signature."""
+
+    size: int = 0
+    modified_ns: int = 0
+    changed_ns: int = 0
+
+
+def stamp_of(signature: str) -> Stamp:
+    return Stamp(*(int(part) for part in signature.strip(DOUBT).split(":") if part))
 
 
 def let_clock_tick(signatures: Collection[str]) -> None:
     """A file that is written again within one tick of the clock would keep its signature."""
-    newest = max((int(signature.rstrip("?").rpartition(":")[2]) for signature in signatures), default=0)
+    newest = max((stamp_of(signature).changed_ns for signature in signatures), default=0)
     if abs(time.time_ns() - newest) < _TICK_SECONDS * 1e9:
         time.sleep(_TICK_SECONDS)
 
 
 class Scan(Struct):
-    files: dict[str, str] = {}
-    unreadable: dict[str, str] = {}
-    empty: set[str] = set()
-    mounts: set[str] = set()
+    files: dict[str, str] = {}  # each with its signature
+    folders: list[str] = []  # those that were listed
+    unreadable: dict[str, str] = {}  # each with the reason
+    mounts: set[str] = set()  # folders on another drive than their parent
+    objection: str = ""  # why the source as a whole is left out
+    complete: bool = True
 
 
-def scan(root: bytes, rules: Rules, under: str = "", avoid: Collection[bytes] = ()) -> Scan:
-    """Follows no symbolic link: one that leads inside the folder adds nothing, and any other leads out of it."""
-    found, route = Scan(), under.split("/") if under else []
-    avoided = set(map(os.fsdecode, avoid))
-    waiting: list[tuple[str, str, Layers, int | None]] = [(os.fsdecode(root), "", (), None)]
-    while waiting:
-        folder, prefix, layers, parent_device = waiting.pop()
+def scan(source: Source, parts: Iterable[str] = ("",), avoid: Collection[bytes] = (), most: float = math.inf) -> Scan:
+    """What the rules admit in some files and subfolders of a source. Gives up after `most` entries.
+
+    Follows no symbolic link: one that leads inside the folder adds nothing, and any other leads out of it.
+    """
+    walk = _Walk(source, avoid, most)
+    try:
+        if os.path.realpath(source.location) != source.location:
+            walk.found.unreadable[""] = "a symbolic link has taken its place. Follow it with `kith source move`"
+        elif objection := _objection_from_above(source):
+            walk.found.objection = objection
+        else:
+            for part in parts:
+                walk.enter(part)
+    except OSError as error:
+        walk.found.unreadable[""] = error.strerror or "unreadable"
+    return walk.found
+
+
+def is_bare(location: bytes) -> bool:
+    """Whether a folder holds nothing but hidden entries, as a mount point without its drive does."""
+    try:
+        with os.scandir(os.fsdecode(location)) as listing:
+            return all(entry.name.startswith(".") for entry in listing)
+    except OSError:
+        return True
+
+
+def _objection_from_above(source: Source) -> str:
+    """A file, or a folder that was added among others, is itself subject to the ignore files above it."""
+    name = name_of(os.path.basename(source.location))
+    if (source.kind == "folder" and source.alone) or (source.kind == "file" and Rules(source).spells_out(name)):
+        return ""
+    parent = structs.replace(source, location=os.path.dirname(source.location), reach=max(source.reach - 1, 0))
+    return "an ignore file matches it" if Rules(parent).layers_in("").ignore(name, source.kind == "folder") else ""
+
+
+class _Walk:
+    def __init__(self, source: Source, avoid: Collection[bytes], most: float) -> None:
+        self.found = Scan()
+        self._source, self._rules, self._avoid, self._room = source, Rules(source), avoid, most
+
+    def enter(self, part: str) -> None:
+        """Go straight to one file or folder, without listing those on the way."""
+        location = location_of(self._source.location, part)
+        if part:
+            os.stat(self._source.location)  # a missing source is not a missing file
         try:
-            device = os.stat(folder).st_dev
-            with os.scandir(folder) as listing:
-                entries = {entry.name: entry for entry in listing}
-            layers = with_ignore_files(layers if prefix else inherited(folder), folder, prefix, entries)
+            status = os.lstat(location)
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if part and (not self._is_reachable(location) or self._rules.objection_on_route(part, is_folder)):
+                return
         except OSError as error:
-            found.unreadable[prefix[:-1]] = error.strerror or "unreadable"
-            continue
-        if parent_device not in (None, device):
-            found.mounts.add(prefix[:-1])
-        if all(name[0] == "." for name in entries):
-            found.empty.add(prefix[:-1])
-        if prefix and is_environment(entries):
-            continue
-        only = route[prefix.count("/")] if prefix.count("/") < len(route) else None
-        for system_name, entry in entries.items():
-            name = name_of(system_name)
-            if only not in (None, name) or entry.path in avoided:
-                continue
+            if not part or not isinstance(error, FileNotFoundError | NotADirectoryError):
+                self.found.unreadable[part] = error.strerror or "unreadable"
+            return
+        if is_folder and self._source.kind == "folder":
+            self._descend(part, os.fsdecode(location))
+        elif stat.S_ISREG(status.st_mode) and (part or self._source.kind == "file"):
+            self.found.files[part] = signature_of(status)
+        elif not part:
+            self.found.unreadable[""] = f"it is no longer a {self._source.kind}"
+
+    def _is_reachable(self, location: bytes) -> bool:
+        """Whether a walk from the top would get there: by no link, and through no other source."""
+        if os.path.realpath(location) != location:
+            return False
+        while location != self._source.location and location not in self._avoid:
+            location = os.path.dirname(location)
+        return location == self._source.location
+
+    def _descend(self, top: str, place: str) -> None:
+        waiting: list[tuple[str, str, int | None]] = [(top, place, None)]
+        while waiting and self.found.complete:
+            folder, place, parent_device = waiting.pop()
             try:
-                if entry.is_dir(follow_symlinks=False):
-                    if rules.admits(prefix + name, name, True, layers):
-                        waiting.append((entry.path, f"{prefix}{name}/", layers, device))
-                elif entry.is_file(follow_symlinks=False) and rules.admits(prefix + name, name, False, layers):
-                    found.files[prefix + name] = signature_of(entry.stat(follow_symlinks=False))
+                device = os.stat(place).st_dev
+                waiting += [(*each, device) for each in self._list(folder, place)]
+            except OSError as error:
+                self.found.unreadable[folder] = error.strerror or "unreadable"
+                continue
+            if parent_device not in (None, device):
+                self.found.mounts.add(folder)
+
+    def _list(self, folder: str, place: str) -> list[tuple[str, str]]:
+        """Note a folder's files, and return its subfolders, each with its place on disk."""
+        entries = {}
+        with os.scandir(place) as listing:
+            for entry in listing:
+                entries[entry.name] = entry
+                if len(entries) > self._room:
+                    self.found.complete = False
+                    return []
+        self._room -= len(entries)
+        if folder and not FOLDER_MARKS.isdisjoint(entries):
+            return []
+        layers, prefix, subfolders = self._rules.layers_in(folder, entries), f"{folder}/".lstrip("/"), []
+        self.found.folders.append(folder)
+        for system_name, entry in entries.items():
+            path = prefix + name_of(system_name)
+            try:
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if self._rules.objection(path, is_folder, layers) or os.fsencode(entry.path) in self._avoid:
+                    continue
+                if is_folder:
+                    subfolders.append((path, entry.path))
+                elif entry.is_file(follow_symlinks=False):
+                    self.found.files[path] = signature_of(entry.stat(follow_symlinks=False))
             except FileNotFoundError:
                 continue
             except OSError as error:
-                found.unreadable[prefix + name] = error.strerror or "unreadable"
-    return found
+                self.found.unreadable[path] = error.strerror or "unreadable"
+        return subfolders

@@ -1,90 +1,99 @@
-"""Which files of a folder are read: the default rules, `.gitignore`, `.kithignore`, `--include` and `--exclude`."""
+"""Which files of a folder are admitted: the default rules, the ignore files, `--include` and `--exclude`."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterable
 
 from kith.errors import BadInputError
+from kith.ingest.sources import ignore_files
+from kith.ingest.sources.ignore_files import Layers
+from kith.ingest.sources.names import location_of
+from kith.ingest.sources.patterns import Patterns, composed, is_pattern
+from kith.store.content.sources import Source
 
-IGNORE_FILES = (".gitignore", ".kithignore")  # the later one wins
+FOLDER_MARKS = frozenset(["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"])  # of environments and build output
 
-_DEPENDENCIES = frozenset(
-    ["node_modules", "bower_components", "__pycache__", "site-packages", "__MACOSX", "$RECYCLE.BIN", "lost+found"]
+_CLUTTER_FOLDER = re.compile(
+    r"""\.|(node_modules|bower_components|__pycache__|site-packages|__MACOSX|\$RECYCLE\.BIN|lost\+found)$
+    |.*\.(download|partial)$  # Safari keeps an unfinished download in a folder""",
+    re.VERBOSE | re.DOTALL,
 )
-_FOLDER_MARKS = frozenset(["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"])  # of environments and build output
-_UNWANTED = re.compile(
+_CLUTTER_FILE = re.compile(
     r"""\.|~\$|.*~$|\#.*\#$|(thumbs\.db|desktop\.ini|package-lock\.json|(yarn|cargo|uv|poetry)\.lock)$
-    |id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx|ppk|jks|keystore|kdbx|env|tfstate|tfvars|ovpn|gpg|swp|crdownload)$
-    |(credentials?|secrets?|client_secret.*|service[-_]?account.*|token|auth)(\.(json|ya?ml|toml|ini|csv|xml))?$
-    |(_netrc|htpasswd|kubeconfig|(.*[ _-])?(passwords|accesskeys|credentials)\.csv)$""",
+    |.*\.(swp|part|partial|download|crdownload|opdownload|filepart|aria2|!ut|!qb)$""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 
-# Each ignore file, outermost first: its folder in the source, the way down to the source if it is above, its patterns.
-Layers = tuple[tuple[str, str, Any], ...]
+
+def checked_patterns(globs: Iterable[str]) -> tuple[str, ...]:
+    """Patterns as typed, in the form in which a source keeps them."""
+    globs = [composed(glob) for glob in globs]
+    if bad := [glob for glob in globs if not is_pattern(glob)]:
+        raise BadInputError(f"{bad[0]!r} is not a pattern. Write it as in a .gitignore file, such as '*.md'.")
+    return tuple(dict.fromkeys(globs))
 
 
-def _patterns(lines: Iterable[str]) -> Any:
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(lines)
-
-
-def _valid(line: str) -> bool:
-    try:
-        _patterns([line])
-    except (ValueError, re.error):
-        return False
-    return True
-
-
-def is_environment(names: Iterable[str]) -> bool:
-    return not _FOLDER_MARKS.isdisjoint(names)
-
-
-def with_ignore_files(layers: Layers, folder: str, prefix: str, names: Iterable[str], down: str = "") -> Layers:
-    """Raises OSError if one cannot be read: going on without it would index what it hides."""
-    lines: list[str] = []
-    for name in sorted(set(IGNORE_FILES).intersection(names)):
-        from kith.ingest.extract.decoding import as_utf8
-
-        with open(os.path.join(folder, name), "rb") as file:
-            lines += as_utf8(file.read(1 << 20)).decode("utf-8-sig").splitlines()
-    return (*layers, (prefix, down, _patterns(filter(_valid, lines)))) if lines else layers
-
-
-def inherited(root: str) -> Layers:
-    """The ignore files above a source, up to the top of its git repository; but none that would ignore all of it."""
-    folders = [Path(root), *Path(root).parents]
-    top = next((at for at, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
-    layers: Layers = ()
-    for folder in folders[top:0:-1]:
-        names = [name for name in IGNORE_FILES if os.path.exists(folder / name)]
-        layers = with_ignore_files(layers, str(folder), "", names, f"{Path(root).relative_to(folder)}/")
-    return tuple(layer for layer in layers if not layer[2].match_file(layer[1]))
+def in_git_syntax(globs: Iterable[str]) -> list[str]:
+    """People write `./drafts`, which git would match with nothing."""
+    return [glob.removeprefix("./") for glob in globs]
 
 
 class Rules:
-    def __init__(self, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
-        if bad := [glob for glob in (*include, *exclude) if not _valid(glob)]:
-            raise BadInputError(f"{bad[0]!r} is not a pattern. Write it as in a .gitignore file, such as '*.md'.")
-        self._include = _patterns(glob.removeprefix("./") for glob in include) if include else None
-        self._exclude = _patterns(glob.removeprefix("./") for glob in exclude) if exclude else None
-        self._named = {part for glob in include for part in glob.split("/")}
+    """The rules of one source. Paths are relative to it. Ignore files are read once, so keep it for one pass only."""
 
-    def admits(self, path: str, name: str, is_folder: bool, layers: Layers) -> bool:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._include = Patterns(in_git_syntax(source.include)) if source.include else None
+        self._exclude = Patterns(in_git_syntax(source.exclude))
+        self._named = {composed(part) for glob in source.include for part in glob.split("/")}
+        self._layers: dict[str, Layers] = {}
+
+    def spells_out(self, name: str) -> bool:
         """Only an `--include` that spells a name out in full overrides the default rules."""
-        unwanted = name[0] == "." or name in _DEPENDENCIES if is_folder else _UNWANTED.match(name)
-        if unwanted and name not in self._named:
-            return False
-        path += "/" * is_folder
-        if self._exclude and self._exclude.match_file(path):
-            return False
-        for prefix, down, patterns in reversed(layers):
-            if (ignored := patterns.check_file(down + path[len(prefix) :]).include) is not None:
-                if ignored:
-                    return False
-                break
-        return is_folder or not self._include or bool(self._include.match_file(path))
+        return bool(self._named) and composed(name) in self._named
+
+    def includes(self, file: str) -> bool:
+        return not self._include or self._include.selects(file)
+
+    def excludes(self, path: str, is_folder: bool = False) -> bool:
+        """Whether `--exclude` covers a path, which may lead into an archive or a mailbox."""
+        return bool(self._source.exclude) and self._exclude.covers(path, is_folder)
+
+    def layers_in(self, folder: str, names: Collection[str] | None = None) -> Layers:
+        """The ignore files in force inside a folder. `names` are its entries, if the caller has listed them."""
+        if (layers := self._layers.get(folder)) is None:
+            place = self._place(folder)
+            outer = (
+                self.layers_in(folder.rpartition("/")[0]) if folder else ignore_files.above(place, self._source.reach)
+            )
+            names = ignore_files.present_in(place) if names is None else names
+            layers = self._layers[folder] = ignore_files.entering(outer, place, f"{folder}/".lstrip("/"), names)
+        return layers
+
+    def objection(self, path: str, is_folder: bool, layers: Layers) -> str:
+        """Why an entry of an admitted folder is left out; empty if it is admitted."""
+        if self._exclude.verdict(path, is_folder):
+            return "--exclude matches it"
+        if layers.ignore(path, is_folder):
+            return "an ignore file matches it"
+        if self._is_clutter(path, is_folder):
+            return "it is hidden, unfinished or a dependency"
+        if not is_folder and not self.includes(path):
+            return "--include does not match it"
+        return ""
+
+    def objection_on_route(self, path: str, is_folder: bool) -> str:
+        """The same for any path, which is left out with any folder on the way to it."""
+        folder = path.rpartition("/")[0]
+        if folder and (objection := self.objection_on_route(folder, True)):
+            return objection
+        if is_folder and any(os.path.lexists(os.path.join(self._place(path), mark)) for mark in FOLDER_MARKS):
+            return "it is an environment or a cache"
+        return self.objection(path, is_folder, self.layers_in(folder))
+
+    def _is_clutter(self, path: str, is_folder: bool) -> bool:
+        name = path.rpartition("/")[2]
+        return bool((_CLUTTER_FOLDER if is_folder else _CLUTTER_FILE).match(name)) and not self.spells_out(name)
+
+    def _place(self, path: str) -> str:
+        return os.fsdecode(location_of(self._source.location, path))

@@ -1,114 +1,87 @@
-"""Adds and removes sources, and maps between their files and the store's paths."""
+"""Adds sources, changes their rules and removes them. Rules add up: nothing here drops one unless that is the request.
 
+Each change says what it would let into the store, before it commits, so that the owner of a shared store is asked.
+"""
+
+import itertools
 import os
-import re
-from collections.abc import Sequence
-from urllib.parse import quote_from_bytes, urlsplit
+from collections.abc import Callable, Sequence
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from kith.errors import BadInputError, NotFoundError
-from kith.ingest.sources.folder import location_of, name_of, scan
-from kith.ingest.sources.ignore import Rules
+from kith.errors import NotFoundError
+from kith.ingest.sources import moving
+from kith.ingest.sources.addresses import document_at, uris_of, without_password
+from kith.ingest.sources.ignore import Rules, checked_patterns
+from kith.ingest.sources.layout import Layout, Place, inheriting
+from kith.ingest.sources.names import name_of
+from kith.ingest.sources.patterns import literal
+from kith.ingest.sources.targets import Settings, Target, judge
 from kith.store.content import documents, sources
-from kith.store.content.documents import Stored
-from kith.store.content.sources import Source
+from kith.store.content.sources import Skip, Source
 from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import editing
 from kith_protocol.keys import Identity
-from kith_protocol.manifest import DocumentRecord
+
+__all__ = ["document_at", "uris_of"]
 
 DEFAULT_REFRESH_MS = 3_600_000
 
+_NAMED_IN_A_QUESTION = 5
 
-def is_url(target: str) -> bool:
-    return target.lower().startswith(("http://", "https://"))
-
-
-def real_location(target: str) -> bytes:
-    if "\0" in target or not target:
-        raise BadInputError("That is not a path. Give a file, a folder, or an http or https address.")
-    return os.fsencode(os.path.realpath(os.path.expanduser(target)))
+Agree = Callable[[str], None]  # is told what would join the store, and raises to refuse it
 
 
-def describe(target: str, include: Sequence[str] = (), exclude: Sequence[str] = (), refresh_ms: int = 0) -> Source:
-    """A source that no store has yet. Its name is shared with friends, so it holds no password or query."""
-    if is_url(target):
-        try:
-            parts = urlsplit(target)
-        except ValueError:
-            parts = urlsplit("")
-        if not parts.hostname:
-            raise BadInputError(f"{target} is not a web address. Check its spelling.")
-        name = re.sub(r"[^\w.]+", "-", f"{parts.hostname} {parts.path}").strip("-")[:80]
-        return Source(name, "url", target.encode(), refresh_ms=refresh_ms or DEFAULT_REFRESH_MS)
-    Rules(include, exclude)
-    location = real_location(target)
-    if not os.path.isdir(location) and not os.path.isfile(location):
-        raise NotFoundError(f"There is no file or folder at {target}. Check the path.")
-    name = name_of(os.path.basename(os.path.abspath(os.path.expanduser(target)))) or "root"
-    return Source(name, "folder" if os.path.isdir(location) else "file", location, tuple(include), tuple(exclude))
+class Mounted(Struct):
+    places: list[Place] = []  # what must now be read
+    removed: int = 0  # the documents of sources that a new `--exclude` covers
+    skipped: list[Skip] = []  # targets that the rules leave out
+    notices: list[str] = []
 
 
-def holder(known: Sequence[Source], location: bytes) -> tuple[Source, str] | None:
-    """The innermost source that a file or URL belongs to, and its name within that source."""
-    for source in sorted(known, key=lambda source: -len(source.location)):
-        if location == source.location:
-            return source, ""
-        if source.kind == "folder" and location.startswith(root := source.location.rstrip(b"/") + b"/"):
-            return source, name_of(os.fsdecode(location[len(root) :]))
-    return None
-
-
-def mount(store: Store, new: Source) -> Source:
-    """Adding a place again changes only what is given. One inside another source takes its files over."""
+def mount(store: Store, identity: Identity, typed: Sequence[str], settings: Settings, agree: Agree) -> Mounted:
+    """Add places to a store: all of them, or none."""
     with store.write() as snapshot:
-        known = sources.all_sources(snapshot.db)
-        if same := next((source for source in known if source.location == new.location), None):
-            refresh_ms = same.refresh_ms if new.refresh_ms == DEFAULT_REFRESH_MS else new.refresh_ms
-            include, exclude = new.include or same.include, new.exclude or same.exclude
-            source = structs.replace(same, kind=new.kind, include=include, exclude=exclude, refresh_ms=refresh_ms)
-        else:
-            names = (new.name if number == 1 else f"{new.name}-{number}" for number in range(1, 2**31))
-            source = structs.replace(new, name=next(name for name in names if _is_free(snapshot, name)))
-        sources.save(snapshot.db, source)
-    return source
+        mounting = _Mounting(snapshot, settings)
+        for target in judge(typed, settings, mounting.layout):
+            mounting.add(target)
+        if joining := mounting.joining:
+            more = len(joining) - _NAMED_IN_A_QUESTION
+            agree(", ".join(joining[:_NAMED_IN_A_QUESTION]) + (f" and {more:,} more" if more > 0 else ""))
+    result = mounting.result
+    result.removed = sum(unmount(store, identity, name) for name in mounting.excluded)
+    result.places = [place for place in result.places if place.source not in mounting.excluded]
+    if result.skipped and len(typed) > 1:
+        result.notices.append("Some of what you named is left out. To add one all the same, name it alone.")
+    return result
 
 
-def places_for(store: Store, new: Source) -> list[tuple[str, str]]:
-    """Mount a place unless a source covers it already, and say what must be read: each a source and a part of it."""
-    with store.read() as snapshot:
-        outer = holder(sources.all_sources(snapshot.db), new.location)
-    if not outer or not outer[1]:
-        return [(mount(store, new).name, "")]
-    source, under = outer
-    if (
-        not new.include
-        and not new.exclude
-        and scan(source.location, Rules(source.include, source.exclude), under).files
-    ):
-        return [(source.name, under)]
-    return [(mount(store, new).name, ""), (source.name, under)]
+def drop_rules(store: Store, name: str, patterns: Sequence[str], agree: Agree) -> list[Place]:
+    """Take patterns out of a source's `--include` and `--exclude`. Returns what must now be read."""
+    dropped = checked_patterns(patterns)
+    with store.write() as snapshot:
+        old, layout = sources.require(snapshot.db, name), Layout(sources.all_sources(snapshot.db))
+        include, exclude = checked_patterns(old.include), checked_patterns(old.exclude)
+        if unknown := [pattern for pattern in dropped if pattern not in include + exclude]:
+            raise NotFoundError(f"/{name} has no rule {unknown[0]!r}. See `kith source list`.")
+        new = structs.replace(
+            old,
+            include=tuple(pattern for pattern in include if pattern not in dropped),
+            exclude=tuple(pattern for pattern in exclude if pattern not in dropped),
+        )
+        if _admits_more(old, new):
+            agree(f"what {', '.join(dropped)} left out of {_shown(old)}")
+        return _change_rules(snapshot, layout, new)
 
 
-def places_at(store: Store, target: str | None) -> list[tuple[str, str]]:
-    """The parts of sources that lie at a path on disk, at a URL, or at a path in the store. With none, all."""
-    with store.read() as snapshot:
-        known = sources.all_sources(snapshot.db)
-    if not target:
-        return [(source.name, "") for source in known]
-    location = target.encode() if is_url(target) else real_location(target)
-    inside = [(source.name, "") for source in known if source.location.startswith(location.rstrip(b"/") + b"/")]
-    if found := holder(known, location):
-        return [(found[0].name, found[1]), *inside]
-    name, _, under = target.strip("/").partition("/")
-    plain = ".." not in under.split("/") and not os.path.lexists(location)
-    return inside or [(name, under * (source.kind == "folder")) for source in known if source.name == name and plain]
-
-
-def _is_free(snapshot: Snapshot, name: str) -> bool:
-    taken = documents.at_path(snapshot, f"/{name}") or documents.under(snapshot, f"/{name}", "", 1)
-    return not taken and not sources.find(snapshot.db, name)
+def move(store: Store, name: str, to: Source, agree: Agree) -> list[Place]:
+    """Say where a source is now. Returns what must be read."""
+    with store.write() as snapshot:
+        source, layout = sources.require(snapshot.db, name), Layout(sources.all_sources(snapshot.db))
+        moved = moving.move(snapshot.db, layout, source, to)
+        if to.location != source.location:
+            agree(_shown(to))
+        return [*(Place(each.name) for each in moved), *_taken_over(layout, to.location)]
 
 
 def unmount(store: Store, identity: Identity, name: str) -> int:
@@ -122,32 +95,155 @@ def unmount(store: Store, identity: Identity, name: str) -> int:
             for number in numbers:
                 editor.remove(number)
             if not numbers:
+                _bequeath(editor.snapshot, name)
                 sources.remove(editor.snapshot.db, name)
                 return removed
         removed += len(numbers)
 
 
-def uris_of(snapshot: Snapshot, records: Sequence[DocumentRecord]) -> dict[str, str]:
-    """Where the user's own files and pages really lie, by document id. A note has no such place."""
-    files, uris = documents.files_of(snapshot, [record.id for record in records]), {}
-    known = {name: sources.require(snapshot.db, name) for name in {source for source, _ in files.values()}}
-    for record in records:
-        if record.id in files:
-            source, file, link = known[files[record.id][0]], files[record.id][1], record.metadata.get("source")
-            if source.kind != "url":
-                uris[record.id] = f"file://{quote_from_bytes(location_of(source.location, file))}"
-            elif file and isinstance(link, str) and is_url(link):  # a feed's entry
-                uris[record.id] = link
+def _bequeath(snapshot: Snapshot, name: str) -> None:
+    """Removing a source must let nothing in: those inside keep its rules, and the one around does not take it over."""
+    if not (source := sources.find(snapshot.db, name)):
+        return
+    layout = Layout(sources.all_sources(snapshot.db))
+    for inner, down in layout.inside(source.location):
+        sources.save(snapshot.db, inheriting(inner, layout.in_force(source), down))
+    for outer, down in list(layout.holders(source.location))[1:2]:
+        sources.save(snapshot.db, structs.replace(outer, exclude=_merged(outer.exclude, [literal(down)])))
+
+
+class _Mounting:
+    def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
+        self.layout = Layout(sources.all_sources(snapshot.db))
+        self.result = Mounted()
+        self.joining: list[str] = []
+        self.excluded: set[str] = set()
+        self._snapshot, self._settings = snapshot, settings
+        self._vanished = moving.vanished(self.layout)
+
+    def add(self, target: Target) -> None:
+        new = target.source
+        if target.objection:
+            self._leave_out(target)
+            return
+        self._follow_moves(new)
+        holder = self.layout.holder(new.location)
+        if holder and not holder[1]:
+            self._add_again(holder[0], new)
+        elif holder and self._settings == Settings() and self._admits(*holder, new):
+            self.result.places.append(Place(holder[0].name, holder[1]))
+        else:
+            self._add_new(new, holder)
+        excluded = Rules(new)
+        for inner, down in self.layout.inside(new.location) if new.exclude else ():
+            if excluded.excludes(down, inner.kind == "folder"):
+                self._exclude(inner)
+
+    def _leave_out(self, target: Target) -> None:
+        self.result.skipped.append(Skip(name_of(target.typed), "ignored", target.objection))
+        if target.objection.startswith("--exclude") and (same := self.layout.sources.get(target.source.location)):
+            self._exclude(same)
+
+    def _exclude(self, source: Source) -> None:
+        self.excluded.add(source.name)
+        self.result.notices.append(f"The source /{source.name} was removed, since --exclude covers it.")
+
+    def _follow_moves(self, new: Source) -> None:
+        for gone in self._vanished if new.kind != "url" else ():
+            waits = self.layout.sources.get(gone.location) == gone  # it has not moved along with another
+            location = moving.new_location(self._snapshot.db, gone, new) if waits else None
+            if location and location not in self.layout.sources:
+                to = structs.replace(gone, location=location)
+                self.result.places += [
+                    Place(each.name) for each in moving.move(self._snapshot.db, self.layout, gone, to)
+                ]
+                self.result.notices.append(f"/{gone.name} has moved from {_shown(gone)} to {_shown(to)}.")
+                self.joining.append(_shown(to))
+
+    def _add_again(self, old: Source, given: Source) -> None:
+        new = structs.replace(
+            old,
+            kind=given.kind,
+            include=_merged(old.include, given.include),
+            exclude=_merged(old.exclude, given.exclude),
+            refresh_ms=given.refresh_ms or old.refresh_ms,
+            due_at=0 if given.refresh_ms else old.due_at,
+            alone=old.alone or given.alone,
+            ocr=old.ocr if self._settings.ocr is None else self._settings.ocr,
+        )
+        was_ignored = new.alone != old.alone and any(skip.reason == "ignored" for skip in old.unread)
+        if _admits_more(self.layout.in_force(old), self.layout.in_force(new)) or was_ignored:
+            self.joining.append(f"more of {_shown(old)}")
+        self.result.places += [Place(old.name)] if new == old else _change_rules(self._snapshot, self.layout, new)
+
+    def _add_new(self, new: Source, holder: tuple[Source, str] | None) -> None:
+        names = itertools.chain([new.name], (f"{new.name}-{number}" for number in itertools.count(2)))
+        new = structs.replace(new, name=next(filter(self._is_free, names)))
+        if new.kind == "url":
+            new = structs.replace(new, refresh_ms=new.refresh_ms or DEFAULT_REFRESH_MS)
+        if holder and self._settings.ocr is None:
+            new = structs.replace(new, ocr=holder[0].ocr)
+        self.joining.append(_shown(new))
+        self.result.places += _change_rules(self._snapshot, self.layout, new) + _taken_over(self.layout, new.location)
+
+    def _admits(self, outer: Source, down: str, new: Source) -> bool:
+        return not Rules(self.layout.in_force(outer)).objection_on_route(down, new.kind == "folder")
+
+    def _is_free(self, name: str) -> bool:
+        snapshot = self._snapshot
+        taken = documents.at_path(snapshot, f"/{name}") or documents.under(snapshot, f"/{name}", "", 1)
+        return not taken and not sources.find(snapshot.db, name)
+
+
+def _change_rules(snapshot: Snapshot, layout: Layout, source: Source) -> list[Place]:
+    """Save a source. It must be read again, and so must those inside it, which inherit its rules."""
+    sources.save(snapshot.db, source)
+    layout.put(source)
+    inside = layout.inside(source.location) if source.kind == "folder" else []
+    affected = [source, *(inner for inner, _ in inside)]
+    for each in affected:
+        sources.doubt_screened_files(snapshot.db, each.name)
+    return [Place(each.name) for each in affected]
+
+
+def _taken_over(layout: Layout, location: bytes) -> list[Place]:
+    """The part of an outer source whose files now belong to the source at this place."""
+    return [Place(outer.name, down) for outer, down in list(layout.holders(location))[1:2]]
+
+
+def _merged(old: Sequence[str], given: Sequence[str]) -> tuple[str, ...]:
+    """The last pattern that matches decides, so one that is given again goes to the end."""
+    return (*(pattern for pattern in old if pattern not in given), *given)
+
+
+def _admits_more(old: Source, new: Source) -> bool:
+    """Whether a change of settings may let in anything that was left out."""
+    if new.kind != old.kind or (new.ocr and not old.ocr):
+        return True
+    if old.include:
+        included = not new.include or not _only_narrows(old.include, new.include, narrowing="!")
+    else:  # a first --include narrows, except that a name which it spells out overrides the default rules
+        included = any(not set(part) & set("*?[") for glob in new.include for part in glob.split("/") if part)
+    return included or not _only_narrows(old.exclude, new.exclude, narrowing="")
+
+
+def _only_narrows(old: Sequence[str], new: Sequence[str], narrowing: str) -> bool:
+    """`narrowing` is how a pattern that leaves files out begins: with nothing in --exclude, with `!` in --include."""
+
+    def split(patterns: Sequence[str]) -> list[tuple[str, set[str]]]:
+        """Each pattern that lets files in, with the later ones that overrule it. The first entry stands for none."""
+        entries: list[tuple[str, set[str]]] = [("", set())]
+        for pattern in patterns:
+            if pattern.startswith("!") == bool(narrowing):
+                for _, later in entries:
+                    later.add(pattern)
             else:
-                uris[record.id] = without_password(source.location.decode())
-    return uris
+                entries.append((pattern, set()))
+        return entries
+
+    before = dict(split(old))
+    return all(pattern in before and later >= before[pattern] for pattern, later in split(new))
 
 
-def without_password(url: str) -> str:
-    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
-
-
-def document_at(snapshot: Snapshot, target: str) -> Stored | None:
-    """The document that was read from a file, given the file's own path."""
-    found = holder(sources.all_sources(snapshot.db), real_location(target))
-    return documents.at_path(snapshot, f"/{found[0].name}/{found[1]}".rstrip("/")) if found else None
+def _shown(source: Source) -> str:
+    return without_password(name_of(os.fsdecode(source.location)))

@@ -9,12 +9,15 @@ from msgspec import json, structs
 
 from kith.ingest.extract import needs_parser
 from kith.ingest.extract.feed import is_feed
+from kith.ingest.extract.formats import version_of
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline.intake import Intake
 from kith.ingest.pipeline.reader import Reader
+from kith.ingest.pipeline.waiting import Waiting
 from kith.ingest.sources.fetch import Fetched, Fetcher, FetchError
+from kith.ingest.sources.passes import Pass
 from kith.store.content import sources
-from kith.store.content.sources import Skip, Source
+from kith.store.content.sources import DOUBT, WAITING, Seen, Skip, Source
 from kith.store.store import Store
 from kith.support.progress import Progress
 from kith.support.times import now_ms
@@ -22,30 +25,36 @@ from kith_protocol.cid import digest
 
 _TEASER_BYTES = 1000  # an entry shorter than this stands for the page that it links to
 _MOST_LINKS_FOLLOWED = 200
+_VERSION = version_of("")  # an address may hold any format
 
 
-def refresh_url(
-    store: Store, source: Source, intake: Intake, fetcher: Fetcher, rebuild: bool, progress: Progress
-) -> tuple[Source, list[Skip]]:
-    """Returns the source as it now stands, and why it could not be read, if so. Its documents are then kept."""
+def refresh_url(store: Store, source: Source, intake: Intake, fetcher: Fetcher, how: Pass) -> Source:
+    """Returns the source as it now stands. If it could not be read, its `unread` says why, and its documents stay."""
     with store.read() as snapshot:
-        known = {} if rebuild else sources.signatures(snapshot.db, source.name)
-        held = sources.count_documents(snapshot.db, source.name)
-    unread, retry_at = [], 0
+        seen, skips = sources.seen(snapshot.db, source.name), sources.skips_by_file(snapshot.db, source.name)
+    known = {name: each.signature for name, each in seen.items() if each.version == _VERSION and not how.rebuild}
+    if how.shared:
+        outdated = {name for name, each in seen.items() if each.version < _VERSION}
+        left_out = {skip.path for file, skip in skips if skip.reason == WAITING or file in outdated}
+        intake.hold_back(Waiting(source, left_out))
+    elif any(skip.reason == WAITING for _, skip in skips):
+        known = {}
+    unread: tuple[Skip, ...] = ()
+    retry_at = 0
     try:
         if now_ms() < source.retry_at:
             raise FetchError("it has asked kith to wait", (source.retry_at - now_ms()) / 1000)
-        etag, _, last_modified = known.get("", "").removesuffix("?").partition("\n")
+        marks = known.get("", "")
+        etag, _, last_modified = ("" if marks.startswith(DOUBT) else marks).partition("\n")
         fetched = fetcher.get(source.location.decode(), etag, last_modified)
         if fetched.data is not None:
             with contextlib.closing(Reader()) as reader:
-                _take(fetched, known, intake, fetcher, reader, progress)
+                _take(fetched, known, intake, fetcher, reader, how.progress)
     except FetchError as error:
-        unread = [Skip(intake.path_of(""), "unreadable", f"{error}; its documents are kept")]
+        unread = (Skip(intake.path_of(""), "unreadable", f"{error}; its documents are kept"),)
         retry_at = now_ms() + int(error.retry_after * 1000) if error.retry_after else 0
     intake.commit()
-    intake.tally.unchanged = max(held - intake.tally.updated - intake.tally.removed, 0)
-    return structs.replace(source, due_at=max(now_ms() + source.refresh_ms, retry_at), retry_at=retry_at), unread
+    return structs.replace(source, due_at=max(now_ms() + source.refresh_ms, retry_at), retry_at=retry_at, unread=unread)
 
 
 def _take(
@@ -58,8 +67,8 @@ def _take(
     complete = True
     for done, entry in enumerate(entries):
         progress("reading", done, len(entries))
-        signature = digest(json.encode([entry.text, entry.metadata, entry.tags])).hex()
-        if known.get(entry.member) == signature:
+        seen = Seen(digest(json.encode([entry.text, entry.metadata, entry.tags])).hex(), _VERSION)
+        if known.get(entry.member) == seen.signature:
             continue
         whole, link = structs.replace(entry, member=""), entry.metadata.get("source")
         if isinstance(link, str) and len(entry.text) < _TEASER_BYTES and done < _MOST_LINKS_FOLLOWED:
@@ -68,14 +77,15 @@ def _take(
             except (FetchError, ValueError) as error:
                 complete = False
                 failed = Skipped("unreadable", f"the page that it links to: {error}")
-                intake.take(
-                    entry.member, signature, iter([failed] if entry.member in known else [whole, failed]), now_ms()
-                )
+                found_now: list[Extracted | Skipped] = [failed] if intake.holds(entry.member) else [whole, failed]
+                intake.take(entry.member, seen, iter(found_now), now_ms())
                 continue
-        intake.take(entry.member, signature, iter([whole]), now_ms())
+        intake.take(entry.member, seen, iter([whole]), now_ms())
     rest = [each for each in found if not (feed and isinstance(each, Extracted))]
     marks = f"{fetched.etag}\n{fetched.last_modified}" if complete else ""
-    intake.take("", marks, iter(rest), now_ms(), keep_absent=any(isinstance(each, Skipped) for each in rest))
+    intake.take(
+        "", Seen(marks, _VERSION), iter(rest), now_ms(), keep_absent=any(isinstance(each, Skipped) for each in rest)
+    )
 
 
 def _with_page(entry: Extracted, page: Fetched, reader: Reader) -> Extracted:

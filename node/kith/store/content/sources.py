@@ -10,6 +10,9 @@ from kith.store.content.facets import folder_range
 
 Kind = Literal["folder", "file", "url"]
 
+DOUBT = "?"  # in a signature: read the file again, whatever it looks like
+WAITING = "waiting"  # the reason of a skip that only needs the owner's consent
+
 
 class Source(Struct, frozen=True):
     """Mounted at `/<name>`. A feed is a URL that holds several documents."""
@@ -24,12 +27,34 @@ class Source(Struct, frozen=True):
     retry_at: int = 0  # its server has asked not to be called before this
     mounts: tuple[str, ...] = ()  # subfolders that were once on another drive
     unread: tuple["Skip", ...] = ()  # the places that the last full pass could not reach
+    identities: dict[str, str] = {}  # of its top ("") and its mounts; for a file, of the folder that holds it
+    reach: int = 0  # git's ignore files count this many folders above it, even outside a repository
+    alone: bool = True  # it was named by itself, so it is read even if an ignore file above it matches it
+    ocr: bool = True
+    agreed: bool = False  # its owner knows that names, scans and the formats that kith 0.1 skipped are indexed
+    screened: int = 0  # the version of the rules on credentials that its documents have passed
+    read_at: int = 0  # when the last full pass began, in ms
 
 
 class Skip(Struct, frozen=True):
     path: str
     reason: str
     detail: str = ""
+
+
+class Seen(Struct, frozen=True):
+    """A file as it was last read."""
+
+    signature: str
+    version: int = 0  # of the extractor; kith 0.1 recorded none
+
+    @classmethod
+    def parse(cls, stored: str) -> "Seen":
+        signature, mark, version = stored.rpartition("\t")
+        return cls(signature, int(version)) if mark and version.isdecimal() else cls(stored)
+
+    def __str__(self) -> str:
+        return f"{self.signature}\t{self.version}"
 
 
 def all_sources(db: apsw.Connection) -> list[Source]:
@@ -58,7 +83,17 @@ def remove(db: apsw.Connection, name: str) -> None:
 
 
 def doubt_files(db: apsw.Connection, name: str) -> None:
-    db.execute("UPDATE files SET signature = '?' WHERE source = ?", (name,))
+    db.execute("UPDATE files SET signature = ? || signature WHERE source = ?", (DOUBT, name))
+
+
+def doubt_screened_files(db: apsw.Connection, name: str) -> None:
+    """After a change of rules: the files that hold others, and those that were left out as credentials."""
+    db.execute(
+        """UPDATE files SET signature = ?1 || signature WHERE source = ?2 AND name IN (
+               SELECT file FROM documents WHERE source = ?2 AND path != rtrim('/' || source || '/' || file, '/')
+               UNION SELECT file FROM skips WHERE source = ?2 AND reason IN ('credentials', 'no-text'))""",
+        (DOUBT, name),
+    )
 
 
 def _within(column: str, source: str, under: str) -> tuple[str, tuple[str, ...]]:
@@ -75,9 +110,20 @@ def _within(column: str, source: str, under: str) -> tuple[str, tuple[str, ...]]
     )
 
 
-def signatures(db: apsw.Connection, source: str, under: str = "") -> dict[str, str]:
+def seen(db: apsw.Connection, source: str, under: str = "") -> dict[str, Seen]:
     rows, bound = _within("name", source, under)
-    return json.decode(db.execute(f"SELECT json_group_object(name, signature) FROM files WHERE {rows}", bound).get)
+    stored = json.decode(db.execute(f"SELECT json_group_object(name, signature) FROM files WHERE {rows}", bound).get)
+    return {name: Seen.parse(value) for name, value in stored.items()}
+
+
+def seen_file(db: apsw.Connection, source: str, file: str) -> Seen | None:
+    stored = db.execute("SELECT signature FROM files WHERE source = ? AND name = ?", (source, file)).get
+    return None if stored is None else Seen.parse(stored)
+
+
+def count_files(db: apsw.Connection, most: int) -> int:
+    """Of all sources. Counting stops at `most`."""
+    return int(db.execute("SELECT count(*) FROM (SELECT 1 FROM files LIMIT ?)", (most,)).get)
 
 
 def count_documents(db: apsw.Connection, source: str, under: str = "") -> int:
@@ -85,15 +131,25 @@ def count_documents(db: apsw.Connection, source: str, under: str = "") -> int:
     return int(db.execute(f"SELECT count(*) FROM documents WHERE {rows}", bound).get)
 
 
-def remember(db: apsw.Connection, source: str, file: str, signature: str | None, skips: list[Skip]) -> None:
-    """Record how a file was found, or with no signature, that it is gone."""
-    if signature is None:
+def remember(db: apsw.Connection, source: str, file: str, state: Seen | None, skips: list[Skip]) -> None:
+    """Record how a file was found, or with no state, that it is gone."""
+    if state is None:
         db.execute("DELETE FROM files WHERE source = ? AND name = ?", (source, file))
     else:
-        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (source, file, signature))
+        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (source, file, str(state)))
     db.execute("DELETE FROM skips WHERE source = ? AND file = ?", (source, file))
     for skip in skips:
-        db.execute("REPLACE INTO skips VALUES (?, ?, ?, ?, ?)", (source, file, skip.path, skip.reason, skip.detail))
+        add_skip(db, source, file, skip)
+
+
+def add_skip(db: apsw.Connection, source: str, file: str, skip: Skip) -> None:
+    db.execute("REPLACE INTO skips VALUES (?, ?, ?, ?, ?)", (source, file, skip.path, skip.reason, skip.detail))
+
+
+def skips_by_file(db: apsw.Connection, source: str, under: str = "") -> list[tuple[str, Skip]]:
+    rows, bound = _within("file", source, under)
+    found = db.execute(f"SELECT file, path, reason, detail FROM skips WHERE {rows}", bound)
+    return [(file, Skip(*skip)) for file, *skip in found]
 
 
 def skips(db: apsw.Connection, source: str | None = None, under: str = "") -> list[Skip]:
@@ -105,3 +161,7 @@ def skips(db: apsw.Connection, source: str | None = None, under: str = "") -> li
 
 def count_skips(db: apsw.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM skips").get)
+
+
+def count_waiting(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM skips WHERE reason = ?", (WAITING,)).get)

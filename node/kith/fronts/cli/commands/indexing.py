@@ -1,4 +1,4 @@
-"""`add` and `index`."""
+"""`add`, `index` and `approve`."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -9,7 +9,7 @@ import kith
 from kith.errors import BadInputError
 from kith.fronts.cli.app import app
 from kith.fronts.cli.layout import count, table
-from kith.fronts.cli.options import NoEmbed, Store, Stores, given
+from kith.fronts.cli.options import NoEmbed, Store, Stores, given, store_names
 from kith.fronts.cli.terminal import plain, terminal
 
 _SKIPS_SHOWN = 10
@@ -17,6 +17,7 @@ _SKIPS_SHOWN = 10
 Include = Annotated[list[str] | None, Option(metavar="GLOB", help="Read only the files that match.")]
 Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out the files that match.")]
 Refresh = Annotated[str | None, Option(metavar="AGE", help="How often the daemon fetches a URL again (1h).")]
+Ocr = Annotated[bool | None, Option("--ocr/--no-ocr", help="Whether to recognise the text of scans and images (yes).")]
 Strict = Annotated[bool, Option("--strict", help="Fail, with exit code 2, if any file is skipped.")]
 
 
@@ -28,13 +29,14 @@ def add(
     include: Include = None,
     exclude: Exclude = None,
     refresh: Refresh = None,
+    ocr: Ocr = None,
     strict: Strict = False,
 ) -> None:
     """Add folders, files, URLs or feeds, and index them."""
-    asked = given(store=store, include=include, exclude=exclude, refresh=refresh)
+    asked = given(store=store, include=include, exclude=exclude, refresh=refresh, ocr=ocr, embed=not no_embed)
     with kith.Node() as node:
-        report = node.add(targets, **asked, embed=not no_embed, progress=terminal.progress)
-    _show_report(plain(report), strict)
+        report = terminal.with_consent(lambda yes: node.add(targets, **asked, yes=yes, progress=terminal.progress))
+    show_report(plain(report), strict)
 
 
 @app.command()
@@ -49,11 +51,25 @@ def index(
 ) -> None:
     """Bring sources up to date."""
     with kith.Node() as node:
-        report = node.index(path, stores=stores, rebuild=rebuild, embed=not no_embed, progress=terminal.progress)
-    _show_report(plain(report), strict)
+        asked = given(stores=stores, rebuild=rebuild, embed=not no_embed, yes=terminal.yes)
+        report = node.index(path, **asked, progress=terminal.progress)
+    show_report(plain(report), strict)
 
 
-def _show_report(report: Any, strict: bool) -> None:
+@app.command()
+def approve(
+    store: Annotated[str, Argument(metavar="STORE", help="The store.", autocompletion=store_names)],
+    no_embed: NoEmbed = False,
+) -> None:
+    """Let the files that wait for your consent join a shared store."""
+    with kith.Node() as node:
+        report = terminal.with_consent(
+            lambda yes: node.approve(store, embed=not no_embed, yes=yes, progress=terminal.progress)
+        )
+    show_report(plain(report))
+
+
+def show_report(report: Any, strict: bool = False) -> None:
     terminal.show(report, _report_lines)
     if strict and report["skipped"]:
         terminal.say("kith: Some files were skipped, and --strict was given.")

@@ -90,7 +90,9 @@ def search(
 def _index_folder(folder: str, *, embed: bool) -> str:
     """Bring the folder's own store up to date, and return its name."""
     with kith.Node() as node:
-        store, report = node.index_folder(folder, embed=embed, progress=terminal.progress)
+        store, report = terminal.with_consent(
+            lambda yes: node.index_folder(folder, embed=embed, yes=yes, progress=terminal.progress)
+        )
     for notice in report.notices:
         terminal.say(notice)
     if left_out := sum(skip.reason != "unsupported" for skip in report.skipped):

@@ -1,0 +1,77 @@
+"""Compares a source's files with what its store last saw of them. Nothing here writes."""
+
+import math
+import os
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from kith.home.birth import folder_identity
+from kith.ingest.extract.formats import version_of
+from kith.ingest.sources.folder import Scan, is_bare, scan
+from kith.ingest.sources.ignore import Rules
+from kith.ingest.sources.names import lies_in, location_of, name_of
+from kith.store.content import sources
+from kith.store.content.sources import DOUBT, Seen, Source
+from kith.store.store import Store
+
+
+class Changes(Struct):
+    found: Scan
+    known: dict[str, Seen]
+    changed: list[str]  # new, edited, or last read by an older extractor
+    missing: list[str]  # deleted, or no longer admitted
+    kept: dict[str, str]  # the places that cannot be read, each with why; their documents stay
+
+
+def find_changes(
+    store: Store, source: Source, parts: Sequence[str], avoid: Collection[bytes], most: float = math.inf
+) -> Changes:
+    """`parts` are files and subfolders, or "" for all of it. If the scan gives up after `most` entries, none change."""
+    with store.read() as snapshot:
+        known = {name: seen for part in parts for name, seen in sources.seen(snapshot.db, source.name, part).items()}
+    found = scan(source, parts, avoid, most)
+    if not found.complete:
+        return Changes(found, known, [], [], {})
+    changed = [
+        name
+        for name, signature in found.files.items()
+        if known.get(name) != Seen(signature, version_of(file_name(source, name))) or DOUBT in signature
+    ]
+    missing = sorted(known.keys() - found.files.keys())
+    kept = _out_of_reach(source, found, missing)
+    rules = Rules(source)
+    missing = [name for name in missing if rules.excludes(name) or not any(lies_in(name, place) for place in kept)]
+    return Changes(found, known, changed, missing, kept)
+
+
+def file_name(source: Source, name: str) -> str:
+    """What tells a file's format. A source that is one file knows it as ""."""
+    return name or name_of(os.path.basename(source.location))
+
+
+def identity_of(source: Source, folder: str) -> str:
+    return folder_identity(
+        os.path.dirname(source.location) if source.kind == "file" else location_of(source.location, folder)
+    )
+
+
+def _out_of_reach(source: Source, found: Scan, missing: Sequence[str]) -> dict[str, str]:
+    """Files are deleted only if the very folder that held them is still there. An unplugged drive leaves another."""
+    kept = dict(found.unreadable)
+    if source.kind == "file":
+        deleted = not os.path.lexists(source.location) and _is_same_folder(source, "")
+        return {} if deleted else kept
+    for folder in ("", *source.mounts):
+        if any(lies_in(folder, place) for place in kept) or not any(lies_in(name, folder) for name in missing):
+            continue
+        location = location_of(source.location, folder)
+        if not os.path.lexists(location):
+            kept[folder] = "its drive is missing"
+        elif is_bare(location) and not _is_same_folder(source, folder):
+            kept[folder] = "an empty folder has taken its place"
+    return kept
+
+
+def _is_same_folder(source: Source, folder: str) -> bool:
+    return bool(identity := identity_of(source, folder)) and source.identities.get(folder) == identity

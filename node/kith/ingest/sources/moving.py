@@ -1,0 +1,71 @@
+"""Recognises a source that has been moved, and follows it."""
+
+import os
+
+import apsw
+from msgspec import structs
+
+from kith.errors import BadInputError, ConflictError
+from kith.ingest.sources.changes import identity_of
+from kith.ingest.sources.folder import is_bare, stamp_of
+from kith.ingest.sources.layout import Layout
+from kith.ingest.sources.names import location_of, name_of
+from kith.store.content import sources
+from kith.store.content.sources import Source
+
+_FILES_COMPARED = 200
+
+
+def vanished(layout: Layout) -> list[Source]:
+    """The files and folders that are no longer where they were, outermost first."""
+    on_disk = (source for _, source in sorted(layout.sources.items()) if source.kind != "url")
+    return [source for source in on_disk if _has_vanished(source)]
+
+
+def new_location(db: apsw.Connection, gone: Source, target: Source) -> bytes | None:
+    """Where a vanished source is now, if it is the target or lies directly in it under its old name."""
+    for location in (target.location, os.path.join(target.location, os.path.basename(gone.location))):
+        there = os.path.isdir(location) if gone.kind == "folder" else os.path.isfile(location)
+        if there and not os.path.islink(location) and _is_same(db, gone, location):
+            return location
+    return None
+
+
+def move(db: apsw.Connection, layout: Layout, source: Source, to: Source) -> list[Source]:
+    """Point a source, and those that went with it, at a new place. Names, rules, ids and vectors stay."""
+    if to.kind != source.kind:
+        raise BadInputError(f"/{source.name} is a {source.kind}, and that is a {to.kind}. Give where it is now.")
+    along = [(inner, location_of(to.location, down)) for inner, down in layout.inside(source.location)]
+    moved = []
+    for each, location in [(source, to.location), *(pair for pair in along if os.path.lexists(pair[1]))]:
+        if (other := layout.sources.get(location)) and other.name != each.name:
+            raise ConflictError(f"{name_of(location)} is the source /{other.name} already. Remove that one first.")
+        moved.append(structs.replace(layout.in_force(each), location=location, due_at=0, retry_at=0))
+    for each in moved:
+        layout.put(each)
+        sources.save(db, each)
+    return moved
+
+
+def _has_vanished(source: Source) -> bool:
+    if os.path.realpath(source.location) != source.location or not os.path.exists(source.location):
+        return True
+    return source.kind == "folder" and is_bare(source.location)
+
+
+def _is_same(db: apsw.Connection, gone: Source, location: bytes) -> bool:
+    """The very folder; or, since a move to another drive makes a new one, most of its files with their sizes."""
+    if gone.kind == "folder" and gone.identities.get("") == identity_of(structs.replace(gone, location=location), ""):
+        return True
+    known = list(sources.seen(db, gone.name).items())
+    sample = known[:: len(known) // _FILES_COMPARED + 1]
+    alike = 0
+    for name, seen in sample:
+        try:
+            status, stamp = os.lstat(location_of(location, name)), stamp_of(seen.signature)
+        except OSError:
+            continue
+        # A lone file has no name within its source to go by, so its time must agree as well.
+        if status.st_size == stamp.size and (name or status.st_mtime_ns // 10**9 == stamp.modified_ns // 10**9):
+            alike += 1
+    return 2 * alike > len(sample)
