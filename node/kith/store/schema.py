@@ -84,12 +84,30 @@ _FORMAT_2 = """
 CREATE TABLE words (word TEXT PRIMARY KEY, term TEXT NOT NULL) STRICT, WITHOUT ROWID;
 -- One row for each name of a document. `keyword_index.writing` says how the rowid is made.
 CREATE VIRTUAL TABLE names USING fts5 (name, place, content = '', contentless_delete = 1, tokenize = ascii);
+
+-- The pages and images that only OCR can read, and what it made of each, by content. Neither table is ever shared.
+CREATE TABLE scans (
+    source TEXT NOT NULL, file TEXT NOT NULL, path TEXT NOT NULL, page INTEGER NOT NULL, key BLOB NOT NULL,
+    state TEXT NOT NULL, PRIMARY KEY (source, file, path, page, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX scans_by_key ON scans (key);
+CREATE INDEX unfinished_scans ON scans (state, key) WHERE state != 'taken';
+CREATE TABLE recognitions (key BLOB PRIMARY KEY, reason TEXT NOT NULL, data BLOB NOT NULL) STRICT;
+CREATE TRIGGER scans_go_with_their_file AFTER DELETE ON files BEGIN
+    DELETE FROM scans WHERE source = old.source AND file = old.name;
+END;
+CREATE TRIGGER recognitions_go_with_their_scans AFTER DELETE ON scans BEGIN
+    DELETE FROM recognitions WHERE key = old.key AND NOT EXISTS (SELECT 1 FROM scans WHERE key = old.key);
+END;
 """
 
 _BACK_TO_FORMAT_1 = """
 -- The keyword index stays: it holds all of format 1's terms, and its others are never asked for there.
 DROP TABLE words;
 DROP TABLE names;
+DROP TRIGGER scans_go_with_their_file;
+DROP TABLE scans;
+DROP TABLE recognitions;
 """
 
 MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_FORMAT_1, then=(index_again,))]

@@ -37,7 +37,8 @@ FORMATS = (
     Format("html", 2, "html htm xhtml"),
     Format("feed", 2, "rss atom xml", holds_files=True),
     Format("epub", 2, "epub"),
-    Format("pdf.document", 2, "pdf", misnamed=True),
+    Format("pdf.document", 3, "pdf", misnamed=True),
+    Format("image", 2, "jpg jpeg png webp tif tiff bmp gif heic heif avif"),
     Format("office.word", 2, "docx docm dotx dotm", misnamed=True),
     Format("office.slides", 2, "pptx pptm ppsx potx", misnamed=True),
     Format("office.opendocument", 2, "odt odp ott", misnamed=True),
@@ -47,9 +48,9 @@ FORMATS = (
     MAILBOX,
 )
 UNSUPPORTED = frozenset(
-    """7z a aac avi avif bin bmp bz2 class db dll dmg doc dylib exe flac gif gz heic ico iso jar jpeg jpg key m4a m4v
-    mkv mov mp3 mp4 msf msg npy numbers o ogg otf pages png ppt psd pyc rar so sqlite svg tar tgz tif tiff ttf wasm wav
-    webm webp whl woff woff2 xz zip zst""".split()  # noqa: SIM905
+    """7z a aac avi bin bz2 class db dll dmg doc dylib exe flac gz ico iso jar key m4a m4v mkv mov mp3 mp4 msf msg
+    npy numbers o ogg otf pages ppt psd pyc rar so sqlite svg tar tgz ttf wasm wav webm whl woff woff2 xz zip
+    zst""".split()  # noqa: SIM905
 )
 
 _BY_ENDING = {ending: format for format in FORMATS for ending in format.endings.split()}

@@ -18,6 +18,16 @@ class Section(Struct, frozen=True):
     page: int | str | None = None  # a page or slide from 1, a sheet's name, or a time as HH:MM:SS
 
 
+class Scan(Struct, frozen=True):
+    """A page or an image whose text only OCR can read (see `scans`)."""
+
+    key: bytes  # made from its content
+    page: int | None
+    headings: tuple[str, ...]
+    start: int  # the byte offsets of whatever real text its page has
+    end: int
+
+
 class Extracted(Struct, frozen=True):
     """One document. For a UTF-8 text file, `text` is the file's bytes."""
 
@@ -29,6 +39,7 @@ class Extracted(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     links: tuple[str, ...] = ()  # targets as written: `../a.md`, `/notes/b.md`, `[[Name]]`, `id:…`
     member: str = ""  # its stable name inside a file that holds several: a message, an attachment, a feed's entry
+    scans: tuple[Scan, ...] = ()  # in order; a document that has some may have no `text` yet
 
 
 class SkippedError(Exception):

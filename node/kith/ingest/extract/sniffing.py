@@ -17,6 +17,9 @@ _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # So each media type comes with the way in which such a file must begin.
 _MEDIA_TYPES = {
     "application/pdf": ("pdf", rb"%PDF"),
+    "image/jpeg": ("jpg", rb"\xff\xd8"),
+    "image/png": ("png", rb"\x89PNG"),
+    "image/tiff": ("tiff", rb"II|MM"),
     "text/rtf": ("rtf", rb"\{"),
     "text/html": ("html", rb"<"),
     "application/xhtml+xml": ("html", rb"<"),

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Section, SkippedError
+from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Scan, Section, SkippedError
+from kith.ingest.extract.scans import MOST_SCANS
 
 _LONGEST_HEADING = 200
 _DEEPEST_PATH = 6
@@ -51,9 +52,20 @@ class Writer:
         self._text = bytearray()
         self._sections = [Section(0)]
         self._outline = Outline()
+        self._scans: list[Scan] = []
+        self._page_start = 0
 
     def page(self, page: int | str | None) -> None:
         self._begin(self._sections[-1].headings, page)
+        self._page_start = len(self._text)
+
+    def scan(self, key: bytes) -> None:
+        """The rest of the present page is to be read by OCR."""
+        if len(self._scans) == MOST_SCANS:
+            raise SkippedError("too-large", f"it has more than {MOST_SCANS:,} scanned pages")
+        section = self._sections[-1]
+        page = section.page if isinstance(section.page, int) else None
+        self._scans.append(Scan(key, page, section.headings, self._page_start, len(self._text)))
 
     def context(self, level: int, heading: str) -> None:
         """A heading that is not part of the text."""
@@ -75,15 +87,15 @@ class Writer:
         self.paragraph("\n".join(filter(None, map(table_row, rows))))
 
     def done(self, type: str, fields: Fields, tags: Iterable[str] = (), member: str = "") -> Extracted:
-        if not self._text.strip():
+        if not self._text.strip() and not self._scans:
             raise SkippedError("no-text", "it holds no text")
         metadata = dublin_core(fields)
         title = metadata.get("title", "")
         sections = tuple(section for section in self._sections if section.start < len(self._text) - 1)
-        text = bytes(self._text.rstrip()) + b"\n"
+        text = bytes(self._text.rstrip()) + b"\n" if self._text else b""
         title = one_line(title if isinstance(title, str) else title[0])
         kept_tags = tuple(dict.fromkeys(filter(None, map(one_line, tags))))
-        return Extracted(text, type, sections, title, metadata, kept_tags, member=member)
+        return Extracted(text, type, sections, title, metadata, kept_tags, member=member, scans=tuple(self._scans))
 
     def _begin(self, headings: tuple[str, ...], page: int | str | None) -> None:
         if (headings, page) != (self._sections[-1].headings, self._sections[-1].page):

@@ -9,13 +9,16 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, cast
 
 from msgspec import Struct, msgpack
 
 from kith.ingest.extract import extract, needs_parser
 from kith.ingest.extract.result import Extracted, Skipped
+from kith.ingest.extract.scans import viewing
+from kith.ingest.pipeline.pictures import Picture, Wanted, viewer_for
 
 SECONDS_FOR_A_FILE = 60.0
 SECONDS_FOR_A_MEGABYTE = 3.0
@@ -26,13 +29,15 @@ class _Job(Struct):
     name: str
     location: bytes
     data: bytes | None
+    wanted: Wanted | None = None  # scans to draw, in place of documents
 
 
 class _Found(Struct):
-    """With neither, the file is done."""
+    """With none of these, the file is done."""
 
     document: Extracted | None = None
     skipped: Skipped | None = None
+    picture: Picture | None = None
 
 
 def _extract(job: _Job) -> Iterator[Extracted | Skipped]:
@@ -64,7 +69,11 @@ class Reader:
     def read(self, name: str, location: bytes = b"", data: bytes | None = None) -> Iterator[Extracted | Skipped]:
         """The documents in the file at `location`, or in `data`. `name` tells the format."""
         job = _Job(name, location, data)
-        return self._in_child(job) if needs_parser(name) else _extract(job)
+        return cast(Iterator[Extracted | Skipped], self._in_child(job)) if needs_parser(name) else _extract(job)
+
+    def draw(self, name: str, location: bytes, data: bytes | None, wanted: Wanted) -> Iterator[Picture | Skipped]:
+        """The wanted scans of a file. A `Skipped` comes last, if the parser crashed or hung."""
+        return cast(Iterator[Picture | Skipped], self._in_child(_Job(name, location, data, wanted)))
 
     def close(self) -> None:
         if child := self._child:
@@ -73,7 +82,7 @@ class Reader:
             with contextlib.suppress(OSError):
                 child.communicate()
 
-    def _in_child(self, job: _Job) -> Iterator[Extracted | Skipped]:
+    def _in_child(self, job: _Job) -> Iterator[Extracted | Skipped | Picture]:
         child, done = self._child or self._start(), False
         assert child.stdin and child.stdout
         try:
@@ -87,7 +96,7 @@ class Reader:
                     yield Skipped("timeout", "its parser hung") if late else Skipped("crashed", "its parser crashed")
                     return
                 found = msgpack.decode(reply, type=_Found)
-                if each := found.document or found.skipped:
+                if each := found.document or found.skipped or found.picture:
                     yield each
                 done = not each
         except OSError as error:
@@ -120,8 +129,13 @@ def _serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY_BYTES, MOST_MEMORY_BYTES))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     while request := _receive(sys.stdin.buffer):
-        for found in _extract(msgpack.decode(request, type=_Job)):
-            _send(replies, _Found(found, None) if isinstance(found, Extracted) else _Found(None, found))
+        job = msgpack.decode(request, type=_Job)
+        if job.wanted:
+            with viewing(viewer_for(job.wanted, lambda picture: _send(replies, _Found(picture=picture)))):
+                deque(_extract(job), maxlen=0)
+        else:
+            for found in _extract(job):
+                _send(replies, _Found(found, None) if isinstance(found, Extracted) else _Found(None, found))
         _send(replies, _Found())
 
 

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pymupdf
 
-from kith.ingest.extract.pdf import forms, hyphens, layout
+from kith.ingest.extract.pdf import forms, hyphens, layout, scanned
 from kith.ingest.extract.pdf.title import printed_title, stated_title
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.ingest.extract.writer import Writer
@@ -32,11 +32,17 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             outline.setdefault(number, []).append(_Heading(level, heading))
         stated = document.metadata or {}
         title = stated_title(stated.get("title") or "") or _title_on(document[0])
-        pages = [_paragraphs(page) for page in document]
+        pages, keys, finder = [], [], scanned.ScanFinder(document)
+        for page in document:
+            paragraphs = _paragraphs(page)
+            pages.append([] if scanned.is_garbled(paragraphs) else paragraphs)
+            keys.append(finder.scan_of(page, pages[-1]))
     writer = Writer()
     for number, paragraphs in enumerate(hyphens.mend(pages), 1):
         writer.page(number)
         _write_page(writer, paragraphs, outline.get(number, []))
+        if key := keys[number - 1]:
+            writer.scan(key)
     date = _DATE.match(stated.get("creationDate") or "")
     fields = {
         "title": title,

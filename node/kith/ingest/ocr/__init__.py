@@ -1,0 +1,1 @@
+"""Optical character recognition (OCR): the last stage of indexing, which reads scanned pages and images of text."""
