@@ -54,7 +54,10 @@ def _headers(rows: list[str]) -> Element:
 def _table(rows: list[str], line: int, *, continued: bool) -> Element:
     return table_of(
         on_lines(
-            row_of([cell.strip() for cell in _CELL_BORDER.split(row)], heading=not at and not continued), line + at
+            row_of(
+                [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(row)], heading=not at and not continued
+            ),
+            line + at,
         )
         for at, row in enumerate(rows)
     )

@@ -10,7 +10,7 @@ from aiohttp import web
 from msgspec import Struct, structs
 
 from kith.api.node import Node
-from kith.api.page import disk, merging
+from kith.api.page import disk, following, merging
 from kith.api.page.reader import Reader
 from kith.daemon.jobs import Job, Jobs
 from kith.fronts.http.routes import Route, route
@@ -40,6 +40,7 @@ class Page:
             route("POST /page/seek", self._reader.seek),
             route("POST /page/preview", self._reader.preview),
             route("POST /page/picture", self._reader.picture),
+            route("POST /page/follow", self._given_parts(following.follow)),
             route("POST /page/merge", self._given_parts(merging.merge)),
             route("GET /page/disk", disk.browse_disk),
             route("GET /page/activity", self.activity),

@@ -39,6 +39,7 @@ def routes(node: Node, jobs: Jobs) -> list[Route]:
         route("POST /verify", node.verify),
         route("GET /status", node.status),
         route("GET /id", node.id),
+        route("PATCH /id", node.init),
         route("GET /stores", node.list_stores),
         route("POST /stores", node.add_store),
         route("PATCH /stores/{store}", node.configure_store),
@@ -83,6 +84,7 @@ def routes(node: Node, jobs: Jobs) -> list[Route]:
         route("PATCH /peers/{peer}", node.update_peer),
         route("DELETE /peers/{peer}", node.remove_peer),
         route("POST /mirror", node.mirror, as_job=True),
+        route("DELETE /mirror", node.drop_mirror),
         route("POST /sync", node.sync, as_job=True),
         route("GET /log", node.query_log),
     ]

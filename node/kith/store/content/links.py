@@ -15,43 +15,49 @@ def link_facets(record: DocumentRecord, links: Iterable[str]) -> Iterator[tuple[
     """A link is kept as `id:…`, as `[[name]]`, or as a path from the store's root."""
     yield from (("name", name) for name in _names(record))
     yield from (("link", ref) for ref in record.refs)
-    for link in links:
-        if link.startswith(("id:", "[[")):
-            yield "link", f"[[{_bare(link[2:-2])}]]" if link.startswith("[[") else link
-        elif target := unquote(link.partition("#")[0]):
-            yield "link", posixpath.normpath(posixpath.join(posixpath.dirname(record.path), target))
+    yield from (("link", target) for link in links if (target := target_of(record.path, link)))
+
+
+def target_of(origin: str, link: str) -> str:
+    """A link as it is kept, given the path of the document that holds it. Empty for one to its own headings."""
+    if link.startswith("[["):
+        return f"[[{bare_name(link[2:-2])}]]"
+    if link.startswith("id:"):
+        return link
+    path = unquote(link.partition("#")[0])
+    return path and posixpath.normpath(posixpath.join(posixpath.dirname(origin), path))
 
 
 def outgoing(snapshot: Snapshot, stored: Stored) -> list[tuple[str, Stored | None]]:
     targets = sorted(facets.values(snapshot.db, stored.number, "link"))
-    return [(target, _resolve(snapshot, stored.record.path, target)) for target in targets]
+    return [(target, resolve(snapshot, stored.record.path, target)) for target in targets]
 
 
 def incoming(snapshot: Snapshot, stored: Stored) -> list[Stored]:
     path = stored.record.path
-    parts = _bare(path).split("/")
+    parts = bare_name(path).split("/")
     names = {*_names(stored.record), *("/".join(parts[at:]) for at in range(len(parts)))}
     targets = {path, path.removesuffix(".md"), f"id:{stored.record.id}", *(f"[[{name}]]" for name in names)}
     found = {}
     for target in targets:
         for linker in documents.numbered(snapshot, facets.having(snapshot.db, "link", target)).values():
-            reached = _resolve(snapshot, linker.record.path, target)
+            reached = resolve(snapshot, linker.record.path, target)
             if reached and reached.number == stored.number:
                 found[linker.record.path] = linker
     return [found[path] for path in sorted(found)]
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
     return fold(name.strip().strip("/")).removesuffix(".md")
 
 
 def _names(record: DocumentRecord) -> set[str]:
     aliases = record.metadata.get("aliases", [])
     names = [posixpath.basename(record.path), record.title, *([aliases] if isinstance(aliases, str) else aliases)]
-    return {_bare(name) for name in names if name}
+    return {bare_name(name) for name in names if name}
 
 
-def _resolve(snapshot: Snapshot, origin: str, target: str) -> Stored | None:
+def resolve(snapshot: Snapshot, origin: str, target: str) -> Stored | None:
     if not target.startswith("[["):
         return documents.find(snapshot, target.removeprefix("id:")) or documents.at_path(snapshot, f"{target}.md")
     name = target[2:-2]
@@ -60,7 +66,7 @@ def _resolve(snapshot: Snapshot, origin: str, target: str) -> Stored | None:
     def fit(stored: Stored) -> tuple[bool, int, int]:
         """A file of that name comes before a title, and the nearest of several before the rest."""
         path = stored.record.path
-        return f"/{_bare(path)}".endswith(f"/{name}"), len(posixpath.commonpath([origin, path])), -len(path)
+        return f"/{bare_name(path)}".endswith(f"/{name}"), len(posixpath.commonpath([origin, path])), -len(path)
 
     named = documents.numbered(snapshot, list(numbers)).values()
     return max((each for each in named if fit(each)[0] or name in _names(each.record)), key=fit, default=None)

@@ -1,0 +1,79 @@
+// Shares a store: choose, review what that opens, and get the tickets.
+import { api } from "../lib/api.js";
+import { checkbox, choice, field, named, option, textInput } from "../lib/controls.js";
+import { Dialog } from "../lib/dialogs.js";
+import { h, show } from "../lib/dom.js";
+import { count, date, inWords } from "../lib/format.js";
+import { plain } from "../lib/words.js";
+import { ownName } from "./name.js";
+import { ownBranch } from "./readers.js";
+import { showTickets } from "./tickets.js";
+
+const DEPTHS = ["No", "Yes, to their friends", "Yes, two steps on", "Yes, three steps on"];
+const TERMS = /** @type {const} */ ([[7, "A week"], [30, "A month"], [365, "A year"]]);
+
+/** @typedef {{ store: string, depth: number, mirror: boolean, until: string | null }} Limits the most that the user may give */
+
+/** @returns {Promise<Limits[]>} */
+async function shareable() {
+  const [{ stores }, grants] = await Promise.all([api("GET /stores"), api("GET /grants")]);
+  const own = stores.filter((each) => each.kind === "local").map(({ name }) => ({ store: name, depth: DEPTHS.length - 1, mirror: true, until: null }));
+  const passable = grants.stores.flatMap(({ store, readers }) => {
+    const mine = ownBranch(readers);
+    return mine?.state === "granted" && mine.depth > 0 ? [{ store, depth: mine.depth - 1, mirror: mine.mirror, until: mine.expires_at }] : [];
+  });
+  return [...own, ...passable];
+}
+
+/** The fields for rights, which offer nothing that the user lacks. @param {Limits} limits */
+function rightsFields({ depth: deepest, mirror: mayMirror, until }) {
+  const terms = TERMS.filter(([days]) => !until || Date.now() + days * 86_400_000 < Date.parse(until));
+  const term = h("select", {}, option("", until ? `Until ${date(until)}, as you` : "Until you end it"), terms.map(([days, label]) => option(`${days}d`, label)));
+  const depth = h("select", {}, DEPTHS.slice(0, deepest + 1).map((label, at) => option(at, label))), mirror = checkbox();
+  return {
+    element: [
+      h("div.fields", {}, field("For how long", term), deepest > 0 && field("May they pass it on?", depth)),
+      mayMirror && choice("They may keep a copy", mirror, "They can then search it while you are offline. A copy cannot be taken back."),
+    ],
+    chosen: () => ({ depth: Number(depth.value), expires: term.value || null, mirror: mirror.checked }),
+  };
+}
+
+/** @param {Kith.Shared} shared @param {string[]} names */
+function exposure({ exposes: [{ store, documents, notes, sources }], depth, mirror, expires_at: expires, notices }, names) {
+  const holds = documents === null ? "" : ` It holds ${count(documents, "document")} now${notes ? `, ${count(notes, "note")} among them` : ""}.`;
+  return [
+    h("p", {}, h("strong", {}, inWords(names)), " will be able to search and read everything in ", h("strong", {}, named(store)), ", now and later.", holds),
+    sources.length > 0 && h("p", {}, `Its folders and files: ${inWords(sources)}.`),
+    h("p", {}, expires ? `Access ends on ${date(expires)}.` : "Access lasts until you end it.",
+      mirror && " They may keep a copy, which you cannot take back.", depth > 0 && ` It may be passed on ${count(depth, "time")}.`),
+    notices.map((notice) => h("p.notice", {}, plain(notice))),
+  ];
+}
+
+/** @param {string} [wanted] the store to offer first */
+export async function share(wanted) {
+  const [limits, name] = await Promise.all([shareable(), ownName()]), dialog = new Dialog();
+  if (!limits.length) return void dialog.step("Nothing to share yet", h("p", {}, "Add a folder or write a note first. Then you can share the store that it is in."));
+  const store = h("select", { onchange: offerRights }, limits.map((each) => option(each.store, each.store, each.store === wanted)));
+  const to = textInput({ required: true, autofocus: true, placeholder: "bob" }), rightsPlace = h("div.stack");
+  let rights = rightsFields(limits[0]);
+  function offerRights() {
+    rights = rightsFields(limits[store.selectedIndex]);
+    show(rightsPlace, rights.element);
+  }
+  offerRights();
+  const fields = [h("div.fields", {}, field("Store", store), field("With", to)), rightsPlace];
+  const choose = () => void dialog.step("Share a store", fields, { label: "Review", submit: review });
+
+  async function review() {
+    const asked = { stores: [store.value], to: to.value.trim(), ...rights.chosen() };
+    const preview = await api("POST /share", { ...asked, dry_run: true });
+    const submit = async () => {
+      await name.save();
+      showTickets(dialog, { [asked.to]: (await api("POST /share", asked)).ticket });
+    };
+    dialog.step("Before you share", [exposure(preview, [asked.to]), name.element], { label: "Create ticket", submit, back: choose });
+  }
+  choose();
+}

@@ -1,0 +1,39 @@
+// Says how a job ended. One that ran to its end may still have read nothing.
+import { h } from "../lib/dom.js";
+import { ApiError } from "../lib/errors.js";
+import { baseName, count, inWords } from "../lib/format.js";
+import { tell, warn } from "../lib/notices.js";
+import { plain } from "../lib/words.js";
+
+const seeStores = () => h("a", { href: "#/stores" }, "See Stores");
+
+/** @param {Kith.IndexReport} result */
+function reportIndexing({ added, updated, removed, skipped, notices }) {
+  const changes = [
+    added && `added ${count(added, "document")}`, updated && `updated ${count(updated, "document")}`,
+    removed && `removed ${count(removed, "document")}`,
+  ].filter((each) => typeof each === "string");
+  const done = changes.length ? `kith ${inWords(changes)}. ` : "";
+  const [only] = skipped;
+  if (notices.length) warn(done, notices.slice(0, 3).map(plain).join(" "), " ", seeStores());
+  else if (skipped.length === 1) warn(done, plain(`The text of ${baseName(only.path)} was not read: ${only.detail || only.reason}`), " ", seeStores());
+  else if (skipped.length) warn(done, `The text of ${count(skipped.length, "file")} was not read. `, seeStores());
+  else tell(done || "Nothing new was found.");
+}
+
+/** @param {Kith.SyncReport[]} copies */
+function reportCopying(copies) {
+  const failed = copies.filter((each) => each.error);
+  for (const each of failed) warn(`Your copy of ${each.store} was not updated. ${plain(each.error ?? "")}`);
+  const fresh = copies.filter((each) => !each.error).map((each) => each.store);
+  if (fresh.length) tell(`Your copy of ${inWords(fresh)} is up to date.`);
+}
+
+/** @param {Kith.Job} job */
+export function report({ kind, state, error, result, stores }) {
+  if (error) warn(`Work on ${inWords(stores) || "your stores"} failed. ${new ApiError(error).message}`);
+  else if (state === "cancelled") tell("Stopped. What was read so far can be searched, and the rest waits until you resume it. ", seeStores());
+  else if (kind === "mirror") reportCopying([/** @type {Kith.SyncReport} */ (result)]);
+  else if (kind === "sync") reportCopying(/** @type {Kith.Synced} */ (result).stores);
+  else reportIndexing(/** @type {Kith.IndexReport} */ (result));
+}

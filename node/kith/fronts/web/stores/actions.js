@@ -1,0 +1,47 @@
+// What can be done to a store or a source. Whatever loses something says what, and asks first.
+import { api } from "../lib/api.js";
+import { beSure } from "../lib/dialogs.js";
+import { count, inWords } from "../lib/format.js";
+import { tell } from "../lib/notices.js";
+import { follow } from "../shell/activity.js";
+
+/** @param {Kith.StoreInfo} store */
+export async function update({ name, kind }) {
+  if (kind === "local") await follow(await api("POST /jobs", { stores: [name] }));
+  else await follow(await api(kind === "mirror" ? "POST /sync" : "POST /mirror", { store: name }));
+}
+
+/** @param {Kith.SourceInfo} source */
+export function removeSource({ store, name, documents, replaceable }) {
+  const loss = replaceable ? "The files themselves are not touched." : "kith may hold the only copy of their text, which will be lost.";
+  beSure(`Remove ${name} from ${store}?`, `Its ${count(documents, "document")} will no longer be searched. ${loss}`, "Remove", async () => {
+    await api("DELETE /sources", { store, name });
+    tell(`Removed ${name}.`);
+  });
+}
+
+/** @param {Kith.StoreInfo} store */
+export function removeStore({ name, notes, shared }) {
+  const losses = [notes && `Its ${count(notes, "note")} will be deleted for good.`, shared && "Your friends will lose access to it.", "Files in its folders are not touched."];
+  beSure(`Delete the store ${name}?`, losses.filter(Boolean).join(" "), "Delete", async () => {
+    await api("DELETE /stores/{store}", { store: name });
+    tell(`Deleted ${name}.`);
+  });
+}
+
+/** @param {Kith.StoreInfo} store */
+export function removeCopy({ name }) {
+  beSure(`Delete your copy of ${name}?`, "You can still search it whenever your friend is online.", "Delete the copy", async () => {
+    await api("DELETE /mirror", { store: name });
+    tell(`Deleted your copy of ${name}.`);
+  });
+}
+
+/** @param {string} store */
+export function leave(store) {
+  const message = "Any copy of it here is deleted, and whoever you passed it on to loses it too. To come back, you need a new ticket.";
+  beSure(`Leave ${store}?`, message, "Leave", async () => {
+    const { cut_off: names, pending } = await api("POST /leave", { store });
+    tell(`You have left ${store}.`, names.length > 0 && (pending ? ` ${inWords(names)} will lose it once its owner is online.` : ` ${inWords(names)} lost it too.`));
+  });
+}
