@@ -120,3 +120,30 @@ def test_mdns_finds_a_peer_whose_address_changed(net, homes):
     # It announces a dead address, so that no greeting can tell it of the change.
     b.serve("--listen", "/ip4/0.0.0.0/tcp/7703", "--announce", "/ip4/127.0.0.1/tcp/0", "--lan")
     wait_for(lambda: answers(b, "a/default"))
+
+
+def listening(net, name):
+    """The TCP ports that are open to others in a namespace, by the table that lists them."""
+    found = set()
+    for table in ("tcp", "tcp6"):
+        rows = subprocess.check_output([*net.inside(name), "cat", f"/proc/net/{table}"], text=True).splitlines()[1:]
+        local = (row.split()[1].split(":") for row in rows if row.split()[3] == "0A")
+        found |= {(table, int(port, 16)) for host, port in local if not int(host, 16)}
+    return found
+
+
+def test_by_default_the_peer_port_opens_only_with_a_ticket_and_on_ipv6_too(net, homes):
+    for name, number in (("a", 2), ("b", 3)):
+        net.plug(name, "eth", f"192.168.7.{number}", "internet")
+        net.run(name, f"ip addr add fd07::{number}/64 dev eth nodad")
+    a, b = (homes(name, prefix=net.inside(name)) for name in "ab")
+    (a.path / "config.toml").write_text('model = "none"\n')
+    a.run("put", "/tea.md", "tea")
+    a.serve()
+    assert listening(net, "a") == set()
+    assert b"stays shut" in a.run("doctor").stdout
+    ticket = a.json("share", "default", "--to", "b")["ticket"]
+    wait_for(lambda: listening(net, "a") == {("tcp", 7701), ("tcp6", 7701)})
+    net.run("b", "ip -4 addr flush dev eth")
+    assert b.json("join", ticket)["stores"][0]["state"] == "joined"
+    assert answers(b, "a/default")

@@ -23,6 +23,8 @@ from kith_protocol.grants import Rights
 from kith_protocol.keys import key_of, verified
 from kith_protocol.tickets import Contact
 
+MOST_RECIPIENTS = 100
+
 
 class Exposure(Struct, frozen=True):
     """What a ticket opens: every document of the store, now and to come, but no earlier version of a note."""
@@ -34,7 +36,8 @@ class Exposure(Struct, frozen=True):
 
 
 class Shared(Struct, frozen=True):
-    ticket: str  # empty in a dry run
+    ticket: str | None  # if there is only one
+    tickets: dict[str, str]  # for each person; empty in a dry run
     to: str
     exposes: list[Exposure]
     depth: int
@@ -54,7 +57,7 @@ class Revoked(Struct, frozen=True):
 def share(
     parts: Parts,
     stores: Sequence[str],
-    to: str,
+    to: str | Sequence[str],
     *,
     key: str | None = None,
     depth: int = 0,
@@ -62,20 +65,26 @@ def share(
     mirror: bool = False,
     dry_run: bool = False,
 ) -> Shared:
-    """Make a single-use ticket for one's own or friends' stores. `dry_run` only says what it would expose."""
-    try:
-        holder = key_of(key.strip()) if key is not None else None
-    except InvalidError:
-        raise BadInputError(f"{key!r} is not a node's key. Your friend gets theirs from `kith id`.") from None
+    """Make a single-use ticket for each person, for one's own or friends' stores.
+
+    `dry_run` only says what they would expose.
+    """
+    labels = _labels(to)
+    holder = _holder(key, labels)
     rights = Rights(depth, mirror, now_ms() + parse_age(expires) if expires is not None else None)
-    label, chosen = check_name(to), [_own_or_friends(parts, name) for name in listed(stores)]
+    chosen = [_own_or_friends(parts, name) for name in listed(stores)]
     notices = prepare_contact(parts) if any(isinstance(each, OwnStore) for each in chosen) else []
-    ticket = inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights)
-    invites = [offer.verified() for offer in ticket.offers]
+    drafts = {label: inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights) for label in labels}
+    with parts.book.writing():
+        tickets = {
+            label: "" if dry_run else inviting.issue(parts.book, draft, label) for label, draft in drafts.items()
+        }
+    invites = [offer.verified() for offer in drafts[labels[0]].offers]
     ends = min((each.rights.expires for each in invites if each.rights.expires), default=None)
     return Shared(
-        ticket="" if dry_run else inviting.issue(parts.book, ticket, label),
-        to=label,
+        ticket=tickets[labels[0]] if len(labels) == 1 else None,
+        tickets=tickets,
+        to=", ".join(labels),
         exposes=[exposure(parts, each) for each in chosen],
         depth=depth,
         mirror=mirror,
@@ -145,6 +154,24 @@ def prepare_contact(parts: Parts) -> list[str]:
     if set(map(reach_of, addresses)) == {"machine"}:
         return ["This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."]
     return []
+
+
+def _labels(to: str | Sequence[str]) -> list[str]:
+    labels = listed([check_name(name) for name in listed(to)])
+    if not 1 <= len(labels) <= MOST_RECIPIENTS:
+        raise BadInputError(f"Name from 1 to {MOST_RECIPIENTS} people to share with.")
+    return labels
+
+
+def _holder(key: str | None, labels: list[str]) -> bytes | None:
+    if key is None:
+        return None
+    if len(labels) > 1:
+        raise BadInputError("A key binds one person's ticket. Share with each of them separately, or give no key.")
+    try:
+        return key_of(key.strip())
+    except InvalidError:
+        raise BadInputError(f"{key!r} is not a node's key. Your friend gets theirs from `kith id`.") from None
 
 
 def _own_or_friends(parts: Parts, name: str) -> OwnStore | Remote:

@@ -20,7 +20,7 @@ def share(
         list[str],
         Argument(metavar="STORES", help="Your own, or a friend's that you may pass on.", autocompletion=store_names),
     ],
-    to: Annotated[str, Option(metavar="NAME", help="Your name for the friend.")],
+    to: Annotated[list[str], Option(metavar="NAME", help="Your name for the friend; each gets a ticket.")],
     key: Annotated[str | None, Option(metavar="ID", help="Bind the ticket to this key.")] = None,
     depth: Annotated[int, Option(metavar="N", help="How many more times it may be passed on, 0 to 3 (0).")] = 0,
     expires: Annotated[
@@ -28,7 +28,7 @@ def share(
     ] = None,
     mirror: Annotated[bool, Option("--mirror", help="Allow a copy.")] = False,
 ) -> None:
-    """Make a single-use ticket for a friend."""
+    """Make a single-use ticket for each friend."""
     with kith.Node() as node:
         shared = node.share(stores, to, key=key, depth=depth, expires=expires, mirror=mirror)
         serving = node.status().daemon or all("/" in name for name in stores)
@@ -36,12 +36,13 @@ def share(
         terminal.say(line)
     if not serving:
         terminal.say("Run `kith serve`, so that they can reach you.")
-    terminal.show(shared, shared.ticket)
+    terminal.show(shared, shared.ticket or (lambda value: (f"{to}: {text}" for to, text in value["tickets"].items())))
 
 
 def _exposure(shared: Any) -> Iterator[str]:
     """What a ticket gives away."""
-    yield f"With this ticket, {shared['to']} can search and read:"
+    tickets = "this ticket" if len(shared["tickets"]) == 1 else "these tickets"
+    yield f"With {tickets}, {shared['to']} can search and read:"
     for each in shared["exposes"]:
         line = f"  {each['store']}"
         if each["documents"] is not None:
@@ -55,7 +56,7 @@ def _exposure(shared: Any) -> Iterator[str]:
         may.append(f"pass it on {count(shared['depth'], 'time')}")
     lasts = f"Access lasts until {shared['expires_at'] or 'you revoke it'}."
     yield f"{lasts} They may also {' and '.join(may)}." if may else lasts
-    yield "The ticket works once, within 7 days, for whoever holds it. Send it privately."
+    yield "A ticket works once, within 7 days, for whoever holds it. Send it privately."
 
 
 @app.command()
