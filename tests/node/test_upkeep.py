@@ -161,7 +161,7 @@ def test_a_backup_brings_a_lost_node_back_on_a_new_home(homes, folder, tmp_path)
     (tmp_path / "cut").write_bytes(backup.read_bytes()[:-50])
     with pytest.raises(BadInputError):
         new.node.db_restore(tmp_path / "cut")
-    assert new.node.db_restore(backup).replaces == ["this node's key"]
+    assert new.node.db_restore(backup, yes=True).replaces == ["this node's key"]
     new.host()
     assert paths(friend.node.search("tea", peers=True)) == ["/docs/a.md"] and new.node.db_check().ok
 

@@ -55,7 +55,8 @@ def draft_ticket(
         if isinstance(store, Remote):
             invite = _passed_on(store, invite)
         offers.append(Offer(identity.sign(invite), secret))
-    return Ticket(tuple(offers), tuple(contacts.values()))
+    keepers = tuple(book.keepers.signed(store.id) for store in stores if book.keepers.of(store.id))
+    return Ticket(tuple(offers), tuple(contacts.values()), keepers)
 
 
 def issue(book: TrustBook, ticket: Ticket, label: str) -> str:

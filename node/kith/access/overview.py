@@ -52,10 +52,11 @@ class Grants(Struct, frozen=True):
 
 
 def readers_of(book: TrustBook, store: bytes) -> list[str]:
-    """The names of all who can read one of this node's stores, or hold a ticket that would let them."""
+    """The names of all who can read one of this node's stores, hold a ticket that would let them, or keep it."""
     with book.reading():
         granted = {book.people.name_of(access.holder) for access in book.issued.readers(store)}
-        return sorted(granted | {each.label for each in _unused_tickets(book, store)})
+        keepers = {book.people.name_of(each.keeper) for each in book.leases.all(store=store)}
+        return sorted(granted | keepers | {each.label for each in _unused_tickets(book, store)})
 
 
 def overview(book: TrustBook, own_stores: Sequence[OwnStore]) -> Grants:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from kith.access import keeping, leasing, rules
 from kith.access.book import TrustBook
 from kith.access.book.held import Remote
 from kith.access.book.issued import Invitation
@@ -14,8 +15,12 @@ from kith.access.book.outbox import Errand
 from kith.access.book.people import Peer
 from kith.access.inviting import OwnStore
 from kith.errors import NotFoundError
+from kith.support.times import now_ms
 from kith_protocol import messages as wire
-from kith_protocol.tickets import MOST_OFFERS
+from kith_protocol.grants import Invite
+from kith_protocol.keys import Identity, verified
+
+_WITHDRAWN_AT_ONCE = 32  # so that the message fits the frame of a key that no longer has a grant
 
 
 class Cut(Struct, frozen=True):
@@ -24,6 +29,7 @@ class Cut(Struct, frozen=True):
     readers: list[str] = []  # who can no longer read, introduced peers among them
     tickets: int = 0  # unused ones that are now void
     errands: list[Errand] = []
+    ended: frozenset[bytes] = frozenset()  # the ids of the invites to one's own store
 
 
 def revoke(book: TrustBook, store: OwnStore, name: str | None) -> Cut:
@@ -35,15 +41,25 @@ def revoke(book: TrustBook, store: OwnStore, name: str | None) -> Cut:
         holding = [access.last.invite for access in before if name is None or (peer and access.holder == peer.key)]
         if name and not invited and not holding:
             raise NotFoundError(f"{name} has no access to {store.name}, and no ticket for it. See `kith grants`.")
-        book.issued.end([*holding, *(each.invite for each in invited)])
-        lost = {each.holder for each in before} - {each.holder for each in book.issued.readers(store.id)}
-        return Cut(sorted(map(book.people.name_of, lost)), sum(not each.redeemed for each in invited))
+        invites = [*holding, *(each.invite for each in invited)]
+        book.issued.end(invites)
+        return describe(book, store.id, frozenset(each.id for each in invites))
+
+
+def describe(book: TrustBook, store: bytes, ended: frozenset[bytes]) -> Cut:
+    """What ending these invites did. Ask again once keepers have reported, since they may have admitted more."""
+    with book.reading():
+        before = rules.live(book.issued.grants(store), lambda id: id not in ended and book.issued.is_ended(id))
+        lost = {each.holder for each in before} - {each.holder for each in book.issued.readers(store)}
+        unused = sum(not book.issued.answers_to(id) for id in ended)
+        return Cut(sorted(map(book.people.name_of, lost)), unused, ended=ended)
 
 
 def unshare_by_name(book: TrustBook, own_key: bytes, store: str) -> None:
     """For a store that is being removed, and may be too damaged to tell its id."""
     with book.writing():
         invites = [each.invite for each in book.issued.invitations()]
+        invites += [access.first_invite for access in book.issued.grants()]
         book.issued.end(each for each in invites if (each.origin, each.store_name) == (own_key, store))
 
 
@@ -84,12 +100,13 @@ def abandon_joins(book: TrustBook, origin: Peer, store: bytes | None = None) -> 
         return _tell(book, origin, dropped)
 
 
-def cut_ties(book: TrustBook, own_key: bytes, peer: Peer) -> list[Errand]:
-    """End all that a peer may read here or through this node's introductions, and its unused tickets."""
-    errands = []
+def cut_ties(book: TrustBook, identity: Identity, peer: Peer) -> list[Errand]:
+    """End all that a peer may read here or through this node's introductions, its tickets, and leases either way."""
     with book.writing():
+        errands = leasing.release(book, identity, book.leases.all(keeper=peer.key))
+        keeping.end_tenancy(book, peer.key, peer.name)
         invited = [each for each in book.issued.invitations() if _is_for(each, peer.name, peer)]
-        book.issued.end(each.invite for each in invited if each.invite.origin == own_key)
+        book.issued.end(each.invite for each in invited if each.invite.origin == identity.key)
         book.issued.end([access.last.invite for access in book.issued.held_by(peer.key)])
         for remote in book.held.remotes():
             chosen = [each for each in invited if each.invite.store == remote.id]
@@ -97,14 +114,16 @@ def cut_ties(book: TrustBook, own_key: bytes, peer: Peer) -> list[Errand]:
     return errands
 
 
-def forget(book: TrustBook, own_key: bytes, peer: Peer) -> list[Errand]:
+def forget(book: TrustBook, identity: Identity, peer: Peer) -> list[Errand]:
     """Cut all ties with a peer, leave its stores, and take it out of the book. Its withdrawals go on waiting."""
     with book.writing():
-        errands = cut_ties(book, own_key, peer)
+        errands = cut_ties(book, identity, peer)
         for remote in book.held.remotes():
             if remote.origin.key == peer.key:
                 errands += leave(book, remote).errands
         errands += abandon_joins(book, peer)
+        if any(peer.key == each.key for remote in book.held.remotes() for each in book.keepers.of(remote.id)):
+            book.keepers.refuse(peer.key)
         book.outbox.keep_contact(peer)
         book.people.remove(peer.key)
         book.issued.relabel(peer.name, "")
@@ -125,5 +144,15 @@ def _withdraw(book: TrustBook, remote: Remote, introductions: list[Invitation], 
 
 
 def _tell(book: TrustBook, origin: Peer, signed: Sequence[bytes]) -> list[Errand]:
-    batches = (signed[at : at + MOST_OFFERS] for at in range(0, len(signed), MOST_OFFERS))
-    return [book.outbox.add(origin, wire.Withdraw(tuple(batch))) for batch in batches]
+    """Withdraw invites at their origin, and at each keeper of their store."""
+    by_store: dict[bytes, list[bytes]] = {}
+    for each in signed:
+        by_store.setdefault(verified(each, Invite).store, []).append(each)
+    errands = []
+    for store, invites in by_store.items():
+        for at in range(0, len(invites), _WITHDRAWN_AT_ONCE):
+            message = wire.Withdraw(tuple(invites[at : at + _WITHDRAWN_AT_ONCE]))
+            errands.append(book.outbox.add(origin, message))
+            lapses = now_ms() + rules.LEASE_LIFE_MS
+            errands += [book.outbox.add(keeper, message, lapses) for keeper in book.keepers.of(store)]
+    return errands

@@ -12,6 +12,7 @@ from kith.support.times import now_ms
 from kith_protocol.grants import Invite, check_invite
 
 TICKET_LIFE_MS = 7 * 86_400_000
+LEASE_LIFE_MS = 30 * 86_400_000  # bounds how long a keeper can go on without hearing of a revocation
 MOST_READERS = 1000  # of one store, through any one direct friend
 
 
@@ -20,8 +21,13 @@ def has_expired(access: Access) -> bool:
 
 
 def may_read(access: Access, is_ended: Callable[[bytes], bool]) -> bool:
-    """Every invite on the path counts, which is what makes a revocation cascade."""
-    return not has_expired(access) and not any(map(is_ended, access.invites))
+    """Every invite and grant on the path counts, which is what makes a revocation cascade."""
+    return not has_expired(access) and not any(map(is_ended, access.ids))
+
+
+def live(grants: Iterable[Access], is_ended: Callable[[bytes], bool]) -> list[Access]:
+    """Those that still hold, best first."""
+    return sorted((access for access in grants if may_read(access, is_ended)), key=lambda access: access.precedence)
 
 
 def may_mirror(live: Iterable[Access]) -> bool:
@@ -38,10 +44,13 @@ def may_introduce_more(introducer: Access, readers: Iterable[Access]) -> bool:
     return sum(reader.invites[0] == introducer.invites[0] for reader in readers) < MOST_READERS
 
 
-def may_withdraw(caller: bytes, invite: Invite, callers_grants: Sequence[Access], answer: Access | None) -> bool:
-    """An introducer may end an invite that it issued, and a reader the one that it redeemed."""
-    issued = invite.issuer == caller and any(access.id == invite.parent for access in callers_grants)
-    return issued or (answer is not None and answer.holder == caller)
+def ended_by_withdrawal(
+    caller: bytes, invite: Invite, parent: Access | None, answers: Sequence[Access]
+) -> bytes | None:
+    """The id of what a caller may end: an invite that it issued as an introducer, or else its own grant for it."""
+    if parent and caller == parent.holder == invite.issuer and parent.first_invite.store == invite.store:
+        return invite.id
+    return next((access.id for access in answers if access.holder == caller), None)
 
 
 def passed_on(invite: Invite, own: Access) -> Invite:

@@ -14,6 +14,7 @@ from kith.api import (
     notes,
     people,
     recent,
+    restoring,
     searching,
     sharing,
     sources,
@@ -143,4 +144,4 @@ class Node:
     db_check = _method(upkeep.db_check)
     db_vacuum = _method(upkeep.db_vacuum)
     db_backup = _method(backups.db_backup)
-    db_restore = _method(backups.db_restore)
+    db_restore = _method(restoring.db_restore)

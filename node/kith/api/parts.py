@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 
 from kith.access.book import TrustBook
-from kith.access.book.held import Remote
 from kith.access.inviting import OwnStore
 from kith.access.names import is_friends_store
 from kith.access.overview import readers_of
@@ -94,6 +93,3 @@ class Parts:
             return self.me()
         peer = self.book.people.with_key(key)
         return Person(node_id(key), peer.name if peer else f"unknown-{key.hex()[:6]}")
-
-    def mirror_of(self, remote: Remote) -> Store | None:
-        return self.mirrors.find(remote)

@@ -98,7 +98,7 @@ def update_peer(
         old = known_or_keyed(parts, peer) if blocked else book.people.require(peer)
         new = book.people.save(structs.replace(old, **changes))
         book.issued.relabel(old.name, new.name)
-        errands = revoking.cut_ties(book, parts.identity.key, new) if blocked else []
+        errands = revoking.cut_ties(book, parts.identity, new) if blocked else []
     pending = not outbox.deliver(parts.network, errands)
     return structs.replace(_describe(parts, new, book.held.remotes()), pending=pending)
 
@@ -112,7 +112,7 @@ def remove_peer(parts: Parts, peer: str, *, dry_run: bool = False) -> PeerInfo:
     for remote in remotes:
         if remote.origin.key == known.key:
             parts.mirrors.delete(remote)
-    errands = revoking.forget(parts.book, parts.identity.key, known)
+    errands = revoking.forget(parts.book, parts.identity, known)
     return structs.replace(info, pending=not outbox.deliver(parts.network, errands))
 
 

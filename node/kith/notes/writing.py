@@ -91,7 +91,9 @@ def publish(editor: Editor, note: Note, content: Content, modified: int) -> int:
     if not old or old.record.path != content.path:
         _claim(snapshot, content.path)
     versions.save(snapshot, note)
-    return editor.save(draft_for(content, modified).with_id(note.id), old)
+    draft = draft_for(content, modified).with_id(note.id)
+    # The mark lets a mirror or keeper tell notes, which exist nowhere else, from files.
+    return editor.save(structs.replace(draft, record=draft.record.with_optional_field("note", True)), old)
 
 
 def delete(editor: Editor, note: Note, keep_versions: bool) -> None:

@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 from kith.access.book import TrustBook
-from kith.access.book.held import Remote
 from kith.home.config import Config
 from kith.home.key import Keyring
 from kith.peers.calls import Dialler
@@ -27,6 +26,3 @@ class Network(Struct, frozen=True):
     def contact(self) -> bytes:
         """This node's signed contact."""
         return self.book.own.contact(self.identity)
-
-    def remotes(self) -> list[Remote]:
-        return self.book.held.remotes()

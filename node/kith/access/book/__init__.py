@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kith.access.book.gaps import Gaps
 from kith.access.book.held import Held
 from kith.access.book.issued import Issued
+from kith.access.book.keepers import KeeperLists
+from kith.access.book.kept import KeptStores
+from kith.access.book.leases import Leases
 from kith.access.book.outbox import Outbox
 from kith.access.book.own import Own
 from kith.access.book.people import People
@@ -26,6 +30,10 @@ class TrustBook:
         self.issued = Issued(self._sql)
         self.held = Held(self._sql, self.people)
         self.outbox = Outbox(self._sql, self.people)
+        self.keepers = KeeperLists(self._sql, self.own, self.people)
+        self.leases = Leases(self._sql)
+        self.kept = KeptStores(self._sql)
+        self.gaps = Gaps(self._sql)
         self.query_log = QueryLog(self._sql)
         self.sightings = Sightings(self._sql)
 
@@ -52,8 +60,3 @@ class TrustBook:
 
     def close(self) -> None:
         self.database.close()
-
-    @contextmanager
-    def transaction(self) -> Iterator[Issued]:
-        with self.reading():
-            yield self.issued

@@ -117,7 +117,9 @@ class Held:
                 "INSERT OR IGNORE INTO remotes (store, origin, name, seq, root, mirrored) VALUES (?, ?, ?, 0, x'', 0)",
                 *(store, origin, name),
             )
-            self._sql.write("REPLACE INTO held VALUES (?, ?, ?, 0)", access.id, store, encode(access.links))
+            self._sql.write(
+                "REPLACE INTO held VALUES (?, ?, ?, 0, ?)", access.id, store, encode(access.links), access.is_leased
+            )
 
     def drop(self, store: bytes) -> None:
         with self._sql.begin(write=True):
@@ -126,6 +128,9 @@ class Held:
 
     def want_mirror(self, store: bytes, wanted: bool) -> None:
         self._sql.write("UPDATE remotes SET mirrored = ? WHERE store = ?", wanted, store)
+
+    def wanted_mirrors(self) -> list[bytes]:
+        return self._sql.column("SELECT store FROM remotes WHERE mirrored")
 
     def newest_seen(self, store: bytes) -> Seen:
         """Read this before asking: an answer may overtake an earlier one, and that is no rollback."""

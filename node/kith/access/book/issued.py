@@ -34,17 +34,28 @@ class Issued:
         """A store's live grants."""
         return self._live("store = ?", store)
 
-    def live_grant(self, id: bytes) -> Access | None:
-        return next(iter(self._live("id = ?", id)), None)
+    def grant(self, id: bytes) -> Access | None:
+        """Live or not."""
+        return next(iter(self._grants("id = ?", id)), None)
 
-    def answer_to(self, invite: bytes) -> Access | None:
-        """The grant for which an invite was spent, live or not."""
-        share_path = self._sql.value("SELECT share_path FROM grants WHERE invite = ?", invite)
-        return read_access(share_path) if share_path else None
+    def answers_to(self, invite: bytes) -> list[Access]:
+        """The grants for which an invite was spent, live or not, in the order in which this node learnt of them."""
+        return self._grants("invite = ?", invite)
+
+    def grants(self, store: bytes | None = None) -> list[Access]:
+        """Live or not."""
+        return self._grants("store = ?", store) if store else self._grants("true")
+
+    def grant_ids(self, store: bytes) -> list[bytes]:
+        return self._sql.column("SELECT id FROM grants WHERE store = ?", store)
+
+    def ended_ids(self, store: bytes) -> list[bytes]:
+        """With those of which format 1 did not record the store."""
+        return self._sql.column("SELECT invite FROM ended WHERE store = ? OR store IS NULL", store)
 
     def add_grant(self, access: Access) -> None:
         row = access.id, access.invites[-1], access.first_invite.store, access.holder, encode(access.links)
-        self._sql.write("INSERT INTO grants VALUES (?, ?, ?, ?, ?)", *row)
+        self._sql.write("INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?)", *row, access.is_leased)
 
     def add_invite(self, signed: bytes, label: str) -> None:
         invite = verified(signed, Invite)
@@ -68,14 +79,19 @@ class Issued:
 
     def end(self, invites: Iterable[Invite]) -> None:
         """For good, with all that came of them."""
-        self._sql.write_each("INSERT OR IGNORE INTO ended VALUES (?, ?)", ((each.id, each.store) for each in invites))
+        with self._sql.begin(write=True):
+            for invite in invites:
+                self.end_ids([invite.id], invite.store)
+
+    def end_ids(self, ids: Iterable[bytes], store: bytes) -> None:
+        """Of invites, or of grants that lost to another for the same invite."""
+        self._sql.write_each("INSERT OR IGNORE INTO ended VALUES (?, ?)", ((id, store) for id in ids))
+
+    def _grants(self, where: str, *bound: bytes) -> list[Access]:
+        chosen = f"SELECT share_path FROM grants WHERE {where} ORDER BY rowid"
+        return list(map(read_access, self._sql.column(chosen, *bound)))
 
     def _live(self, where: str, *bound: bytes) -> list[Access]:
-        unended = f"SELECT share_path FROM grants WHERE {where} AND invite NOT IN (SELECT invite FROM ended)"
         with self._sql.begin():
-            found = map(read_access, self._sql.column(unended, *bound))
-            live = [access for access in found if rules.may_read(access, self.is_ended)]
-        return sorted(live, key=lambda access: access.precedence)
-
-
-invitations, readers = Issued.invitations, Issued.readers
+            unended = self._grants(f"{where} AND invite NOT IN (SELECT invite FROM ended)", *bound)
+            return rules.live(unended, self.is_ended)

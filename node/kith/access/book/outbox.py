@@ -9,7 +9,7 @@ from kith_protocol import messages as wire
 from kith_protocol.codec import decode, encode
 from kith_protocol.keys import node_id
 
-Outgoing = wire.Redeem | wire.Withdraw
+Outgoing = wire.Redeem | wire.Withdraw | wire.Release
 
 
 class Errand(Struct, frozen=True):

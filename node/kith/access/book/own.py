@@ -4,11 +4,13 @@ import getpass
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import structs
+
 from kith.access.book.transactions import Transactions
 from kith.access.names import tidied
 from kith.support.times import now_ms
 from kith_protocol.keys import Identity, verified
-from kith_protocol.manifest import next_seq
+from kith_protocol.manifest import next_seq, seq_after_restore
 from kith_protocol.tickets import MOST_ADDRESSES, Contact
 
 
@@ -35,6 +37,29 @@ class Own:
             signed = identity.sign(Contact(identity.key, name, next_seq(old.seq, now_ms()), wanted))
             self._put("contact", signed)
         return bytes(signed)
+
+    def key(self) -> bytes | None:
+        """None until this node has first signed a contact."""
+        signed = self._setting("contact")
+        return verified(signed, Contact).key if signed else None
+
+    def next_seq(self, above: int = 0) -> int:
+        """A number for a lease or a list of keepers, higher than any that this node has used."""
+        with self._sql.begin(write=True):
+            seq = next_seq(max(self._setting("seq") or 0, above), now_ms())
+            self._put("seq", seq)
+        return seq
+
+    def note_restore(self, identity: Identity) -> None:
+        """Number all that is signed from now on above whatever the restore lost."""
+        with self._sql.begin(write=True):
+            contact = verified(self.contact(identity), Contact)
+            seq = self.next_seq(above=seq_after_restore(contact.seq, now_ms()))
+            self._put("contact", identity.sign(structs.replace(contact, seq=seq)))
+            self._put("restored", 1)
+
+    def was_restored(self) -> bool:
+        return bool(self._setting("restored"))
 
     def last_port(self, host: str) -> int:
         """0 if this node has never listened there."""

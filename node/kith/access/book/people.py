@@ -46,6 +46,9 @@ class People:
         rows = self._sql.rows(f"SELECT {COLUMNS} FROM peers WHERE key = ?", key)
         return Peer(*rows[0]) if rows else None
 
+    def blocked_keys(self) -> list[bytes]:
+        return self._sql.column("SELECT key FROM peers WHERE blocked")
+
     def name_of(self, key: bytes) -> str:
         """The user's name for a key, or else its id."""
         peer = self.with_key(key)

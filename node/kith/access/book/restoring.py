@@ -7,19 +7,26 @@ import apsw
 
 from kith.access.book import TrustBook
 from kith.access.book.people import COLUMNS
+from kith.errors import DamagedError
 
-_COPIED_WHOLE = ("settings", "invites", "grants", "held", "errands", "remotes")
+_COPIED_WHOLE = ("settings", "invites", "grants", "held", "errands", "remotes", "refused_keepers", "tenants", "gaps")
 
 
 def is_sound(book: TrustBook) -> bool:
-    with book.database.connection() as db:
-        return bool(db.pragma("quick_check") == "ok")
+    try:
+        with book.database.connection() as db:
+            return bool(db.pragma("quick_check") == "ok")
+    except DamagedError:
+        return False
 
 
 def absorb(book: TrustBook, other: TrustBook) -> None:
     """Add all that another book of the same node holds. A peer whose name is taken gets part of its key added."""
     renamed = COLUMNS.replace("name", "name || '-' || lower(hex(substr(key, 1, 3)))", 1)
     with _attached(book, other) as db:
+        # A store that has a list of keepers here has its leases here too, and a removed one must not come back.
+        db.execute("INSERT INTO leases SELECT * FROM other.leases WHERE store NOT IN (SELECT store FROM keeper_lists)")
+        db.execute("INSERT OR IGNORE INTO keeper_lists SELECT * FROM other.keeper_lists")
         for table in _COPIED_WHOLE:
             db.execute(f"INSERT OR IGNORE INTO {table} SELECT * FROM other.{table}")
         for columns in (COLUMNS, renamed):

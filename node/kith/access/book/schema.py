@@ -1,5 +1,6 @@
 """The trust book's tables. Released steps never change: add a migration to the end."""
 
+from kith.access.book import keeper_schema
 from kith.store.sqlite.migrations import Migration
 
 _FORMAT_1 = """
@@ -61,4 +62,4 @@ ALTER TABLE asked DROP COLUMN path;
 ALTER TABLE asked DROP COLUMN filters;
 """
 
-MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_1)]
+MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2 + keeper_schema.UP, keeper_schema.DOWN + _BACK_TO_1)]

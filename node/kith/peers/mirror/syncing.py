@@ -179,6 +179,7 @@ def _arrival(pieces: list[wire.Piece], dimensions: int) -> Arrival:
         refs=record.refs,
         cited=pieces[0].cited,
     ).with_id(record.id)
+    built = structs.replace(built, record=structs.replace(built.record, optional=record.optional))
     if built.record != record:
         raise InvalidError("a document's text is not what was signed")
     for chunk in built.chunks:

@@ -64,7 +64,8 @@ def _piece(
 ) -> tuple[wire.Piece, wire.Cursor | None]:
     ahead = list(chunks.cuts(snapshot, stored.number, at.position, _PIECE_CHUNKS + 1).items())
     end = min(at.offset + PIECE_BYTES, stored.record.size, *(cut.start for _, cut in ahead[_PIECE_CHUNKS:]))
-    begun = {id: cut for id, cut in ahead if cut.start < end}
+    # An empty document has one empty chunk, which begins at its end.
+    begun = {id: cut for id, cut in ahead if cut.start < end or end == stored.record.size}
     piece = wire.Piece(
         at.slot,
         at.offset,

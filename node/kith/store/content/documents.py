@@ -68,6 +68,14 @@ def under(snapshot: Snapshot, folder: str, after: str, count: int) -> list[Store
     return _select(snapshot, "path > ? AND path < ? ORDER BY path LIMIT ?", max(low, after), high, count)
 
 
+def every(snapshot: Snapshot) -> Iterator[Stored]:
+    """In order of path, read a page at a time."""
+    after = ""
+    while page := _select(snapshot, "path > ? ORDER BY path LIMIT 500", after):
+        yield from page
+        after = page[-1].record.path
+
+
 def paths_under(snapshot: Snapshot, folder: str) -> Iterator[str]:
     within = "SELECT path FROM documents WHERE path > ? AND path < ? ORDER BY path"
     return (path for (path,) in snapshot.db.execute(within, folder_range(folder)))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import kith
-from kith.errors import UnavailableError
+from kith.errors import ConsentError, RefusedError, UnavailableError
 from kith.fronts.cli.app import group
 from kith.fronts.cli.layout import count, size, table
 from kith.fronts.cli.terminal import terminal
@@ -82,9 +82,15 @@ def backup(file: Annotated[str, Argument(metavar="FILE", help="A new file.")]) -
 def restore(file: Annotated[str, Argument(metavar="FILE", help="The backup.")]) -> None:
     """Put a backup into this home."""
     with kith.Node() as node:
-        if replaces := node.db_restore(file, dry_run=True).replaces:
-            terminal.confirm(f"This replaces {', '.join(replaces)}. What is there now will be moved aside.")
-        restored = node.db_restore(file)
+        planned = node.db_restore(file, dry_run=True)
+        consequences = list(planned.exposes)
+        if planned.replaces:
+            consequences.insert(0, f"This replaces {', '.join(planned.replaces)}, moving aside what is there now.")
+        if consequences:
+            terminal.confirm(" ".join(consequences), ConsentError if planned.exposes else RefusedError)
+        for line in planned.exposes if terminal.yes else ():
+            terminal.say(line)
+        restored = node.db_restore(file, yes=bool(planned.exposes))
     said = f"Restored {count(len(restored.stores), 'store')}."
     if restored.kept_in:
         said += f" What was replaced is in {restored.kept_in}."
