@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kith.api import views
-from kith.api.locating import Place, locate, opened_document, place_of, qualified
+from kith.api.locating import Place, folder_in, locate, locate_note, opened_document, path_for_peer, place_of
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.api.views import Branch, Chunk, Chunks, Document, Entry, Link, Links, Listing, Pager
 from kith.errors import BadInputError, NotFoundError
@@ -15,7 +15,7 @@ from kith.peers.client import reading
 from kith.search.results import Citation, Provenance, Range
 from kith.search.verify import citation_from
 from kith.store.content import chunks as chunk_rows
-from kith.store.content import documents, versions
+from kith.store.content import documents, places, versions
 from kith.store.content import links as link_rows
 from kith.store.content.documents import Stored
 from kith.store.content.draft import title_of
@@ -40,7 +40,7 @@ def get(
     version: int | None = None,
     peers: bool = True,
 ) -> Document:
-    """A document's text, by path or id; `lines` is A:B. A friend's is verified, and asked for only if named."""
+    """A document's text, by any address or its file's name; `lines` is A:B. A friend's is asked for only if named."""
     if version is not None:
         return _get_version(parts, path, listed(store), version, lines)
     place, reference = locate(parts, path, listed(store), peers)
@@ -103,23 +103,19 @@ def list_documents(
     """What lies in a folder of a store; or with `deleted`, the notes there that can be brought back."""
     if not 1 <= limit <= MOST_ENTRIES:
         raise BadInputError(f"Ask for 1 to {MOST_ENTRIES:,} entries.")
-    path = rooted(path)
-    if not (store := store or _usual_store(parts)):
+    if not (found := _folder(parts, path, store, peers)):
         return Listing(DEFAULT_STORE, [], None, False)
+    place, path = found
+    store = place.lineage.store
     if deleted:
         with parts.own_store(store).read() as snapshot:
             gone = versions.notes_at(snapshot, path, only_deleted=True)
-        return Listing(
-            store,
-            [Entry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone],
-            None,
-            False,
-        )
-    place = place_of(parts, store, peers)
+        entries = [Entry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone]
+        return Listing(store, entries, None, False)
     with _pager(parts, place) as page:
         entries, more = views.list_entries(page, path, after, recursive, limit)
     if not entries and not after and path != "/":
-        entries = [views.entry_of(_record_at(parts, place, path))]
+        entries = [views.entry_of(_record_at(place, path))]
     return Listing(store, entries, more, bool(place.remote))
 
 
@@ -127,23 +123,38 @@ def tree(parts: Parts, path: str = "/", *, store: str | None = None, max_depth: 
     """A store's folders and documents, with how many documents each holds."""
     if max_depth is not None and max_depth < 1:
         raise BadInputError("The depth is 1 or more.")
-    path, depth = rooted(path), min(max_depth or _MOST_TREE_DEPTH, _MOST_TREE_DEPTH)
-    if not (store := store or _usual_store(parts)):
-        return Branch(path)
-    if opened := place_of(parts, store, True).store:
-        with opened.read() as snapshot:
+    depth = min(max_depth or _MOST_TREE_DEPTH, _MOST_TREE_DEPTH)
+    if not (found := _folder(parts, path, store, True)):
+        return Branch(rooted(path))
+    place, path = found
+    if place.store:
+        with place.store.read() as snapshot:
             return views.grow_tree(path, documents.paths_under(snapshot, path), depth)
-    listing = list_documents(parts, path, store=store, recursive=True, limit=MOST_ENTRIES)
+    listing = list_documents(parts, f"{place.lineage.store}:{path}", recursive=True, limit=MOST_ENTRIES)
     return views.grow_tree(path, (entry.path for entry in listing.entries), depth)
 
 
-def links(parts: Parts, path: str, *, store: str | None = None) -> Links:
+def links(parts: Parts, path: str, *, store: str | Sequence[str] | None = None) -> Links:
     """What a document links to, and what links to it."""
     place, id = locate(parts, path, listed(store), False)
     with opened_document(parts, place, id) as (snapshot, stored):
         out = [_link(target, found) for target, found in link_rows.outgoing(snapshot, stored)]
         back = [_link(found.record.path, found) for found in link_rows.incoming(snapshot, stored)]
     return Links(place.lineage.store, stored.record.path, out, back)
+
+
+def _folder(parts: Parts, text: str, store: str | None, peers: bool) -> tuple[Place, str] | None:
+    """The store to list, and the folder as that store spells it. None if there are no stores yet."""
+    name, address = folder_in(parts, text, store)
+    if not (name := name or _usual_store(parts)):
+        return None
+    place = place_of(parts, name, peers)
+    if not place.store:
+        return place, path_for_peer(address)
+    path = rooted(address.reference)
+    with place.store.read() as snapshot:
+        stored = documents.with_id(snapshot, address.id) if address.id else None
+        return place, stored.record.path if stored else places.spelling(snapshot.db, path) or path
 
 
 def _usual_store(parts: Parts) -> str | None:
@@ -162,7 +173,7 @@ def _pager(parts: Parts, place: Place) -> Iterator[Pager]:
         yield reading.Browser(parts.network, place.remote)
 
 
-def _record_at(parts: Parts, place: Place, path: str) -> DocumentRecord:
+def _record_at(place: Place, path: str) -> DocumentRecord:
     if place.store:
         with place.store.read() as snapshot:
             if stored := documents.at_path(snapshot, path):
@@ -171,13 +182,10 @@ def _record_at(parts: Parts, place: Place, path: str) -> DocumentRecord:
 
 
 def _get_version(parts: Parts, reference: str, stores: list[str], version: int, lines: str | None) -> Document:
-    reference, stores = qualified(parts, reference, stores)
-    if len(stores) > 1:
-        raise BadInputError("Name the one store that the note is in.")
-    place = place_of(parts, parts.own_store(stores[0] if stores else DEFAULT_STORE).name, False)
-    assert place.store
-    with place.store.read() as snapshot:
-        note = writing.require(snapshot, reference, deleted=True)
+    store, id = locate_note(parts, reference, stores)
+    place = Place(parts.lineage(store), store)
+    with store.read() as snapshot:
+        note = writing.require(snapshot, id, deleted=True)
         content, written = writing.content_of(snapshot, note, version), _written(snapshot, note.id, version)
     record = writing.draft_for(content, written).with_id(note.id).record
     return _document(parts, place, record, content.body, content.cited, lines, None, "", version)
@@ -225,8 +233,6 @@ def _written(snapshot: Snapshot, id: str, version: int) -> int:
 
 
 def _link(target: str, found: Stored | None) -> Link:
-    return (
-        Link(target, found.record.path, found.record.id, title_of(found.record))
-        if found
-        else Link(target, None, None, None)
-    )
+    if not found:
+        return Link(target, None, None, None)
+    return Link(target, found.record.path, found.record.id, title_of(found.record))

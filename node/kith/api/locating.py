@@ -1,25 +1,25 @@
-"""Finds the document that a reference means: a path, an id, a file's own path, `store:/path` or a kith:// address."""
+"""Finds the document or note that an address means."""
 
-import re
+import functools
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
 from kith.access.book.held import Remote
+from kith.access.names import is_friends_store
+from kith.api.addresses import Address, disk_place, is_disk_path, parse_address, without_line
+from kith.api.disk_places import document_from, paths_at
 from kith.api.parts import DEFAULT_STORE, Parts
 from kith.errors import BadInputError, KithError, NotFoundError, RefusedError
-from kith.ingest.sources.mounting import document_at
 from kith.search.citations import Lineage
-from kith.store.content import documents
+from kith.store.content import documents, places, versions
 from kith.store.content.documents import Stored
 from kith.store.content.paths import rooted
 from kith.store.store import Snapshot, Store
-from kith_protocol.keys import node_id
 
-_QUALIFIED = re.compile(r"([^\W_][\w.-]*(?:/[\w.-]+)?):(/.*)", re.DOTALL)
+_MOST_CHOICES_SHOWN = 5
 
 
 class Place(Struct, frozen=True):
@@ -30,8 +30,19 @@ class Place(Struct, frozen=True):
     remote: Remote | None = None
 
 
+class _Found(Struct, frozen=True):
+    path: str
+    id: str
+    distance: int = 0  # for a bare name: how far this one's is from what was typed
+
+
+class _Match(Struct, frozen=True):
+    place: Place
+    found: _Found
+
+
 def place_of(parts: Parts, name: str, peers: bool) -> Place:
-    if "/" not in name:
+    if not is_friends_store(name):
         store = parts.catalogue.require(name)
         return Place(parts.lineage(store), store)
     remote = parts.book.held.remote(name)
@@ -41,47 +52,96 @@ def place_of(parts: Parts, name: str, peers: bool) -> Place:
     return Place(remote.lineage("mirror" if mirror else "live"), mirror, remote)
 
 
-def qualified(parts: Parts, reference: str, stores: list[str]) -> tuple[str, list[str]]:
-    """A reference that names its own store is read from that one."""
-    if reference.startswith("kith://") and (found := re.fullmatch(r"kith://(\w+)/([^/]+)(/.*)", reference)):
-        origins = {node_id(remote.origin.key): f"{remote.origin.name}/" for remote in parts.book.held.remotes()}
-        if (prefix := (origins | {parts.me().id: ""}).get(found[1])) is None:
-            raise NotFoundError("That address is of a node that shares nothing with you. Ask it for a ticket.")
-        reference, named = unquote(found[3]), prefix + unquote(found[2])
-    elif not reference.startswith("file:") and (found := _QUALIFIED.fullmatch(reference)):
-        named, reference = found.groups()
-    else:
-        return reference, stores
-    if stores and named not in stores:
-        raise NotFoundError(f"That is in the store {named}, which is not among those asked for.")
-    return reference, [named]
+def locate(parts: Parts, text: str, stores: list[str], peers: bool, base: str | None = None) -> tuple[Place, str]:
+    """Where a document is, and its id; or for a store that is read live, what to ask it for.
+
+    With no store named, one's own come before mirrors, and `default` before the rest.
+    """
+    address = parse_address(parts, text, stores)
+    names = address.among(stores)
+    if len(names) == 1 and not (place := place_of(parts, names[0], peers)).store:
+        return place, address.id or path_for_peer(address)
+    shorter = Address(address.store, without_line(address.reference)[0])
+    for each in dict.fromkeys([address, shorter]):
+        if found := _preferred(_in_each(parts, names, functools.partial(_addressed, address=each, base=base))):
+            return _only(found, text)
+    if not shorter.reference.startswith("/") and not is_disk_path(shorter):
+        found = _in_each(parts, names, lambda snapshot: _named(snapshot, shorter.reference))
+        least = min((match.found.distance for match in found), default=0)
+        if found := [match for match in found if match.found.distance == least]:
+            return _only([match for match in found if not match.place.remote] or found, text)
+    raise NotFoundError(f"There is no document {text}. See `kith list`, or name its store with -s.")
 
 
-def locate(parts: Parts, reference: str, stores: list[str], peers: bool) -> tuple[Place, str]:
-    """Where a document is, and its id; or for a store that is read live, what to ask it for."""
-    reference, stores = qualified(parts, reference, stores)
-    if len(stores) == 1 and not (place := place_of(parts, stores[0], peers)).store:
-        return place, reference if re.fullmatch(r"[0-9a-f]{16}", reference) else rooted(reference)
-    mirrored = () if stores else (remote.name for remote in parts.book.held.remotes() if remote.mirrored)
-    names, found = stores or [*parts.catalogue.names(), *mirrored], []
-    for name in names:
-        try:
-            place = place_of(parts, name, True)
-            if place.store:
-                with place.store.read() as snapshot:
-                    found += [(place, stored.record.id) for stored in _matching(snapshot, reference)]
-        except KithError:
-            if len(names) == 1:
-                raise
-    own = [each for each in found if not each[0].remote]
-    found = [each for each in own if each[0].lineage.store == DEFAULT_STORE] or own or found
-    if len(found) > 1:
-        raise BadInputError(
-            f"{reference} is in {' and '.join(each[0].lineage.store for each in found)}. Name the store."
+def locate_note(parts: Parts, text: str, stores: list[str]) -> tuple[Store, str]:
+    """For reading a note's history: its store and id. It is looked for as any document is, then among the deleted."""
+    address = parse_address(parts, text, stores)
+    if len(names := address.among(stores)) == 1:
+        parts.own_store(names[0])  # a friend's has no history here
+    try:
+        place, id = locate(parts, text, stores, False)
+    except NotFoundError:
+        if not (found := _preferred(_in_each(parts, names, lambda snapshot: _deleted(snapshot, address)))):
+            raise
+        place, id = _only(found, text)
+    return parts.own_store(place.lineage.store), id
+
+
+def note_to_change(parts: Parts, text: str, store: str | None) -> tuple[str, str]:
+    """For a write: the name of the store, and the note's path or id there. Neither need exist yet.
+
+    A path alone means `default`, and a name is never completed, so that a write cannot land where it was not aimed.
+    """
+    address = parse_address(parts, text, store)
+    names = address.among(store)
+    own = [name for name in names or parts.catalogue.names() if not is_friends_store(name)]
+    if (address.id or is_disk_path(address)) and (existing := [name for name in own if parts.catalogue.find(name)]):
+        found = _in_each(parts, existing, lambda snapshot: _addressed(snapshot, address, None, by_path=False))
+        if address.id and not found:
+            found = _in_each(parts, existing, lambda snapshot: _deleted(snapshot, address))
+        if found:
+            place, id = _only(_preferred(found), text)
+            return place.lineage.store, id
+    if address.reference.startswith(("file:/", "http://", "https://")):
+        raise NotFoundError(f"There is no note at {text}. Give a path in a store, such as /notes/plan.md.")
+    return names[0] if names else DEFAULT_STORE, address.reference
+
+
+def existing_note(parts: Parts, text: str, store: str | None) -> tuple[Store, str]:
+    """As `note_to_change`, for a note that must be there. If it is in another store, the error gives its address."""
+    name, reference = note_to_change(parts, text, store)
+    address = Address(None, reference)
+    if not store and not address.id and parse_address(parts, text) == address:
+        holders = _in_each(
+            parts,
+            parts.catalogue.names(),
+            lambda snapshot: _addressed(snapshot, Address(name, reference), None) or _deleted(snapshot, address),
         )
-    if not found:
-        raise NotFoundError(f"There is no document {reference}. See `kith list`, or name its store with -s.")
-    return found[0]
+        if holders and (holder := _preferred(holders)[0].place.lineage.store) != name:
+            raise NotFoundError(f"There is no note at {text} in {name}. Did you mean {holder}:{rooted(reference)}?")
+    return parts.own_store(name), reference
+
+
+def folder_in(parts: Parts, text: str, store: str | None) -> tuple[str | None, Address]:
+    """For a listing: the store that is named or that holds the place on disk, and the folder's address."""
+    address = parse_address(parts, text, store)
+    names = address.among(store)
+    if is_disk_path(address) and not any(map(is_friends_store, names)):
+        for name in sorted(names or parts.catalogue.names(), key=lambda name: name != DEFAULT_STORE):
+            with parts.own_store(name).read() as snapshot:
+                if not (text.startswith("/") and places.spelling(snapshot.db, rooted(text))):
+                    for path in paths_at(snapshot, disk_place(text))[:1]:
+                        return name, Address(name, path)
+    return names[0] if names else None, address
+
+
+def path_for_peer(address: Address) -> str:
+    if is_disk_path(address):
+        raise BadInputError(
+            f"{address.reference} is a place on this disk, and is not sent to a peer. "
+            "For a path in a friend's store, write it as alice/notes:/path."
+        )
+    return rooted(address.reference)
 
 
 @contextmanager
@@ -94,13 +154,60 @@ def opened_document(parts: Parts, place: Place, id: str) -> Iterator[tuple[Snaps
         yield snapshot, stored
 
 
-def _matching(snapshot: Snapshot, reference: str) -> Sequence[Stored]:
-    path = rooted(reference)
-    spellings = dict.fromkeys([reference, path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)])
-    for spelling in spellings:
-        if stored := documents.find(snapshot, spelling.encode(errors="replace").decode()):
-            return [stored]
-    file = (
-        unquote(urlsplit(reference).path, errors="surrogateescape") if reference.startswith("file:///") else reference
-    )
-    return [stored] if file and "\0" not in file and (stored := document_at(snapshot, file)) else []
+def _in_each(parts: Parts, names: list[str], find: Callable[[Snapshot], Sequence[_Found]]) -> list[_Match]:
+    """What `find` finds in these stores, or in all that are on disk. One damaged store does not stop the others."""
+    names = names or [*parts.catalogue.names(), *(each.name for each in parts.book.held.remotes() if each.mirrored)]
+    matches = []
+    for name in names:
+        try:
+            if (place := place_of(parts, name, True)).store:
+                with place.store.read() as snapshot:
+                    matches += [_Match(place, each) for each in find(snapshot)]
+        except KithError:
+            if len(names) == 1:
+                raise
+    return matches
+
+
+def _preferred(found: list[_Match]) -> list[_Match]:
+    own = [match for match in found if not match.place.remote]
+    return [match for match in own if match.place.lineage.store == DEFAULT_STORE] or own or found
+
+
+def _only(found: list[_Match], text: str) -> tuple[Place, str]:
+    if len(found) > 1:
+        choices = [f"{match.place.lineage.store}:{match.found.path}" for match in found[:_MOST_CHOICES_SHOWN]]
+        if len(found) > len(choices):
+            choices.append(f"{len(found) - len(choices):,} more")
+        raise BadInputError(f"{text} could be {' or '.join(choices)}. Give one of those.")
+    return found[0].place, found[0].found.id
+
+
+def _addressed(snapshot: Snapshot, address: Address, base: str | None, *, by_path: bool = True) -> list[_Found]:
+    """The document with this id, at this path, or read from this file or URL."""
+    reference = address.reference.encode(errors="replace").decode()
+    stored = documents.with_id(snapshot, address.id or reference)
+    if not stored and is_disk_path(address) and not reference.startswith("/"):  # ./a.md is the file before the note
+        stored = document_from(snapshot, address.reference, base)
+    if by_path:
+        path = rooted(reference)
+        for spelling in dict.fromkeys([path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)]):
+            stored = stored or documents.at_path(snapshot, spelling)
+        if not stored and not path.isascii():
+            stored = documents.at_path(snapshot, places.spelling(snapshot.db, path) or path)
+    if not stored and not address.store:
+        stored = document_from(snapshot, address.reference, base)
+    return [_Found(stored.record.path, stored.record.id)] if stored else []
+
+
+def _named(snapshot: Snapshot, name: str) -> list[_Found]:
+    if not name.strip("/") or not (found := places.named(snapshot.db, name)):
+        return []
+    nearest = filter(None, (documents.at_path(snapshot, path) for path in found[min(found)]))
+    return [_Found(stored.record.path, stored.record.id, min(found)) for stored in nearest]
+
+
+def _deleted(snapshot: Snapshot, address: Address) -> list[_Found]:
+    path = unicodedata.normalize("NFC", rooted(address.reference))
+    note = versions.with_id(snapshot, address.id) if address.id else versions.deleted_at(snapshot, path)
+    return [_Found(note.path, note.id)] if note else []

@@ -1,15 +1,21 @@
 """Writing notes, and their versions.
 
+`path` is any address. With no `store`, a path alone is written in `default`, and read wherever it is.
 A write is durable once its method returns. With `prune` false, it removes no version, whatever the retention.
 """
 
 import contextlib
 import os
+import posixpath
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
 
+from kith.access.names import is_friends_store
+from kith.api.addresses import is_disk_path, parse_address
+from kith.api.locating import existing_note, locate, locate_note, note_to_change, opened_document
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.api.stores import embed_waiting
 from kith.errors import BadInputError, ConflictError, ModelError, NotFoundError
@@ -62,7 +68,7 @@ def put(
     path: str,
     body: str,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     tags: Sequence[str] | None = None,
     meta: Mapping[str, str | list[str]] | None = None,
     refs: Sequence[str] | None = None,
@@ -75,17 +81,14 @@ def put(
 ) -> Written:
     """Write a note. What is not named stays as it was. `cite` takes citations, whose proofs the note keeps."""
     cited = _proofs_of(parts, cite)
-    links = [*map(rooted, listed(refs)), *(f"id:{id}" for id in listed(ref_ids))]
-    fresh = Content(note_path(path), body.encode(), type or writing.type_of(path))
-    writing.check(fresh)
+    name, reference = note_to_change(parts, path, store)
+    links = [_link(parts, name, each) for each in listed(refs)] + [f"id:{id}" for id in listed(ref_ids)]
+    data = body.encode()
 
-    def change(snapshot: Snapshot) -> tuple[Note | None, Content]:
-        note = writing.find(snapshot, fresh.path, deleted=True)
-        writing.expect_version(snapshot, note, if_version)
-        old = writing.content_of(snapshot, note) if note and not note.deleted else fresh
-        return note, Content(
-            fresh.path,
-            fresh.body,
+    def revise(old: Content) -> Content:
+        return Content(
+            old.path,
+            data,
             type or old.type,
             old.tags if tags is None else tuple(filter(None, (tag.strip().removeprefix("#") for tag in listed(tags)))),
             old.metadata if meta is None else dict(meta),
@@ -93,7 +96,7 @@ def put(
             () if cite == [] else tuple(dict.fromkeys([*old.cited, *cited])),
         )
 
-    return _write(parts, parts.own_or_new_store(store), change, embed, prune)
+    return _create_or_revise(parts, name, reference, revise, if_version, embed, prune)
 
 
 def patch(
@@ -101,26 +104,27 @@ def patch(
     path: str,
     diff: str,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     check: bool = False,
     if_version: int | None = None,
     embed: bool = True,
     prune: bool = True,
 ) -> Written:
     """Apply a unified diff exactly, or not at all. With `check`, only find out whether it would apply."""
+    opened, reference = existing_note(parts, path, store)
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, path)
+        note = writing.require(snapshot, reference)
         writing.expect_version(snapshot, note, if_version)
         old = writing.content_of(snapshot, note)
         return note, structs.replace(old, body=apply_diff(old.body.decode(), diff).encode())
 
     if not check:
-        return _write(parts, parts.own_store(store), change, embed, prune)
-    with parts.own_store(store).read() as snapshot:
+        return _write(parts, opened, change, embed, prune)
+    with opened.read() as snapshot:
         note, content = change(snapshot)
         writing.check(content)
-        return Written(store, note.path, note.id, version_rows.latest(snapshot, note.id))
+        return Written(opened.name, note.path, note.id, version_rows.latest(snapshot, note.id))
 
 
 def edit(
@@ -129,22 +133,23 @@ def edit(
     old: str,
     new: str,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     cite: object = None,
     if_version: int | None = None,
     embed: bool = True,
     prune: bool = True,
 ) -> Written:
     """Replace `old`, which must stand in the note exactly once, with `new`."""
+    opened, reference = existing_note(parts, path, store)
     cited = _proofs_of(parts, cite)
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, path)
+        note = writing.require(snapshot, reference)
         writing.expect_version(snapshot, note, if_version)
         before = writing.content_of(snapshot, note)
         return note, _revised(before, edits.replace_once(before.body.decode(), old, new), cited)
 
-    return _write(parts, parts.own_store(store), change, embed, prune)
+    return _write(parts, opened, change, embed, prune)
 
 
 def append(
@@ -152,7 +157,7 @@ def append(
     path: str,
     text: str,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     cite: object = None,
     if_version: int | None = None,
     embed: bool = True,
@@ -160,89 +165,92 @@ def append(
 ) -> Written:
     """Add lines to the end of a note, which is made if there is none."""
     cited = _proofs_of(parts, cite)
-    empty = Content(note_path(path), b"", writing.type_of(path))
+    name, reference = note_to_change(parts, path, store)
 
-    def change(snapshot: Snapshot) -> tuple[Note | None, Content]:
-        note = writing.find(snapshot, path, deleted=True)
-        writing.expect_version(snapshot, note, if_version)
-        before = writing.content_of(snapshot, note) if note and not note.deleted else empty
-        return note, _revised(before, edits.appended(before.body.decode(), text), cited)
+    def revise(old: Content) -> Content:
+        return _revised(old, edits.appended(old.body.decode(), text), cited)
 
-    return _write(parts, parts.own_or_new_store(store), change, embed, prune)
+    return _create_or_revise(parts, name, reference, revise, if_version, embed, prune)
 
 
 def move(
-    parts: Parts, path: str, to: str, *, store: str = DEFAULT_STORE, if_version: int | None = None, prune: bool = True
+    parts: Parts, path: str, to: str, *, store: str | None = None, if_version: int | None = None, prune: bool = True
 ) -> Written:
     """Give a note another path, or with a final slash another folder. It keeps its id, and overwrites nothing."""
+    opened, reference = existing_note(parts, path, store)
+    destination = _within(parts, opened.name, to, "A note moves only within its store. Copy it with `dump` and `load`.")
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, path)
+        note = writing.require(snapshot, reference)
         writing.expect_version(snapshot, note, if_version)
-        target = note_path(to + note.path.rpartition("/")[2] * to.endswith("/"))
+        target = note_path(destination + posixpath.basename(note.path) if destination.endswith("/") else destination)
         if target == note.path:
             raise ConflictError(f"The note is at {target} already.")
         return note, structs.replace(writing.content_of(snapshot, note), path=target)
 
-    return _write(parts, parts.own_store(store), change, False, prune)
+    return _write(parts, opened, change, False, prune)
 
 
 def restore_note(
-    parts: Parts, path: str, *, store: str = DEFAULT_STORE, version: int | None = None, embed: bool = True
+    parts: Parts, path: str, *, store: str | None = None, version: int | None = None, embed: bool = True
 ) -> Written:
     """Bring back a note that an agent deleted, or make an earlier version the latest."""
+    opened, reference = existing_note(parts, path, store)
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, path, deleted=True)
+        note = writing.require(snapshot, reference, deleted=True)
         if version is None and not note.deleted:
             raise BadInputError(f"{note.path} is not deleted. Say which version to go back to.")
         return note, structs.replace(writing.content_of(snapshot, note, version), path=note.path)
 
-    return _write(parts, parts.own_store(store), change, embed, False)
+    return _write(parts, opened, change, embed, False)
 
 
 def delete(
     parts: Parts,
     path: str,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     recursive: bool = False,
     keep_versions: bool = False,
     if_version: int | None = None,
     dry_run: bool = False,
 ) -> Removal:
     """Delete a note with all its versions; with `keep_versions`, so that it can be brought back."""
-    with editing(parts.own_store(store), parts.identity) as editor:
+    opened, reference = existing_note(parts, path, store)
+    with editing(opened, parts.identity) as editor:
         snapshot = editor.snapshot
-        doomed = (
-            version_rows.notes_at(snapshot, rooted(path))
-            if recursive
-            else [writing.require(snapshot, path, deleted=not keep_versions)]
-        )
+        if recursive and not version_rows.with_id(snapshot, reference):
+            doomed = version_rows.notes_at(snapshot, unicodedata.normalize("NFC", rooted(reference)))
+        else:
+            doomed = [writing.require(snapshot, reference, deleted=not keep_versions)]
         if not doomed:
-            raise NotFoundError(f"There is no note at or under {path} in {store}. See `kith list`.")
+            raise NotFoundError(f"There is no note at or under {path} in {opened.name}. See `kith list`.")
         writing.expect_version(snapshot, doomed[0], if_version)
         lost = 0 if keep_versions else sum(len(version_rows.history(snapshot, note.id)) for note in doomed)
-        for note in () if dry_run else doomed:
-            writing.delete(editor, note, keep_versions)
-    return Removal(store, [note.path for note in doomed], lost)
+        if not dry_run:
+            for note in doomed:
+                writing.delete(editor, note, keep_versions)
+    return Removal(opened.name, [note.path for note in doomed], lost)
 
 
-def versions(parts: Parts, path: str, *, store: str = DEFAULT_STORE) -> History:
+def versions(parts: Parts, path: str, *, store: str | None = None) -> History:
     """The versions of a note that are kept, oldest first."""
-    with parts.own_store(store).read() as snapshot:
-        note = writing.require(snapshot, path, deleted=True)
+    opened, reference = locate_note(parts, path, listed(store))
+    with opened.read() as snapshot:
+        note = writing.require(snapshot, reference, deleted=True)
         kept = [
             NoteVersion(each.number, iso(each.written), each.size) for each in version_rows.history(snapshot, note.id)
         ]
         policy = note.retention or snapshot.state.retention or retention.KEEP_ALL
-    return History(store, note.path, note.id, policy, bool(note.deleted), kept)
+    return History(opened.name, note.path, note.id, policy, bool(note.deleted), kept)
 
 
-def diff(parts: Parts, path: str, old: int, new: int | None = None, *, store: str = DEFAULT_STORE) -> Difference:
+def diff(parts: Parts, path: str, old: int, new: int | None = None, *, store: str | None = None) -> Difference:
     """A unified diff from one version of a note to another, or to the latest."""
-    with parts.own_store(store).read() as snapshot:
-        note = writing.require(snapshot, path, deleted=True)
+    opened, reference = locate_note(parts, path, listed(store))
+    with opened.read() as snapshot:
+        note = writing.require(snapshot, reference, deleted=True)
         before, after = (writing.content_of(snapshot, note, each).body.decode() for each in (old, new))
     return Difference(make_diff(before, after, (f"version {old}", f"version {new}" if new else "latest")))
 
@@ -251,48 +259,55 @@ def retain(
     parts: Parts,
     path: str,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     keep_all: bool = False,
     keep_last: int | None = None,
     keep_within: str | None = None,
 ) -> History:
     """Set which versions a note keeps from its next write on. With no rule, it follows its store again."""
+    opened, reference = existing_note(parts, path, store)
     kept = retention.policy(keep_all, keep_last, keep_within) or ""
-    with parts.own_store(store).write() as snapshot:
-        version_rows.save(snapshot, structs.replace(writing.require(snapshot, path), retention=kept))
-    return versions(parts, path, store=store)
+    with opened.write() as snapshot:
+        version_rows.save(snapshot, structs.replace(writing.require(snapshot, reference), retention=kept))
+    return versions(parts, reference, store=opened.name)
 
 
 def prune(
-    parts: Parts, path: str, *, store: str = DEFAULT_STORE, keep_last: int | None = None, keep_within: str | None = None
+    parts: Parts, path: str, *, store: str | None = None, keep_last: int | None = None, keep_within: str | None = None
 ) -> Removal:
     """Remove a note's older versions, once. The latest always stays."""
+    opened, reference = existing_note(parts, path, store)
     if not (kept := retention.policy(False, keep_last, keep_within)):
         raise BadInputError("Say what to keep, with --keep-last or --keep-within.")
-    with parts.own_store(store).write() as snapshot:
-        note = writing.require(snapshot, path, deleted=True)
-        version_rows.remove(snapshot, note.id, gone := retention.expired(kept, version_rows.history(snapshot, note.id)))
-    return Removal(store, [note.path], len(gone))
+    with opened.write() as snapshot:
+        note = writing.require(snapshot, reference, deleted=True)
+        gone = retention.expired(kept, version_rows.history(snapshot, note.id))
+        version_rows.remove(snapshot, note.id, gone)
+    return Removal(opened.name, [note.path], len(gone))
 
 
-def remove_version(parts: Parts, path: str, version: int, *, store: str = DEFAULT_STORE) -> Removal:
+def remove_version(parts: Parts, path: str, version: int, *, store: str | None = None) -> Removal:
     """Remove one earlier version of a note."""
-    with parts.own_store(store).write() as snapshot:
-        note = writing.require(snapshot, path, deleted=True)
+    opened, reference = existing_note(parts, path, store)
+    with opened.write() as snapshot:
+        note = writing.require(snapshot, reference, deleted=True)
         writing.content_of(snapshot, note, version)
         if version == version_rows.latest(snapshot, note.id):
             raise ConflictError("That is the latest version. Write a newer one first, or delete the note.")
         version_rows.remove(snapshot, note.id, [version])
-    return Removal(store, [note.path], 1)
+    return Removal(opened.name, [note.path], 1)
 
 
-def dump(parts: Parts, path: str = "/", *, store: str = DEFAULT_STORE, with_versions: bool = False) -> Iterator[Entry]:
+def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versions: bool = False) -> Iterator[Entry]:
     """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes."""
-    opened = parts.own_store(store)
+    name, reference = note_to_change(parts, path, store)
+    opened = parts.own_store(name)
 
     def entries() -> Iterator[Entry]:
         with opened.read() as snapshot:
-            yield from dumps.dump(snapshot, rooted(path), with_versions)
+            note = version_rows.with_id(snapshot, reference)
+            folder = note.path if note else unicodedata.normalize("NFC", rooted(reference))
+            yield from dumps.dump(snapshot, folder, with_versions)
 
     return entries()
 
@@ -302,7 +317,7 @@ def dump_files(
     folder: str | os.PathLike[str],
     path: str = "/",
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     with_versions: bool = False,
 ) -> int:
     """Write each note as a file in a new folder, with `notes.jsonl` for `load`. Returns how many."""
@@ -310,12 +325,14 @@ def dump_files(
 
 
 def load(
-    parts: Parts, lines: Iterable[bytes], *, store: str = DEFAULT_STORE, embed: bool = True, progress: Progress = quiet
+    parts: Parts, lines: Iterable[bytes], *, store: str | None = None, embed: bool = True, progress: Progress = quiet
 ) -> LoadReport:
     """Read a dump's JSON Lines: all of them, or none. A note that exists and differs gains a version."""
-    opened = parts.own_or_new_store(store)
-    with dumps.spooled(lines) as spool, editing(opened, parts.identity) as editor:
-        report = dumps.load(editor, spool)
+    name = store or DEFAULT_STORE
+    with dumps.spooled(lines) as spool:
+        opened = parts.own_or_new_store(name)
+        with editing(opened, parts.identity) as editor:
+            report = dumps.load(editor, spool)
     tend_keywords(opened)
     if embed:
         embed_waiting(parts, opened, progress)
@@ -330,6 +347,58 @@ def _proofs_of(parts: Parts, cite: object) -> list[bytes]:
 
 def _revised(before: Content, body: str, cited: list[bytes]) -> Content:
     return structs.replace(before, body=body.encode(), cited=tuple(dict.fromkeys([*before.cited, *cited])))
+
+
+def _within(parts: Parts, store: str, text: str, otherwise: str) -> str:
+    """The path of a second address, which must lie in the same store as the first."""
+    address = parse_address(parts, text)
+    if address.store not in (None, store):
+        raise BadInputError(f"{text} is not in {store}. {otherwise}")
+    return address.reference
+
+
+def _link(parts: Parts, store: str, text: str) -> str:
+    """A link as a note keeps it. Its target need not exist yet, unless it is given by its place on disk."""
+    address = parse_address(parts, text)
+    reference = _within(parts, store, text, "A note links only within its store. Quote the other with `cite`.")
+    if address.id:
+        return f"id:{address.id}"
+    if is_disk_path(address) and not _is_new(parts, store):
+        with contextlib.suppress(NotFoundError), opened_document(parts, *locate(parts, text, [store], False)) as found:
+            return found[1].record.path
+    return rooted(reference)
+
+
+def _is_new(parts: Parts, store: str) -> bool:
+    return not is_friends_store(store) and not parts.catalogue.find(store)
+
+
+def _create_or_revise(
+    parts: Parts,
+    store: str,
+    reference: str,
+    revise: Callable[[Content], Content],
+    if_version: int | None,
+    embed: bool,
+    prune: bool,
+) -> Written:
+    """`revise` is given the note as it is, or else an empty one. A write that fails leaves no new store behind."""
+
+    def empty(path: str) -> Content:
+        return Content(path, b"", writing.type_of(path))
+
+    def change(snapshot: Snapshot) -> tuple[Note | None, Content]:
+        note = writing.find(snapshot, reference, deleted=True)
+        writing.expect_version(snapshot, note, if_version)
+        if note and not note.deleted:
+            return note, revise(writing.content_of(snapshot, note))
+        return note, revise(empty(note.path if note else note_path(reference)))
+
+    if _is_new(parts, store):
+        writing.draft_for(revise(empty(note_path(reference))), 0)
+        if if_version:
+            raise ConflictError(f"There is no store named {store}, so the note is not at version {if_version}.")
+    return _write(parts, parts.own_or_new_store(store), change, embed, prune)
 
 
 def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool) -> Written:

@@ -96,18 +96,26 @@ class Chunks(Struct, frozen=True):
 
 def cut_lines(text: bytes, wanted: str | None) -> tuple[bytes, Range, int]:
     """`wanted` is A:B, A:, :B or A, counted from 1. Only a line feed ends a line, as in citations."""
-    total = text.count(b"\n") + (not text.endswith(b"\n") and bool(text))
+    total = text.count(b"\n")
+    if text and not text.endswith(b"\n"):
+        total += 1
     if wanted is None:
         return text, Range(1, total), total
-    found = re.fullmatch(r"([0-9]{0,9})([:-]?)([0-9]{0,9})", wanted.strip())
-    first = int(found[1] or 1) if found else 0
-    last = int(found[3] or (max(total, first) if found[2] else first)) if found else 0
-    if not 1 <= first <= last:
-        raise BadInputError(f"{wanted!r} is not a range of lines. Write it as 10:40, counting from 1.")
+    first, last = _line_range(wanted, total)
     if first > max(total, 1):
         raise BadInputError(f"The document has only {total} lines. Ask for earlier ones.")
-    parts = text.split(b"\n", last)
-    return b"\n".join(parts[first - 1 : last]) + b"\n" * (len(parts) > last), Range(first, min(last, total)), total
+    lines = text.split(b"\n", last)
+    cut = b"\n".join(lines[first - 1 : last])
+    return cut + b"\n" if len(lines) > last else cut, Range(first, min(last, total)), total
+
+
+def _line_range(wanted: str, total: int) -> tuple[int, int]:
+    if found := re.fullmatch(r"([0-9]{0,9})([:-]?)([0-9]{0,9})", wanted.strip()):
+        first = int(found[1] or 1)
+        last = int(found[3] or (max(total, first) if found[2] else first))
+        if 1 <= first <= last:
+            return first, last
+    raise BadInputError(f"{wanted!r} is not a range of lines. Write it as 10:40, counting from 1.")
 
 
 def entry_of(record: DocumentRecord) -> Entry:

@@ -11,6 +11,7 @@ from kith.errors import BadInputError, ConsentError, KithError, NotFoundError, R
 from kith.fronts.text import safe_line
 
 _STYLES = {"bold": "1", "dim": "2", "path": "1;34", "match": "1;33", "good": "32", "warn": "33", "bad": "31"}
+_QUIET_WAIT_SECONDS = 2
 _MOST_INPUT_BYTES = 64 << 20
 
 Render = Callable[[Any], Iterable[str]]
@@ -51,6 +52,8 @@ class Terminal:
         self._bar: Any = None
         self._stage = ""
         self._began = time.monotonic()
+        self._waiting_since: float | None = None
+        self._told_of_wait = False
 
     def paint(self, style: str, text: object) -> str:
         """Any text that is not kith's own goes through this, or through `safe_line`."""
@@ -118,21 +121,28 @@ class Terminal:
         return operation(True)
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        if not sys.stderr.isatty() or (time.monotonic() - self._began < 0.3 and stage != "embedding"):
+        if stage == "waiting":
+            self._wait()
             return
-        if stage == "waiting" and self._bar is not None:
+        self._waiting_since = None
+        if not sys.stderr.isatty() or (time.monotonic() - self._began < 0.3 and stage != "embedding"):
             return
         if stage != self._stage:
             from tqdm import tqdm
 
             self._end_bar()
             layout = "{desc} {percentage:3.0f}% {bar} {n_fmt}/{total_fmt}, {remaining} left"
-            if stage == "waiting":
-                layout = "waiting for another kith process"
             self._bar = tqdm(desc=stage, total=total, initial=done, leave=False, bar_format=layout)
             self._stage = stage
         self._bar.total = total
         self._bar.update(done - self._bar.n)
+
+    def _wait(self) -> None:
+        """A wait of more than a moment is explained once, to a script too."""
+        self._waiting_since = self._waiting_since or time.monotonic()
+        if not self._told_of_wait and time.monotonic() - self._waiting_since > _QUIET_WAIT_SECONDS:
+            self._told_of_wait = True
+            self.say("Waiting for another kith process, such as the daemon, which is at work on this store.")
 
     def _end_bar(self) -> None:
         if self._bar is not None:

@@ -1,6 +1,8 @@
 """A SQLite file that several threads and processes share: connections, transactions and plain-spoken errors."""
 
 import errno
+import functools
+import logging
 import os
 import shutil
 import time
@@ -12,10 +14,12 @@ import apsw
 
 from kith.errors import ConflictError, DamagedError, DiskFullError, KithError, UnavailableError
 from kith.home.private_files import create_once
+from kith.home.processes import refuse_if_open_in_stopped
 from kith.store.sqlite.migrations import Migration, migrate, newer_error
 from kith.store.sqlite.pool import POOL
 
 LOCK_WAIT_SECONDS = 120
+_POLLS_BETWEEN_CHECKS = 750  # about 3 s, which is longer than a batch of indexing holds the lock
 _POLL_SECONDS = 0.004  # short and even, so that a small write gets in between the batches of a long one
 _MOST_BYTES_TO_MIGRATE_IN_MEMORY = 200_000_000
 _SETTLED_NS = 3_000_000_000  # some file systems keep times to two seconds
@@ -52,8 +56,12 @@ def _lacks_room(error: Exception, path: Path) -> bool:
     return isinstance(error, apsw.FullError | apsw.IOError)
 
 
-def _wait_for_lock(tries: int) -> bool:
+def _wait_for_lock(path: Path, tries: int) -> bool:
     time.sleep(_POLL_SECONDS)
+    if tries and not tries % _POLLS_BETWEEN_CHECKS:
+        refuse_if_open_in_stopped(path)
+        if tries == _POLLS_BETWEEN_CHECKS:
+            logging.getLogger("kith").warning("Waiting for another kith process, which is writing %s.", path.name)
     return tries * _POLL_SECONDS < LOCK_WAIT_SECONDS
 
 
@@ -67,12 +75,12 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
     name = f"{path.absolute().as_uri()}?immutable=1" if frozen else str(path)
     db = apsw.Connection(name, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI, statementcachesize=200)
     try:
-        db.set_busy_handler(_wait_for_lock)
+        db.set_busy_handler(functools.partial(_wait_for_lock, path))
         # No mmap, though it is a sixth quicker: a file that is cut short under it would kill the whole process.
         db.execute("PRAGMA cache_size = -48000; PRAGMA journal_size_limit = 8000000").fetchall()
         # On macOS a plain fsync stops at the drive's cache, which a power cut empties. Other systems ignore fullfsync.
         db.execute("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON").fetchall()
-        _use_wal(db)
+        _use_wal(db, path)
         if migrations is not None:
             migrate(db, path, migrations)
     except BaseException:
@@ -102,7 +110,7 @@ def _connect_read_only(path: Path) -> apsw.Connection:
             raise
         option = "immutable=1"  # there is no room for even an empty file, so nobody else can write either
     db = apsw.Connection(f"{path.absolute().as_uri()}?{option}", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
-    db.set_busy_handler(_wait_for_lock)
+    db.set_busy_handler(functools.partial(_wait_for_lock, path))
     return db
 
 
@@ -129,7 +137,7 @@ def _size_and_time(path: Path | str) -> tuple[int, int] | None:
     return (status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
-def _use_wal(db: apsw.Connection) -> None:
+def _use_wal(db: apsw.Connection, path: Path) -> None:
     """SQLite does not call the busy handler for this change, which two first runs may make at once."""
     tries = 0
     while True:
@@ -138,7 +146,7 @@ def _use_wal(db: apsw.Connection) -> None:
             return
         except apsw.BusyError:
             tries += 1
-            if not _wait_for_lock(tries):
+            if not _wait_for_lock(path, tries):
                 raise
 
 
