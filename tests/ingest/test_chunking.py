@@ -63,7 +63,7 @@ def test_a_citation_is_the_files_own_bytes(node, folder):
 
 def test_chunks_follow_headings_but_not_comments_in_code():
     text = "# A\n\nintro\n\n## B\n\n```sh\n# not a heading\n\nls\n```\n\nC\n-\n\nD\n--\n\nend\n"
-    assert [headings for headings, _ in chunks_of(text)] == [("A",), ("A", "B"), ("A", "D")]
+    assert [headings for headings, _ in chunks_of(text)] == [("A",), ("A", "B"), ("A", "C"), ("A", "D")]
 
 
 def test_a_code_block_or_table_that_fits_is_not_cut():

@@ -180,7 +180,7 @@ def test_a_mailbox_gives_a_document_for_each_message_and_attachment(node, folder
         ("a.pdf", samples.pdf([[]]), "no-text"),
         ("a.pdf", b"not a pdf", "corrupt"),
         ("a.docx", samples.word()[:2000], "corrupt"),
-        ("a.png", b"\x89PNG", "unsupported"),
+        ("a.mp4", b"ftyp", "unsupported"),
         ("a.dat", bytes(range(256)) * 40, "unsupported"),
         ("a.txt", b"-----BEGIN OPENSSH PRIVATE KEY-----\n", "locked"),
     ],

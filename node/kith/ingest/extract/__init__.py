@@ -7,13 +7,11 @@ from typing import BinaryIO
 
 from kith.ingest.extract.failures import skipped_for
 from kith.ingest.extract.formats import MAILBOX, PLAIN, UNSUPPORTED, Format, ending_of, format_of, needs_parser
-from kith.ingest.extract.result import Extracted, Skipped, SkippedError
+from kith.ingest.extract.result import MOST_INNER_BYTES, MOST_INNER_FILES, Extracted, Skipped, SkippedError
 
 __all__ = ["extract", "needs_parser"]
 
 MOST_NESTING = 8  # of files inside files
-MOST_INNER_BYTES = 1 << 30  # of all the files inside one file and their text, however they are nested
-MOST_INNER_FILES = 20_000
 
 # Programs export plain text under these endings, so that Word or Excel will open it.
 _TEXT_SAVED_AS = {"doc": "txt", "xls": "tsv", "msg": "txt", "vcf": "txt"}
@@ -79,5 +77,8 @@ def _choose(name: str, file: BinaryIO) -> tuple[Format, str]:
         content = _TEXT_SAVED_AS.get(ending, "")
     elif content in ("html", "xml") and ending and not named:
         content = ""  # a template or a program's data, whose markup is the point
-    found = format_of(content)
-    return (found, content) if found and found is not named else (named or PLAIN, ending)
+    elif content == "xml" and named:
+        raise SkippedError("unsupported", f"it is XML under the name of a .{ending} file")
+    if found := format_of(content):
+        return found, ending if content == "xlsx" and found is named else content  # the type of a .xlsm stays xlsm
+    return named or PLAIN, ending

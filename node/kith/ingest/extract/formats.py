@@ -5,6 +5,7 @@ import re
 
 from msgspec import Struct
 
+from kith.ingest.extract.code_languages import LANGUAGES
 from kith.ingest.extract.result import MOST_TEXT_BYTES
 
 MOST_FILE_BYTES = 1 << 30
@@ -16,40 +17,51 @@ class Format(Struct, frozen=True):
     endings: str
     most_bytes: int | None = MOST_FILE_BYTES
     isolated: bool = True  # its parser might crash or hang, so it runs in the child process
-    holds_files: bool = False  # the module has `read_all(file, ending, read_inner)` instead
+    holds_files: bool = False  # or several documents: the module has `read_all(file, ending, read_inner)` instead
     misnamed: bool = False  # other formats are often saved under these endings, so the content decides
 
 
 PLAIN = Format(
     "plain",
-    2,
+    3,
     """txt text log org rst json jsonl yaml yml toml ini cfg conf tex bib adoc patch diff sql css scss less
     vue svelte erb jinja j2 jsp aspx tmpl tpl""",
     MOST_TEXT_BYTES,
     isolated=False,
 )
-MAILBOX = Format("mail.mailbox", 2, "mbox mbx", most_bytes=None, holds_files=True)  # read one message at a time
+MAILBOX = Format("mail.mailbox", 3, "mbox mbx", most_bytes=None, holds_files=True)  # read one message at a time
 FORMATS = (
     PLAIN,
-    Format("markdown", 2, "md markdown mdown mkd mdx qmd rmd", MOST_TEXT_BYTES, isolated=False),
-    Format("table", 2, "csv tsv", MOST_TEXT_BYTES, isolated=False),
-    Format("subtitles", 2, "srt vtt", MOST_TEXT_BYTES, isolated=False),
-    Format("html", 2, "html htm xhtml"),
-    Format("feed", 2, "rss atom xml", holds_files=True),
-    Format("epub", 2, "epub"),
+    Format("markdown", 3, "md markdown mdown mkd mdx qmd rmd", MOST_TEXT_BYTES, isolated=False),
+    Format("table", 3, "csv tsv", MOST_TEXT_BYTES, isolated=False),
+    Format("subtitles", 3, "srt vtt", MOST_TEXT_BYTES, isolated=False),
+    Format("html", 3, "html htm xhtml"),
+    Format("feed", 3, "rss atom xml", holds_files=True),
+    Format("epub", 3, "epub"),
     Format("pdf.document", 3, "pdf", misnamed=True),
     Format("image", 2, "jpg jpeg png webp tif tiff bmp gif heic heif avif"),
-    Format("office.word", 2, "docx docm dotx dotm", misnamed=True),
-    Format("office.slides", 2, "pptx pptm ppsx potx", misnamed=True),
-    Format("office.opendocument", 2, "odt odp ott", misnamed=True),
-    Format("office.rtf", 2, "rtf", misnamed=True),
-    Format("sheets.workbook", 2, "xlsx xlsm xltx xlsb xls ods", misnamed=True),
-    Format("mail.message", 2, "eml mht mhtml", holds_files=True),
+    Format("office.word", 3, "docx docm dotx dotm", holds_files=True, misnamed=True),
+    Format("office.binary", 2, "doc ppt pps", misnamed=True),
+    Format("office.slides", 3, "pptx pptm ppsx potx", misnamed=True),
+    Format("office.opendocument", 3, "odt odp ott", misnamed=True),
+    Format("office.rtf", 3, "rtf", misnamed=True),
+    Format("sheets.xlsx", 3, "xlsx xlsm xltx xltm", misnamed=True),
+    Format("sheets.xlsb", 3, "xlsb", misnamed=True),
+    Format("sheets.xls", 3, "xls", misnamed=True),
+    Format("sheets.ods", 3, "ods ots", misnamed=True),
+    Format("sheets.xml_2003", 2, "xmlss"),
+    Format("mail.message", 3, "eml emlx mht mhtml", holds_files=True),
+    Format("mail.outlook", 2, "msg", holds_files=True, misnamed=True),
+    Format("mail.cards", 2, "ics ical", MOST_TEXT_BYTES, holds_files=True),
+    Format("mail.cards", 2, "vcf vcard", MOST_TEXT_BYTES, holds_files=True, misnamed=True),
+    Format("notebook", 2, "ipynb"),
+    Format("code", 2, " ".join(LANGUAGES), MOST_TEXT_BYTES),
+    Format("archive", 2, "zip", holds_files=True),
     MAILBOX,
 )
 UNSUPPORTED = frozenset(
-    """7z a aac avi bin bz2 class db dll dmg doc dylib exe flac gz ico iso jar key m4a m4v mkv mov mp3 mp4 msf msg
-    npy numbers o ogg otf pages ppt psd pyc rar so sqlite svg tar tgz ttf wasm wav webm whl woff woff2 xz zip
+    """7z a aac avi bin bz2 class db dll dmg dylib exe flac gz ico iso jar key m4a m4v mkv mov mp3 mp4 msf
+    npy numbers o ogg otf pages psd pyc rar so sqlite svg tar tgz ttf wasm wav webm whl woff woff2 xz
     zst""".split()  # noqa: SIM905
 )
 

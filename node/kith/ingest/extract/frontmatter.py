@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from kith.ingest.extract.writer import dublin_core, one_line
 
@@ -25,12 +25,24 @@ _TAG_KEYS = ("tags", "tag", "keywords", "categories")
 _MOST_VALUES = 1000
 
 
-def read_frontmatter(text: bytes) -> tuple[int, dict[str, str | list[str]], list[str]]:
-    """Where the body begins, the metadata, and the tags."""
+class Frontmatter(NamedTuple):
+    end: int  # where the body begins
+    text: str
+    metadata: dict[str, str | list[str]]
+    tags: list[str]
+
+
+class _Value(NamedTuple):
+    key: str  # dotted, if it is nested
+    text: str
+    in_list: bool
+
+
+def read_frontmatter(text: bytes) -> Frontmatter:
     block = _BLOCK.match(text)
     stated = _parse(block[1], block[2].decode()) if block else None
     if not block or not isinstance(stated, dict):  # a rule, with prose after it
-        return 0, {}, []
+        return Frontmatter(0, "", {}, [])
     fields: dict[str, list[str]] = {}
     tags: list[str] = []
     for key, value, listed in _flatten(stated):
@@ -42,7 +54,7 @@ def read_frontmatter(text: bytes) -> tuple[int, dict[str, str | list[str]], list
             fields.setdefault(_DUBLIN_CORE.get(lower, lower if lower in _STANDARD.split() else key), []).append(value)
     if "date" not in fields and (dated := fields.get("created") or fields.get("published")):
         fields["date"] = dated
-    return block.end(), dublin_core(fields), list(filter(None, tags))
+    return Frontmatter(block.end(), block[2].decode(), dublin_core(fields), list(filter(None, tags)))
 
 
 def _parse(fence: bytes, body: str) -> Any:
@@ -61,8 +73,8 @@ def _parse(fence: bytes, body: str) -> Any:
         return {key: value.strip("[] \r") for key, value in _FIELD.findall(body)} or None
 
 
-def _flatten(stated: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
-    """Each value with its dotted key, and whether it is in a list. The count stops aliases that multiply."""
+def _flatten(stated: dict[str, Any]) -> Iterator[_Value]:
+    """The count stops YAML aliases that multiply."""
     waiting: list[tuple[str, Any, bool]] = [("", stated, False)]
     for _ in range(_MOST_VALUES):
         if not waiting:
@@ -73,4 +85,4 @@ def _flatten(stated: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
         elif isinstance(value, list):
             waiting += [(key, inner, True) for inner in reversed(value)]
         else:
-            yield key, str(value).lower() if isinstance(value, bool) else str(value), listed
+            yield _Value(key, str(value).lower() if isinstance(value, bool) else str(value), listed)

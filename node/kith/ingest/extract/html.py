@@ -1,29 +1,27 @@
 """HTML: the article, without the menus and banners around it."""
 
 import re
-from typing import Any, BinaryIO
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import BinaryIO, NamedTuple
 
 from lxml import etree
 
 from kith.ingest.extract.decoding import as_utf8
+from kith.ingest.extract.html_cleaning import drop_hidden, drop_surroundings, text_of
+from kith.ingest.extract.package import Element, count
 from kith.ingest.extract.result import Extracted
-from kith.ingest.extract.writer import Writer
+from kith.ingest.extract.table import Cell, Grid
+from kith.ingest.extract.writer import Writer, one_line, table_row
 
 _PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False)
-_UNSEEN = ("script", "style", "template", "svg", "select", "iframe", "head", "rt", "rp")
 _BLOCKS = frozenset(
     """address article aside blockquote caption dd details div dl dt fieldset figcaption figure footer form header hr
-    legend main nav ol p section summary table ul center""".split()  # noqa: SIM905
+    legend main nav ol p section summary table td th ul center""".split()  # noqa: SIM905
 )
+_LINES = ("li", "br")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
-_AROUND = ("navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog")
-_CHROME = re.compile(
-    r"(?<![a-z])(nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|footer|toc|share|social)(?![a-z])"
-)
-_CONSENT = re.compile(r"cookie-?(banner|consent|notice|bar)|consent-?banner")
-_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
-_CONTAINERS = ("div", "section", "table", "ul", "ol", "form", "nav", "header", "footer", "aside")
-_PERHAPS_HIDDEN = etree.XPath("//@hidden/..|//@style[contains(., 'none') or contains(., 'hidden')]/..")
+_LONGEST_DATA_ROW = 4000
 _META = {
     "author": "creator",
     "description": "description",
@@ -35,9 +33,21 @@ _META = {
 }
 
 
+class Chapter(NamedTuple):
+    """An entry of a table of contents."""
+
+    level: int
+    title: str
+
+
 def read(file: BinaryIO, ending: str) -> Extracted:
-    root, writer = parse(as_utf8(file.read())), Writer()
-    fields = {"title": root.findtext(".//head/title") or root.findtext(".//h1"), "language": root.get("lang")}
+    return read_page(as_utf8(file.read()), {})
+
+
+def read_page(markup: bytes, known: Mapping[str, str]) -> Extracted:
+    """`known` is metadata from outside the page, which fills in what the page does not state."""
+    root, writer = parse(markup), Writer()
+    fields = {"title": root.findtext(".//head/title"), "language": root.get("lang")}
     tags = []
     for meta in root.iter("meta"):
         name = (meta.get("name") or meta.get("property") or "").lower()
@@ -45,85 +55,115 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             fields.setdefault(_META[name], meta.get("content"))
         elif name == "keywords":
             tags += meta.get("content", "").split(",")
-    etree.strip_elements(root, *_UNSEEN, with_tail=False)
-    _drop_surroundings(root)
-    write_html(writer, root)
-    return writer.done("html", fields, tags)
+    drop_hidden(root)
+    fields["title"] = fields["title"] or next(map(text_of, root.iter("h1")), "")
+    drop_surroundings(root)
+    _Page(writer, 0, {}).write(root)
+    return writer.done("html", {**known, **{name: value for name, value in fields.items() if value}}, tags)
 
 
-def parse(markup: bytes) -> Any:
+def parse(markup: bytes) -> Element:
     # Browsers show what follows a stray end of the page, and libxml2 would drop it.
     root = etree.fromstring(re.sub(rb"(?i)</(?:body|html)\s*>", b"", markup) or b" ", _PARSER)
     return etree.Element("html") if root is None else root
 
 
-def write_html(writer: Writer, root: Any, below: int = 0) -> None:
-    """`below` is the level under which its headings go."""
-    etree.strip_elements(root, *_UNSEEN, with_tail=False)
-    words: list[str] = []
-    held = 0  # how many open elements keep their content in one paragraph
+def write_html(writer: Writer, markup: bytes, below: int, chapters: Mapping[str, Chapter] | None = None) -> None:
+    """Add UTF-8 markup to a larger document, with its headings under the level `below`.
 
-    def flush() -> None:
-        if words:
-            lines = " ".join("".join(words).split()).split("\0")
-            writer.paragraph("\n".join([kept for line in lines if (kept := line.strip("| "))]))
-            words.clear()
+    `chapters` are by the id of the element at which each begins, with an empty id for the very start.
+    """
+    root = parse(markup)
+    drop_hidden(root)
+    _Page(writer, below, dict(chapters or {})).write(root)
 
-    walk = etree.iterwalk(root, ("start", "end"))
-    for event, element in walk:
-        tag = element.tag
-        if event == "start":
-            if tag in _LEVELS or tag == "pre":
-                flush()
-                for line_break in element.iter("br"):
-                    line_break.text = "\n"
-                if tag == "pre":
-                    writer.paragraph(_text(element))
-                else:
-                    writer.heading(below + _LEVELS[tag], _text(element).replace("¶", ""))
+
+class _Page:
+    def __init__(self, writer: Writer, below: int, chapters: dict[str, Chapter]) -> None:
+        self._writer, self._below, self._chapters = writer, below, chapters
+        self._words: list[str] = []  # of the open line
+        self._lines: list[str] = []  # of the open paragraph
+        self._grids: dict[Element, Grid] = defaultdict(Grid)
+        self._chapter: Chapter | None = None
+        self._chapter_rank = 0  # the level of the heading that repeated its title, if one did
+
+    def write(self, root: Element) -> None:
+        """Not by recursion, since unclosed tags nest a page thousands deep."""
+        self._begin_chapter("")
+        walk = etree.iterwalk(root, ("start", "end"))
+        for event, element in walk:
+            if event == "end":
+                self._break_at(element)
+                self._words.append(element.tail or "")
+            elif self._write_whole(element):
                 walk.skip_subtree()
-                continue
-            if tag in _BLOCKS:
-                words.append(" ") if held and tag != "table" else flush()
-            elif tag in ("li", "tr", "br"):
-                words.append("\0")
-            elif tag in ("td", "th"):
-                words.append(" | ")
-                held += len(element) < 4  # a cell with more inside is a page's layout, not data
-            if (text := element.text) and (words or not text.isspace()):
-                words.append(text)
+            else:
+                self._begin_chapter(element.get("id") or element.get("name"))
+                self._break_at(element)
+                self._words.append(element.text or "")
+        self._end_paragraph()
+
+    def _write_whole(self, element: Element) -> bool:
+        """Write a heading, a block of code or a row of data, and tell whether it was one."""
+        is_row = element.tag == "tr" and _is_data(element)
+        if not is_row and element.tag not in _LEVELS and element.tag != "pre":
+            return False
+        for each in element.iter(etree.Element):
+            self._begin_chapter(each.get("id") or each.get("name"))
+            if each.tag in _LINES or each.tag in _BLOCKS:
+                each.text, each.tail = f"\n{each.text or ''}", f"{'' if each.tag == 'br' else ' '}{each.tail or ''}"
+        if is_row:
+            self._add_row(element)
+            return True
+        self._end_paragraph()
+        if element.tag == "pre":
+            self._writer.paragraph(text_of(element))
         else:
-            if tag in ("td", "th"):
-                held -= len(element) < 4
-            elif tag in _BLOCKS:
-                words.append(" ") if held and tag != "table" else flush()
-            if (text := element.tail) and (words or not text.isspace()):
-                words.append(text)
-    flush()
-
-
-def _text(element: Any) -> str:
-    return etree.tostring(element, method="text", encoding=str, with_tail=False)
-
-
-def _drop_surroundings(root: Any) -> None:
-    whole = len(_text(root))
-    for element in [*_PERHAPS_HIDDEN(root), *root.iter(*_CONTAINERS)]:
-        if _surrounds(element):
-            holds_article = element.find(".//main") is not None or element.find(".//article") is not None
-            if not holds_article and len(_text(element)) < whole * (1 if element.tag == "nav" else 0.6):
-                element.clear(keep_tail=True)
-
-
-def _surrounds(element: Any) -> bool:
-    get = element.get
-    if element.tag == "nav" or get("role") in _AROUND or get("hidden") == "" or _HIDDEN.search(get("style", "")):
+            self._heading(_LEVELS[element.tag], text_of(element).replace("¶", ""))
         return True
-    if element.tag == "footer" or (element.tag == "header" and element.find(".//h1") is None):
-        return next(element.iterancestors("article", "main", "section", "blockquote"), None) is None
-    called = f"{get('class', '')} {get('id', '')}".lower()
-    if element.tag == "aside" or _CHROME.search(called):
-        # Names mislead, so what is dropped must also be mostly links.
-        linked = sum(len(_text(link).strip()) for link in element.iter("a"))
-        return linked > 0.5 * len(" ".join(_text(element).split()))
-    return bool(_CONSENT.search(called))
+
+    def _heading(self, rank: int, text: str) -> None:
+        chapter = self._chapter
+        if chapter and one_line(text).casefold() == one_line(chapter.title).casefold():
+            self._chapter_rank = rank
+        # The heading that repeats a chapter's title stands in its place, as do its equals that the contents omit.
+        self._writer.heading(chapter.level if chapter and rank <= self._chapter_rank else self._below + rank, text)
+
+    def _begin_chapter(self, id: str | None) -> None:
+        if id is not None and (chapter := self._chapters.pop(id, None)):
+            self._end_paragraph()
+            self._writer.context(*chapter)
+            self._chapter, self._chapter_rank = chapter, 0
+
+    def _add_row(self, row: Element) -> None:
+        table = next(row.iterancestors("table"), row)
+        cells = self._grids[table].next_row(
+            Cell(text_of(cell), count(cell.get("colspan")), count(cell.get("rowspan"))) for cell in row.iter("td", "th")
+        )
+        if table.get("role") == "presentation":  # whose empty cells are mere spacing
+            cells = [cell for cell in cells if cell.strip()]
+        self._end_line()
+        self._lines.append(table_row(cells))
+
+    def _break_at(self, element: Element) -> None:
+        if element.tag in _BLOCKS:
+            self._end_paragraph()
+        elif element.tag in _LINES:
+            self._end_line()
+
+    def _end_line(self) -> None:
+        self._lines.append(" ".join("".join(self._words).split()))
+        self._words.clear()
+
+    def _end_paragraph(self) -> None:
+        self._end_line()
+        self._writer.paragraph("\n".join(filter(None, self._lines)))
+        self._lines.clear()
+
+
+def _is_data(row: Element) -> bool:
+    """Otherwise the row lays out a page, and its cells are read as blocks."""
+    cells = list(row.iterchildren("td", "th"))
+    if next(row.iterdescendants("table", "h1", "h2", "pre"), None) is not None or len(text_of(row)) > _LONGEST_DATA_ROW:
+        return False
+    return len(cells) > 1 or (len(cells) == 1 and len(cells[0]) < 4)

@@ -2,24 +2,40 @@
 
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-from kith.ingest.extract.decoding import as_utf8, with_line_feeds
+from kith.ingest.extract.decoding import BYTE_ORDER_MARK, as_utf8, with_line_feeds
 from kith.ingest.extract.frontmatter import read_frontmatter
 from kith.ingest.extract.result import Extracted, Section
 from kith.ingest.extract.writer import Outline, one_line
 
-_MARK = re.compile(
-    rb"\n(?:[ \t]*(?P<fence>`{3,}(?![^\n]*`)|~{3,})(?P<info>[^\n]*)"
-    rb"| {0,3}(?:(?P<hashes>#{1,6})[ \t]+(?P<heading>[^\n]*)|(?P<rule>={2,}|-{2,})[ \t\r]*(?=\n|\Z)))"
-)
-_INLINE_CODE = re.compile(rb"`[^`\n]*`")
-_LINK = re.compile(rb"\]\((?:<([^<>\n]{1,999})>|((?:[^\s()]|\([^\s()]*\)| (?![\"'])){1,999}+))[ )]")
-_REFERENCE = re.compile(rb"\n {0,3}\[[^\]^\n]{1,200}\]:[ \t]+<?([^\s<>]+)")
-_WIKILINK = re.compile(rb"\[\[([^\[\]|#\n\\]{1,300})[^\[\]\n]{0,300}\]\]")
-_HASHTAG = re.compile(rb"#(?<=\s#)(?![0-9a-fA-F]{6}\b)([A-Za-z\xc3-\xed][\w/\x80-\xff-]{1,60})")
+# Note-taking programs add these to CommonMark: [[links]], links whose target has spaces, and #tags.
+_WIKILINK = re.compile(r"\[\[([^\[\]|#\n\\]{1,300})[^\[\]\n]{0,300}\]\]")
+_SPACED_LINK = re.compile(r"\]\(([^\s()<>\"']{1,300}+(?: [^\s()<>\"']{1,300}+){1,30})\)")
+# The ranges are accents and the vowel signs of Indic scripts and Thai, which `\w` leaves out.
+_HASHTAG = re.compile(r"#(?<!\S#)(\w(?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0970-\u0eff]){1,60})")
+# Such as #12, #1st, and the colours #1a2b3c and #fff.
+_NOT_A_TAG = re.compile(r"[\d_/-]+|\d+(?:st|nd|rd|th)|(?=.*\d)(?:[0-9a-f]{6}|[0-9a-f]{8})|(.)\1\1\1*", re.IGNORECASE)
+_UNSEEN_HTML = re.compile(rb"\s*<(?:!--|style|script|pre)", re.IGNORECASE)
+_ANCHOR = re.compile(r"\{#[^{}]*\}")
 _EXTERNAL = re.compile(r"(?!id:)[a-zA-Z][\w+.-]*:|//|#")
-_DECORATION = re.compile(r"\]\([^()]*\)|[\[\]`]|\*\*|\s#+\s*$|\{#[^{}]*\}")
+_INLINE_LINK = re.compile(r"\]\(([^()\n]{1,999})\)")
+
+
+class Heading(NamedTuple):
+    start: int
+    level: int
+    words: list[str]
+
+    @property
+    def text(self) -> str:
+        return _ANCHOR.sub("", "".join(self.words))
+
+
+class Structure(NamedTuple):
+    headings: list[Heading]
+    targets: list[str]
+    prose: str  # all that is not code or a comment
 
 
 def read(file: BinaryIO, ending: str) -> Extracted:
@@ -28,53 +44,63 @@ def read(file: BinaryIO, ending: str) -> Extracted:
 
 def read_markdown(text: bytes) -> Extracted:
     view = with_line_feeds(text)
-    body, metadata, tags = read_frontmatter(view)
-    body = body or (3 if text.startswith(b"\xef\xbb\xbf") else 0)
-    lines = b"\n" + view[body:]  # every pattern begins with a line's end, which is quick to find
-    outline, sections, prose, levels = Outline(), [], [], []
-    for start, end, level, heading in _marks(lines):
-        if level:
-            sections.append(
-                Section(body + start, outline.enter(level, _DECORATION.sub("", heading[:800].decode(errors="ignore"))))
-            )
-            levels.append(level)
-        else:
-            prose.append(lines[start:end])
-    stated = metadata.get("title", "")
+    front = read_frontmatter(view)
+    body = front.end or len(text) - len(text.removeprefix(BYTE_ORDER_MARK))
+    headings, targets, prose = structure_of(view[body:])
+    outline = Outline()
+    sections = [Section(body + each.start, outline.enter(each.level, each.text)) for each in headings]
+    stated = front.metadata.get("title", "")
     title = one_line(stated if isinstance(stated, str) else stated[0])
     # One top heading at the start is a title; several are sections.
+    levels = [heading.level for heading in headings]
     if not title and levels[:1] == [1] and (levels.count(1) == 1 or not text[body : sections[0].start].strip()):
         title = "".join(sections[0].headings)
-    plain = _INLINE_CODE.sub(b"", b"".join(prose))
-    tags += [re.split(r"[^\w/-]", tag.decode(errors="ignore"))[0] for tag in _HASHTAG.findall(plain)]
-    return Extracted(
-        text, "md", tuple(sections), title, metadata, tuple(dict.fromkeys(filter(None, tags))), _links(plain)
+    tags = [*front.tags, *(tag for tag in _HASHTAG.findall(prose) if not _NOT_A_TAG.fullmatch(tag))]
+    links = _links(
+        [*targets, *_SPACED_LINK.findall(prose), *_INLINE_LINK.findall(front.text)], f"{prose}\n{front.text}"
     )
+    return Extracted(text, "md", tuple(sections), title, front.metadata, tuple(dict.fromkeys(tags)), links)
 
 
-def _marks(lines: bytes) -> Iterator[tuple[int, int, int, bytes]]:
-    """Each heading with its level; and with level 0, each stretch that lies outside code blocks."""
-    fence, prose = b"", 0
-    for mark in _MARK.finditer(lines):
-        if fence:
-            if mark["fence"] and mark["fence"].startswith(fence) and not mark["info"].strip():
-                fence, prose = b"", mark.end()
-        elif mark["fence"]:
-            fence = mark["fence"]
-            yield prose, mark.start(), 0, b""
-        elif mark["hashes"]:
-            yield mark.start(), 0, len(mark["hashes"]), mark["heading"]
-        elif (above := lines.rfind(b"\n", 0, mark.start())) >= 0:
-            heading = lines[above + 1 : mark.start()].strip()
-            alone = not lines[lines.rfind(b"\n", 0, above) + 1 : above].strip()
-            if heading and alone and heading[:1] not in b"#|>-*`~":
-                yield above, 0, 1 if mark["rule"][:1] == b"=" else 2, heading
-    if not fence:
-        yield prose, len(lines), 0, b""
+def structure_of(text: bytes) -> Structure:
+    headings: list[Heading] = []
+    targets: list[str] = []
+    prose: list[bytes] = []
+    in_heading, prose_from = False, 0
+    for event, start, end in _events(text):
+        match event:
+            case {"Start": {"Heading": {"level": level}}}:
+                headings.append(Heading(text.rfind(b"\n", 0, start) + 1, int(level[1]), []))
+                in_heading = True
+            case {"End": {"Heading": _}}:
+                in_heading = False
+            case {"Start": {"Link": link} | {"Image": link}} if link["link_type"] != "Email":
+                targets.append(link["dest_url"])
+            case {"Text": words} if in_heading and words not in "[]":  # a [[link]]'s brackets come one by one
+                headings[-1].words.append(words)
+            case {"Code": words} if in_heading:
+                headings[-1].words.append(words)
+            case "SoftBreak" if in_heading:
+                headings[-1].words.append(" ")
+            case {"Start": {"CodeBlock": _}} | {"Code": _} | {"InlineHtml": _}:
+                prose.append(text[prose_from:start])
+                prose_from = end
+            case {"Start": "HtmlBlock"} if _UNSEEN_HTML.match(text, start):
+                prose.append(text[prose_from:start])
+                prose_from = end
+    return Structure(headings, targets, b"`".join([*prose, text[prose_from:]]).decode())
 
 
-def _links(plain: bytes) -> tuple[str, ...]:
-    written = [*(angled or bare for angled, bare in _LINK.findall(plain)), *_REFERENCE.findall(plain)]
-    targets = [target for each in written if not _EXTERNAL.match(target := each.decode(errors="ignore").strip())]
-    names = [name.decode(errors="ignore").strip() for name in _WIKILINK.findall(plain)]
-    return tuple(dict.fromkeys([*targets, *(name if name.startswith("id:") else f"[[{name}]]" for name in names)]))
+def _events(text: bytes) -> Iterator[tuple[Any, int, int]]:
+    """What a CommonMark parser finds, each with its range of bytes."""
+    from pyromark import Options, events_with_range
+
+    options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
+    for event, where in events_with_range(text.decode(), options=options):
+        yield event, where["start"], where["end"]
+
+
+def _links(targets: list[str], prose: str) -> tuple[str, ...]:
+    local = [target.strip() for target in targets if target.strip() and not _EXTERNAL.match(target.strip())]
+    names = [name.strip() for name in _WIKILINK.findall(prose)]
+    return tuple(dict.fromkeys([*local, *(name if name.startswith("id:") else f"[[{name}]]" for name in names)]))

@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 MOST_TEXT_BYTES = 128 << 20
+MOST_INNER_BYTES = 1 << 30  # of all the files inside one file and their text, however they are nested
+MOST_INNER_FILES = 20_000
 
 SkipReason = Literal["locked", "no-text", "corrupt", "too-large", "unsupported", "unreadable", "timeout", "crashed"]
 

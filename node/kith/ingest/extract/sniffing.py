@@ -8,12 +8,12 @@ from typing import BinaryIO
 
 from pure_magic_rs import MagicDb
 
-from kith.ingest.extract.decoding import as_utf8
+from kith.ingest.extract.decoding import BYTE_ORDER_MARK, as_utf8
 from kith.ingest.extract.result import SkippedError
 
 _SNIFFED_BYTES = 16 << 10
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# The magic database takes any text that mentions <table> for HTML, and any that begins with "From " for a mailbox.
+# The magic database takes any text that begins with "From " for a mailbox, and any that quotes %PDF for a PDF.
 # So each media type comes with the way in which such a file must begin.
 _MEDIA_TYPES = {
     "application/pdf": ("pdf", rb"%PDF"),
@@ -21,14 +21,12 @@ _MEDIA_TYPES = {
     "image/png": ("png", rb"\x89PNG"),
     "image/tiff": ("tiff", rb"II|MM"),
     "text/rtf": ("rtf", rb"\{"),
-    "text/html": ("html", rb"<"),
-    "application/xhtml+xml": ("html", rb"<"),
-    "text/xml": ("xml", rb"<"),
     "application/mbox": ("mbox", rb"From [^\n]*\n[!-9;-~]+:"),
     "text/calendar": ("ics", rb"(?i)BEGIN"),
     "text/vcard": ("vcf", rb"(?i)BEGIN"),
     "text/x-script.python": ("py", rb"#!"),
     "text/x-shellscript": ("sh", rb"#!"),
+    "text/x-ruby": ("rb", rb"#!"),
 }
 _MAIL_HEADERS = frozenset(["from", "date", "message-id", "received", "mime-version", "content-type"])
 _ZIP_PARTS = {"xl/workbook.bin": "xlsb", "xl/": "xlsx", "word/": "docx", "ppt/": "pptx"}
@@ -56,10 +54,12 @@ def sniff(file: BinaryIO) -> str:
         return _compound(file)
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):  # the magic database does not look into UTF-16
         start = as_utf8(start)
-    start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = start.removeprefix(BYTE_ORDER_MARK).lstrip()
     ending, beginning = _MEDIA_TYPES.get(_magic().best_magic_buffer(start).mime_type, ("", b""))
     if ending and re.match(beginning, start):
         return ending
+    if start.startswith(b"<"):
+        return _marked_up(start)
     if _is_mail(start):
         return "eml"
     return "" if b"\0" in start or not start else "txt"
@@ -68,6 +68,12 @@ def sniff(file: BinaryIO) -> str:
 @cache
 def _magic() -> MagicDb:
     return MagicDb()
+
+
+def _marked_up(start: bytes) -> str:
+    if re.search(rb"<(?:\w+:)?Workbook\b[^>]*office:spreadsheet", start):
+        return "xmlss"
+    return "html" if re.search(rb"(?i)<(?:html|meta|body|table|div|p|h1)[\s>]", start) else "xml"
 
 
 def _is_mail(start: bytes) -> bool:

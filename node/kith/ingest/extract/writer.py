@@ -1,5 +1,6 @@
 """Builds the text of a document that has none of its own, marking its headings and pages as it goes."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 
 from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, Scan, Section, SkippedError
@@ -85,6 +86,15 @@ class Writer:
 
     def table(self, rows: Iterable[Iterable[str]]) -> None:
         self.paragraph("\n".join(filter(None, map(table_row, rows))))
+
+    def include(self, other: Extracted) -> None:
+        """Add another document's text here, with its headings under the present ones."""
+        above, page = self._sections[-1].headings, self._sections[-1].page
+        sections = [Section(0), *other.sections, Section(len(other.text))]
+        for section, following in itertools.pairwise(sections):
+            self._begin((*above, *section.headings)[-_DEEPEST_PATH:], page)
+            self.paragraph(other.text[section.start : following.start].decode())
+        self._begin(above, page)
 
     def done(self, type: str, fields: Fields, tags: Iterable[str] = (), member: str = "") -> Extracted:
         if not self._text.strip() and not self._scans:

@@ -1,10 +1,11 @@
-"""Cuts a document into chunks that follow its structure, cover all of its text and fit a model's window."""
+"""Cuts a document into chunks that follow its structure, fit a model's window, and cover all but encoded data."""
 
 import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
+from kith.ingest.extract.blobs import between_blobs
 from kith.ingest.extract.decoding import with_line_feeds
 from kith.ingest.extract.result import Section
 from kith_protocol.manifest import Cut
@@ -40,7 +41,8 @@ def cut_chunks(text: bytes, sections: Sequence[Section]) -> list[Cut]:
     cuts, view = [], with_line_feeds(text)
     line, counted = 1, 0
     for section, end in _stretches(view, sections):
-        for start, stop in _pieces(view, section.start, end):
+        readable = between_blobs(view, section.start, end)
+        for start, stop in (piece for low, high in readable for piece in _pieces(view, low, high)):
             piece = text[start:stop].rstrip()
             if not piece:
                 continue

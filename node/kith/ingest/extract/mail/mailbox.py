@@ -1,30 +1,37 @@
 """mbox, read one message at a time, so that its size does not matter."""
 
-import email
+import hashlib
 import re
 from collections.abc import Iterator
+from email.message import Message
 from typing import BinaryIO
 
-from kith.ingest.extract.mail.message import name_of, read_message
-from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, ReadInner, Skipped, SkippedError
+from kith.ingest.extract.failures import skipped_for
+from kith.ingest.extract.mail.message import read_message
+from kith.ingest.extract.mail.mime import date_of, header, parse_message
+from kith.ingest.extract.result import Extracted, ReadInner, Skipped, SkippedError
+from kith.ingest.extract.writer import one_line
+
+MOST_MESSAGE_BYTES = 256 << 20
 
 _BLOCK = 1 << 20
 # A header must follow, since not every writer quotes a "From " that begins a line of the body.
 _SEPARATOR = re.compile(rb"\nFrom [^\n]{0,400}\n(?=[!-9;-~]{1,80}:)")
 _QUOTED = re.compile(rb"\n>(>*From )")
+# Thunderbird leaves a deleted message in the file, marked with one of these, until the folder is compacted.
+_DELETED = {"X-Mozilla-Status": 0x8, "X-Mozilla-Status2": 0x200000}
 
 
 def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
     for number, raw in enumerate(_messages(file), 1):
         member = f"message {number}"
         try:
-            message = email.message_from_bytes(_QUOTED.sub(rb"\n\1", raw))
-            member = name_of(message, raw.rstrip())
-            yield from read_message(message, member, read_inner)
-        except SkippedError as error:
-            yield Skipped(error.reason, error.detail, member)
+            message = parse_message(_QUOTED.sub(rb"\n\1", raw))
+            member = _name_of(message, raw.rstrip())
+            if not _is_deleted(message):
+                yield from read_message(message, member, read_inner)
         except Exception as error:  # one damaged message costs only itself
-            yield Skipped("corrupt", str(error)[:200], member)
+            yield skipped_for(error, member)
 
 
 def _messages(file: BinaryIO) -> Iterator[bytes]:
@@ -32,7 +39,19 @@ def _messages(file: BinaryIO) -> Iterator[bytes]:
     while block := file.read(max(_BLOCK, len(held))):
         *whole, held = _SEPARATOR.split(held + block)
         yield from (raw + b"\n" for raw in whole if raw.strip())
-        if len(held) > 2 * MOST_TEXT_BYTES:
-            raise SkippedError("too-large", f"one of its messages is larger than {MOST_TEXT_BYTES >> 19} MB")
+        if len(held) > MOST_MESSAGE_BYTES:
+            raise SkippedError("too-large", f"one of its messages is larger than {MOST_MESSAGE_BYTES >> 20} MB")
     if held.strip():
         yield held
+
+
+def _name_of(message: Message, raw: bytes) -> str:
+    """Stays the same wherever the message lies in its mailbox."""
+    mark = hashlib.sha256(header(message, "Message-ID").encode() or raw).hexdigest()[:8]
+    words = [date_of(message)[:10], one_line(header(message, "Subject").replace("/", " "), 60), mark]
+    return " ".join(filter(None, words))
+
+
+def _is_deleted(message: Message) -> bool:
+    flags = {name: header(message, name) for name in _DELETED}
+    return any(re.fullmatch("[0-9a-fA-F]+", value) and int(value, 16) & _DELETED[name] for name, value in flags.items())

@@ -1,58 +1,108 @@
-"""ODT and ODP: the body with its tables and frames, then notes, comments, headers and footers."""
+"""ODT and ODP: the body with its tables and frames, then headers and footers."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from lxml import etree
 
-from kith.ingest.extract.package import Package, attribute, local_name
+from kith.ingest.extract.package import Element, Package, attribute, count, local_name, remove
 from kith.ingest.extract.result import Extracted
 from kith.ingest.extract.writer import Writer
 
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
+_ASIDES = ("note", "annotation", "frame", "custom-shape")
+_MOST_REPEATS = 1000
 
 
 def read(file: BinaryIO, ending: str) -> Extracted:
     package, writer = Package(file), Writer()
-    for root in (package.xml("content.xml").find("{*}body"), package.xml("styles.xml").find("{*}master-styles")):
-        if root is not None:
-            etree.strip_elements(root, "{*}tracked-changes", "{*}note-citation", "{*}binary-data", with_tail=False)
-            _write(writer, root)
-        if ending == "odp":  # whose master pages hold only prompts
-            break
+    content, shared = package.xml("content.xml"), package.xml("styles.xml")
+    write_blocks(writer, _as_shown(content.find("{*}body"), hiding_styles(shared, content)))
+    if ending != "odp":  # whose master pages hold only prompts
         writer.context(0, "")
-    return writer.done(ending, *package.properties())
+        write_blocks(writer, _as_shown(shared.find("{*}master-styles"), hiding_styles(shared)))
+    return writer.done("odp" if ending == "odp" else "odt", *package.properties())
 
 
-def _write(writer: Writer, element: Any) -> None:
+def hiding_styles(*roots: Element) -> set[str]:
+    """The names of the styles that hide text, a sheet or a slide, themselves or through a parent."""
+    styles = {attribute(style, "name"): style for root in roots for style in root.iterfind("*/{*}style")}
+    hiding = set()
+    for name in styles:
+        style, seen = styles.get(name), set()
+        while style is not None and style not in seen and not _visibility(style):
+            seen.add(style)
+            style = styles.get(attribute(style, "parent-style-name"))
+        if style is not None and _visibility(style) in ("none", "false", "hidden"):
+            hiding.add(name)
+    return hiding
+
+
+def write_blocks(writer: Writer, element: Element) -> None:
     pages = 0
     for child in element:
         name = local_name(child)
-        if name in ("p", "h"):
-            asides: list[Any] = []
-            text = "".join(_inline(child, asides))
-            if name == "h":
-                writer.heading(int(attribute(child, "outline-level") or 1), text)
-            else:
-                writer.paragraph(text)
-            for aside in asides:
-                _write(writer, aside)
-        elif name == "table-row":
-            cells = (" ".join("".join(_inline(each, [])) for each in cell.iter("{*}p", "{*}h")) for cell in child)
-            writer.paragraph(" | ".join(filter(None, cells)), b"\n")
+        asides: list[Element] = []
+        if name == "h":
+            writer.heading(count(attribute(child, "outline-level")), inline_text(child, asides))
+        elif name == "p":
+            writer.paragraph(inline_text(child, asides))
+        elif name == "table":
+            rows = (row for row in child.iter("{*}table-row") if next(row.iterancestors("{*}table")) is child)
+            writer.table(_cells(row, asides) for row in rows)
+        elif name == "page":
+            pages += 1
+            writer.page(pages)
+            _write_slide(writer, child)
         else:
-            if name == "page":
-                pages += 1
-                writer.page(pages)
-            _write(writer, child)
+            write_blocks(writer, child)
+        for aside in asides:
+            write_blocks(writer, aside)
 
 
-def _inline(element: Any, asides: list[Any]) -> Iterator[str]:
-    yield element.text or ""
+def inline_text(element: Element, asides: list[Element]) -> str:
+    """A paragraph's or a cell's text. The notes, comments and frames that are anchored in it are added to `asides`."""
+    texts = [element.text or ""]
     for child in element:
         name = local_name(child)
-        if name in ("note", "annotation", "frame", "custom-shape"):
+        if name in _ASIDES:
             asides.append(child)
         else:
-            yield from _SPACES.get(name) or _inline(child, asides)
-        yield child.tail or ""
+            texts.append(_SPACES.get(name) or inline_text(child, asides))
+        texts += [" " if name in ("p", "h") else "", child.tail or ""]
+    return "".join(texts)
+
+
+def _write_slide(writer: Writer, page: Element) -> None:
+    titles = [frame for frame in page.iterfind("{*}frame") if attribute(frame, "class") == "title"]
+    writer.context(1, "")
+    writer.heading(1, " ".join(inline_text(title, []) for title in titles))
+    for title in titles:
+        remove(title)
+    write_blocks(writer, page)
+
+
+def _cells(row: Element, asides: list[Element]) -> Iterator[str]:
+    for cell in row:
+        yield from [inline_text(cell, asides)] * min(count(attribute(cell, "number-columns-repeated")), _MOST_REPEATS)
+
+
+def _visibility(style: Element) -> str:
+    stated = (attribute(properties, "display") or attribute(properties, "visibility") for properties in style)
+    return next(filter(None, stated), "")
+
+
+def _as_shown(root: Element | None, hiding: set[str]) -> Element:
+    """Empties what is deleted or hidden. A hidden slide still counts in the numbering."""
+    if root is None:
+        return etree.Element("none")
+    etree.strip_elements(
+        root, "{*}tracked-changes", "{*}note-citation", "{*}binary-data", "{*}ruby-text", with_tail=False
+    )
+    for element in list(root.iter(etree.Element)):
+        is_hidden = attribute(element, "is-hidden") == "true"
+        if is_hidden and local_name(element) == "hidden-paragraph":
+            element = next(element.iterancestors("{*}p", "{*}h"), element)
+        if is_hidden or attribute(element, "display") == "none" or attribute(element, "style-name") in hiding:
+            element.clear(keep_tail=True)
+    return root

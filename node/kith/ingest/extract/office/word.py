@@ -1,85 +1,151 @@
-"""DOCX: the body with its tables and text boxes, then notes, comments, headers and footers. No deleted text."""
+"""DOCX: the body with its tables and text boxes, then notes, comments, headers and footers.
 
-import re
+python-docx does not model text boxes, notes, revisions or content controls, so the walk is over its XML.
+"""
+
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+import docx.package
+from docx.document import Document
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.oxml.ns import nsmap, qn
+from docx.oxml.parser import parse_xml
+from docx.oxml.text.run import CT_R
+from docx.parts.document import DocumentPart
+from docx.parts.styles import StylesPart
 from lxml import etree
 
-from kith.ingest.extract.office.drawing import write_embedded
-from kith.ingest.extract.package import Package, attribute, local_name
-from kith.ingest.extract.result import Extracted
-from kith.ingest.extract.writer import Writer
+from kith.ingest.extract.office.drawing import without_hidden_shapes, write_embedded
+from kith.ingest.extract.office.word_styles import StyleSheet, is_on, value_at
+from kith.ingest.extract.package import Element, Package, attribute, count, local_name, remove
+from kith.ingest.extract.result import Extracted, ReadInner, Skipped, SkippedError
+from kith.ingest.extract.table import Cell, Grid
+from kith.ingest.extract.writer import Writer, table_row
 
-_CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_INLINE = ("{*}t", *(f"{{*}}{name}" for name in _CHARACTERS))
-_HEADING_STYLE = re.compile(r"heading (\d)|title$", re.IGNORECASE)
+_STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"
+_PARAGRAPH, _TABLE, _IMPORTED = qn("w:p"), qn("w:tbl"), qn("w:altChunk")
 _APPENDED = {
     "Footnotes": ("footnotes",),
     "Endnotes": ("endnotes",),
     "Comments": ("comments",),
     "": ("header", "footer"),
 }
+_REFERENCES = {qn(f"w:{note}Reference"): qn(f"w:{note}") for note in ("footnote", "endnote", "comment")}
 
 
-def read(file: BinaryIO, ending: str) -> Extracted:
+def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
     package, writer = Package(file), Writer()
     main = package.main_part()
-    levels = dict(level for part in package.parts(main, "styles") for level in _heading_levels(package.xml(part)))
-    _write_blocks(writer, _as_shown(package.xml(main)), levels)
-    write_embedded(writer, package, main)
+    document = _open(package, main)
+    styles, related = StyleSheet(document.styles), package.related(main)
+    notes_before = _notes_referred_to(document.element)
+    body = _as_shown(document.element, styles)
+    hidden_notes = notes_before - _notes_referred_to(body)
+    for block in _blocks(body):
+        if block.tag == _IMPORTED and (imported := related.get(attribute(block, "id"))):
+            yield from _write_imported(writer, package, imported.part, read_inner)
+        elif block.tag == _PARAGRAPH and (level := styles.heading_level(block)) is not None:
+            writer.heading(level, _text(block))
+        else:
+            writer.paragraph(_text(block))
+    write_embedded(writer, package, main, body)
     for heading, kinds in _APPENDED.items():
         writer.context(0, heading)
-        parts = (_as_shown(package.xml(part)) for part in package.parts(main, *kinds))
+        parts = [_as_shown(parse_xml(_xml_of(package, part)), styles) for part in package.parts(main, *kinds)]
+        for note in [note for part in parts for note in part if (note.tag, attribute(note, "id")) in hidden_notes]:
+            remove(note)
         for text in dict.fromkeys(_text(block) for part in parts for block in _blocks(part)):
             writer.paragraph(text)
-    return writer.done("docx", *package.properties())
+    yield writer.done("docx", *package.properties())
 
 
-def _heading_levels(styles: Any) -> Iterator[tuple[str, int]]:
-    for style in styles.iterfind("{*}style"):
-        name, outline = style.find("{*}name"), style.find("{*}pPr/{*}outlineLvl")
-        if name is not None and (found := _HEADING_STYLE.match(attribute(name, "val"))):
-            yield attribute(style, "styleId"), int(found[1] or 0)
-        elif outline is not None and attribute(outline, "val") in tuple("012345678"):
-            yield attribute(style, "styleId"), int(attribute(outline, "val")) + 1
+def _open(package: Package, main: str) -> Document:
+    """Part by part. `docx.Document` loads every image, and refuses templates, macros and any dangling reference."""
+    holder = docx.package.Package()
+    part = DocumentPart.load(PackURI(f"/{main}"), CONTENT_TYPE.WML_DOCUMENT_MAIN, _xml_of(package, main), holder)
+    if part.element.tag != qn("w:document"):
+        raise SkippedError("corrupt", "its main part is not a Word document")
+    for name in package.parts(main, "styles")[:1]:
+        styles = StylesPart.load(PackURI(f"/{name}"), CONTENT_TYPE.WML_STYLES, _xml_of(package, name), holder)
+        if styles.element.tag == qn("w:styles"):
+            part.relate_to(styles, RELATIONSHIP_TYPE.STYLES)
+    return Document(part.element, part)
 
 
-def _as_shown(root: Any) -> Any:
-    etree.strip_elements(root, "{*}Fallback", "{*}del", "{*}moveFrom", "{*}tabs", "{*}rt", with_tail=False)
-    for box in list(root.iter("{*}txbxContent")):  # after the paragraph that anchors it, not in its middle
-        if (anchor := next(box.iterancestors("{*}p"), None)) is not None:
+def _xml_of(package: Package, part: str) -> bytes:
+    """python-docx knows only the usual namespace, and a strict file has the same elements in another."""
+    return package.read(part).replace(_STRICT, nsmap["w"].encode())
+
+
+def _notes_referred_to(root: Element) -> set[tuple[str, str]]:
+    return {(_REFERENCES[each.tag], attribute(each, "id")) for each in root.iter(*_REFERENCES)}
+
+
+def _as_shown(root: Element, styles: StyleSheet) -> Element:
+    """Removes what is deleted, hidden or said twice, and moves each text box after the paragraph that anchors it."""
+    for row in list(root.iter(qn("w:tr"))):
+        if is_on(value_at(row, "w:trPr", "w:hidden")):
+            remove(row)
+    etree.strip_elements(root, "{*}Fallback", "{*}del", "{*}moveFrom", "{*}rt", with_tail=False)
+    for run in list(root.iter("{*}r")):
+        paragraph = next(run.iterancestors(_PARAGRAPH), None)
+        # Old versions of Word hide every comment's mark, though the comment shows.
+        if paragraph is not None and styles.hides(run, paragraph) and run.find(qn("w:commentReference")) is None:
+            remove(run)
+    for page_break in root.iter(qn("w:br")):
+        page_break.attrib.clear()  # python-docx would join the words on its two sides
+    for box in list(without_hidden_shapes(root).iter("{*}txbxContent")):
+        if (anchor := next(box.iterancestors(_PARAGRAPH), None)) is not None:
             anchor.addnext(box)
     return root
 
 
-def _blocks(element: Any) -> Iterator[Any]:
+def _write_imported(writer: Writer, package: Package, part: str, read_inner: ReadInner) -> Iterator[Skipped]:
+    """An `altChunk` is a whole file of HTML, RTF or the like, which Word shows in its place."""
+    if part not in package:
+        return
+    # Microsoft's SDK names every such part .dat, so there the content must decide.
+    for found in read_inner(part.removesuffix(".dat"), package.read(part)):
+        if isinstance(found, Extracted):
+            writer.include(found)
+        elif found.reason != "no-text":
+            yield Skipped(found.reason, found.detail, part.rpartition("/")[2])
+
+
+def _blocks(element: Element) -> Iterator[Element]:
     for child in element:
-        if child.tag.endswith(("}p", "}tbl")):
+        if child.tag in (_PARAGRAPH, _TABLE, _IMPORTED):
             yield child
         else:
             yield from _blocks(child)
 
 
-def _write_blocks(writer: Writer, root: Any, levels: dict[str, int]) -> None:
-    for block in _blocks(root):
-        style = next(block.iter("{*}pStyle"), None) if block.tag.endswith("}p") else None
-        if style is not None and (level := levels.get(attribute(style, "val"))) is not None:
-            writer.heading(level, _text(block))
-        else:
-            writer.paragraph(_text(block))
+def _text(block: Element) -> str:
+    if block.tag == _TABLE:
+        grid = Grid()
+        rows = (table_row(grid.next_row(_cells(row))) for row in _own(block, "w:tr"))
+        return "\n".join(filter(None, rows))
+    return "".join(map(_run_text, block.iter("{*}r")))
 
 
-def _text(block: Any) -> str:
-    if block.tag.endswith("}p"):
-        return "".join([each.text or _CHARACTERS.get(local_name(each), "") for each in block.iter(*_INLINE)])
-    rows = (row for row in block.iter("{*}tr") if next(row.iterancestors("{*}tbl")) is block)
-    return "\n".join(" | ".join(filter(None, map(_cell, _cells(row)))) for row in rows)
+def _run_text(run: Element) -> str:
+    if isinstance(run, CT_R):
+        return run.text
+    return "".join(each.text or "" for each in run if local_name(each) == "t")  # of a formula or a drawing
 
 
-def _cells(row: Any) -> Iterator[Any]:
-    return (cell for cell in row.iter("{*}tc") if next(cell.iterancestors("{*}tr")) is row)
+def _cells(row: Element) -> Iterator[Cell]:
+    if skipped := count(value_at(row, "w:trPr", "w:gridBefore"), 0):
+        yield Cell("", skipped)
+    for cell in _own(row, "w:tc"):
+        text = " ".join(
+            _text(block).replace(" | ", "; ") if block.tag == _TABLE else _text(block) for block in _blocks(cell)
+        )
+        yield Cell(text, count(value_at(cell, "w:tcPr", "w:gridSpan")))
 
 
-def _cell(cell: Any) -> str:
-    return " ".join(" ".join(map(_text, _blocks(cell))).split())
+def _own(parent: Element, name: str) -> Iterator[Element]:
+    """A table's rows or a row's cells, even inside content controls, but not those of a nested table."""
+    return (each for each in parent.iter(qn(name)) if next(each.iterancestors(parent.tag)) is parent)
