@@ -1,5 +1,6 @@
 """A store's tables. Released steps never change: add a migration to the end."""
 
+from kith.store.content.news import note_all
 from kith.store.keyword_index.writing import index_again
 from kith.store.sqlite.migrations import Migration
 
@@ -99,6 +100,18 @@ END;
 CREATE TRIGGER recognitions_go_with_their_scans AFTER DELETE ON scans BEGIN
     DELETE FROM recognitions WHERE key = old.key AND NOT EXISTS (SELECT 1 FROM scans WHERE key = old.key);
 END;
+
+-- The head's seq and the time at which each document's text last changed, and at which it was added.
+CREATE TABLE news (
+    document INTEGER PRIMARY KEY, burst TEXT NOT NULL, seq INTEGER NOT NULL, at INTEGER NOT NULL,
+    added_seq INTEGER NOT NULL, added_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX news_by_burst ON news (burst, at, seq);
+CREATE TRIGGER news_goes_with_its_document AFTER DELETE ON documents BEGIN
+    DELETE FROM news WHERE document = old.number;
+END;
+-- In a store that is derived from another, one row: the state of the parent that it has caught up with.
+CREATE TABLE followed (seq INTEGER NOT NULL, stamp INTEGER NOT NULL) STRICT;
 """
 
 _BACK_TO_FORMAT_1 = """
@@ -108,6 +121,19 @@ DROP TABLE names;
 DROP TRIGGER scans_go_with_their_file;
 DROP TABLE scans;
 DROP TABLE recognitions;
+DROP TRIGGER news_goes_with_its_document;
+DROP TABLE news;
+DROP TABLE followed;
 """
 
-MIGRATIONS = [Migration(_FORMAT_1), Migration(_FORMAT_2, _BACK_TO_FORMAT_1, then=(index_again,))]
+MIGRATIONS = [
+    Migration(_FORMAT_1),
+    Migration(
+        _FORMAT_2,
+        _BACK_TO_FORMAT_1,
+        then=(
+            index_again,
+            note_all,
+        ),
+    ),
+]

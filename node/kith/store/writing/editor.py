@@ -1,9 +1,10 @@
 """A write to one's own store: rows, tree and signed head commit together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from kith.errors import RefusedError
+from kith.store.content import news
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft
 from kith.store.manifest import Tree
@@ -26,11 +27,17 @@ class Editor:
         """Add a document, or replace `old`, whose id it takes."""
         number, record = self._rows.save(draft.with_id(old.record.id) if old else draft, old, source, file, reuse)
         self.tree.put(number, record)
+        seq = self.tree.seq if self.snapshot.state.head else news.UNKNOWN_SEQ
+        news.note(self.snapshot.db, number, draft.record, old.record if old else None, seq)
         return number
 
     def remove(self, number: int) -> None:
         self.tree.drop(number)
         self._rows.remove(number)
+
+    def free_paths(self, numbers: Sequence[int]) -> None:
+        """Let documents swap paths. Each of these must be saved or removed before the write ends."""
+        self._rows.free_paths(numbers)
 
     def sign(self, identity: Identity) -> None:
         self._rows.flush()

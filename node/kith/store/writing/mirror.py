@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import apsw
 from msgspec import Struct
 
-from kith.store.content import chunks, documents
+from kith.store.content import chunks, documents, news
 from kith.store.content.draft import Draft
 from kith.store.manifest import Tree
 from kith.store.store import Snapshot
@@ -51,14 +51,16 @@ def apply(
         except apsw.ConstraintError:
             raise InvalidError("two of its documents have one path or id") from None
         displaced.discard(number)
+        seq = head.seq if state.head else news.UNKNOWN_SEQ
+        news.note(snapshot.db, number, arrival.draft.record, old.record if old else None, seq)
         changes.added += not old
         changes.updated += bool(old and old.record != arrival.draft.record)
         if fingerprint and any(arrival.vectors):
             ids = chunks.cuts(snapshot, number, 0, len(arrival.vectors))
             waiting |= {id: vector for id, vector in zip(ids, arrival.vectors, strict=True) if vector}
         if len(waiting) >= _VECTORS_AT_ONCE:
-            _add_vectors(snapshot, waiting, fingerprint)
-    _add_vectors(snapshot, waiting, fingerprint)
+            add_vectors(snapshot, waiting, fingerprint)
+    add_vectors(snapshot, waiting, fingerprint)
     for number in displaced:
         rows.remove(number)
     rows.flush()
@@ -69,7 +71,8 @@ def apply(
     return changes
 
 
-def _add_vectors(snapshot: Snapshot, waiting: dict[int, bytes], fingerprint: str) -> None:
+def add_vectors(snapshot: Snapshot, waiting: dict[int, bytes], fingerprint: str) -> None:
+    """Store vectors that were made elsewhere, by chunk id, and empty `waiting`."""
     if waiting:
         import numpy as np
 

@@ -1,0 +1,145 @@
+"""A derived store: a folder or a tag of another, published with a manifest, statistics and chunk ids of its own.
+
+Its readers must learn nothing of the rest of the parent. So it holds only what its own documents say, it is signed
+only when they change, and they are written in order of path, not in the order that the parent holds them.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from kith.store.content import chunks, documents, facets
+from kith.store.content.documents import Stored
+from kith.store.content.draft import Draft
+from kith.store.store import Snapshot
+from kith.store.writing.editor import Editor
+from kith.store.writing.mirror import add_vectors
+from kith.store.writing.rows import drop_vectors
+from kith_protocol.manifest import ChunkRecord, DocumentRecord
+
+_DOCUMENTS_AT_ONCE = 200
+_VECTORS_AT_ONCE = 4096
+
+
+class Selection(Struct, frozen=True):
+    """The documents that are under a folder and have a tag. Either may be left out."""
+
+    folder: str = ""  # with a slash before it and none after; it may also be one document
+    tag: str = ""
+
+    def path_within(self, path: str) -> str | None:
+        """A path as readers see it: the folder is their root, since those above it are not theirs to know."""
+        if path == self.folder:
+            return path[path.rindex("/") :]
+        return path.removeprefix(self.folder) if path.startswith(f"{self.folder}/") else None
+
+
+class Member(NamedTuple):
+    number: int
+    path: str
+    seq: int  # of the last write to its slot
+
+
+class Followed(NamedTuple):
+    """How far a derived store has followed its parent."""
+
+    seq: int = -1
+    stamp: int = -1
+
+
+def followed(snapshot: Snapshot) -> Followed:
+    return Followed(*(snapshot.db.execute("SELECT seq, stamp FROM followed").get or ()))
+
+
+def members(parent: Snapshot, selection: Selection) -> dict[str, Member]:
+    """By id, in order of path."""
+    where, bound = ["true"], []
+    if selection.folder:
+        where.append("(path = ? OR path >= ? AND path < ?)")
+        bound += [selection.folder, *facets.folder_range(selection.folder)]
+    if selection.tag:
+        where.append("number IN (SELECT document FROM facets WHERE key = ? AND value = ?)")
+        bound += next(facets.described([selection.tag], ()))
+    rows = parent.db.execute(
+        f"""SELECT id, number, path, seq FROM documents JOIN slots ON document = number
+            WHERE {" AND ".join(where)} ORDER BY path""",
+        bound,
+    )
+    return {id: Member(number, path, seq) for id, number, path, seq in rows}
+
+
+def follow(parent: Snapshot, editor: Editor, selection: Selection) -> None:
+    """Make the editor's store hold what the selection picks from the parent now. Nothing is embedded."""
+    own, before = editor.snapshot, followed(editor.snapshot)
+    if own.state.model != parent.state.model or own.state.fingerprint not in ("", parent.state.fingerprint):
+        own.state.model = parent.state.model
+        drop_vectors(own)
+    if parent.state.seq != before.seq:
+        # After a restore by hand, the parent's slots do not show what changed.
+        _follow_documents(parent, editor, selection, before.seq if parent.state.seq > before.seq else -1)
+    own.db.execute("REPLACE INTO followed (rowid, seq, stamp) VALUES (1, ?, ?)", (parent.state.seq, parent.state.stamp))
+
+
+def copy_vectors(parent: Snapshot, own: Snapshot) -> None:
+    """A vector is made from its chunk, title and headings alone, so the parent's says nothing of anything else."""
+    twin = "SELECT vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
+    waiting = own.db.execute("SELECT id, input_key FROM unembedded CROSS JOIN chunks ON id = chunk").fetchall()
+    for start in range(0, len(waiting) if parent.state.embedded else 0, _VECTORS_AT_ONCE):
+        batch = waiting[start : start + _VECTORS_AT_ONCE]
+        found = {id: vector for id, key in batch if (vector := parent.db.execute(twin, (key,)).get)}
+        add_vectors(own, found, parent.state.fingerprint)
+
+
+def _follow_documents(parent: Snapshot, editor: Editor, selection: Selection, since: int) -> None:
+    own, wanted = editor.snapshot, members(parent, selection)
+    held = {id: (number, path) for id, number, path in own.db.execute("SELECT id, number, path FROM documents")}
+    for id in sorted(held.keys() - wanted.keys(), key=lambda id: held[id][1]):
+        editor.remove(held[id][0])
+    moved = {id for id in held.keys() & wanted.keys() if held[id][1] != selection.path_within(wanted[id].path)}
+    editor.free_paths([held[id][0] for id in moved])
+    # A document's references are kept only while their targets are inside, so they can change when it does not.
+    linking = _with_references(parent) if moved or held.keys() != wanted.keys() else set()
+    stale = [
+        each.number
+        for id, each in wanted.items()
+        if id not in held or id in moved or each.seq > since or each.number in linking
+    ]
+    paths = {each.path for each in wanted.values()}
+    for stored in _read(parent, stale):
+        own.store.traffic.give_way()
+        record = _as_shared(stored.record, selection, wanted, paths)
+        old = documents.with_id(own, record.id)
+        if not old or old.record != record:
+            editor.save(_draft_of(parent, stored, record), old)
+
+
+def _with_references(parent: Snapshot) -> set[int]:
+    """Only notes can have any."""
+    return {number for (number,) in parent.db.execute("SELECT number FROM documents WHERE source IS NULL")}
+
+
+def _read(parent: Snapshot, numbers: list[int]) -> Iterator[Stored]:
+    for start in range(0, len(numbers), _DOCUMENTS_AT_ONCE):
+        yield from documents.numbered(parent, numbers[start : start + _DOCUMENTS_AT_ONCE]).values()
+
+
+def _as_shared(record: DocumentRecord, selection: Selection, ids: dict[str, Member], paths: set[str]) -> DocumentRecord:
+    """Citations are left out altogether: a proof holds another document's text, and the head of its whole store."""
+    refs = []
+    for ref in record.refs:
+        if ref.startswith("id:") and ref.removeprefix("id:") in ids:
+            refs.append(ref)
+        elif ref in paths:
+            refs.append(selection.path_within(ref) or ref)
+    return structs.replace(record, path=selection.path_within(record.path), refs=tuple(refs), cites=())
+
+
+def _draft_of(parent: Snapshot, stored: Stored, record: DocumentRecord) -> Draft:
+    text = documents.text_of(parent, stored)
+    cuts = chunks.cuts(parent, stored.number, 0, record.chunks).values()
+    records = [
+        ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts
+    ]
+    tree = parent.db.execute("SELECT hashes FROM chunk_trees WHERE document = ?", (stored.number,)).get
+    return Draft(record, text, records, tree)
