@@ -1,15 +1,15 @@
 import os
 import shutil
-import signal
-import threading
 
+import psutil
 import pytest
 from msgspec import structs
 
 from kith.errors import NotFoundError
+from kith.home.system.child import Child
 from kith.ingest.pipeline import reader
 from kith.store.content import sources
-from tests.homes import paths, wait_for, write_files
+from tests.homes import paths, write_files
 from tests.ingest import samples
 
 LONG = "".join(f"## Part {number}\n\nParagraph number {number} about gardens.\n\n" for number in range(6))
@@ -152,18 +152,15 @@ def test_an_unreadable_subfolder_or_an_unplugged_drive_keeps_its_documents(node,
     assert listing(node) == ["/docs/a.md", "/docs/shut/b.md", "/docs/usb/c.md"]
 
 
-@pytest.mark.parametrize(("sign", "reason"), [(signal.SIGSEGV, "crashed"), (signal.SIGSTOP, "timeout")])
-def test_a_parser_that_crashes_or_hangs_costs_only_its_file(node, folder, monkeypatch, sign, reason):
-    started = []
+@pytest.mark.parametrize(("mishap", "reason"), [("kill", "crashed"), ("suspend", "timeout")])
+def test_a_parser_that_crashes_or_hangs_costs_only_its_file(node, folder, monkeypatch, mishap, reason):
+    def receive_first(child, seconds):
+        monkeypatch.setattr(Child, "receive", receive)
+        getattr(psutil.Process(child.process.pid), mishap)()
+        return receive(child, 0.3 if reason == "timeout" else seconds)
 
-    def start(self, real=reader.Reader._start):
-        started.append(real(self))
-        monkeypatch.setattr(reader, "SECONDS_FOR_A_FILE", 60 if len(started) > 1 or reason == "crashed" else 0.3)
-        if len(started) == 1:
-            threading.Thread(target=lambda: wait_for(lambda: self._deadline) and started[0].send_signal(sign)).start()
-        return started[-1]
-
-    monkeypatch.setattr(reader.Reader, "_start", start)
+    receive = Child.receive
+    monkeypatch.setattr(Child, "receive", receive_first)
     report = node.add(write_files(folder, {"a.docx": samples.word(), "b.docx": samples.word()}))
     assert [(skip.path, skip.reason) for skip in report.skipped] == [("/docs/a.docx", reason)]
     assert node.get("/docs/a.docx").metadata == {"skipped": reason}

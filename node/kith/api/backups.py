@@ -15,7 +15,8 @@ from kith.access.book.schema import MIGRATIONS as BOOK_MIGRATIONS
 from kith.api.parts import Parts
 from kith.errors import BadInputError, ConflictError, DamagedError
 from kith.home.key import load_identity
-from kith.home.private_files import flush_to_disk, write_private
+from kith.home.private_files import write_private
+from kith.home.system.files import flush_to_disk
 from kith.store.sqlite.database import Database
 from kith.store.sqlite.migrations import copy_database
 

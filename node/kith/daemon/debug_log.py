@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
+from kith.home.system.files import private_opener
 from kith.support.repeats import RepeatFilter
 
 MOST_BYTES = 1_000_000  # in the file, and again in the one before it
@@ -37,7 +37,7 @@ def _places(error: BaseException | None) -> Iterator[str]:
 
 class _PrivateFile(RotatingFileHandler):
     def _open(self) -> io.TextIOWrapper:
-        return open(self.baseFilename, "a", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600))
+        return open(self.baseFilename, "a", encoding="utf-8", opener=private_opener)
 
     def handleError(self, record: Any) -> None:
         """On a full disk the line is lost, and nothing else is."""

@@ -1,6 +1,5 @@
 """Whether a daemon serves a home, and where. It holds a lock while it lives, so a stale file misleads nobody."""
 
-import fcntl
 import json
 import os
 import time
@@ -8,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kith.errors import ConflictError
+from kith.home.system.files import private_opener
+from kith.home.system.locking import try_lock
 
 _FILE = "daemon.json"
 
@@ -16,9 +17,7 @@ def find_daemon(home: str | os.PathLike[str]) -> tuple[str, int] | None:
     """Its host and port."""
     try:
         with open(os.path.join(home, _FILE), "rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(file, shared=True):
                 host, port = json.load(file)
                 return host, port
     except (OSError, ValueError):  # none has run, or it is still starting
@@ -28,13 +27,11 @@ def find_daemon(home: str | os.PathLike[str]) -> tuple[str, int] | None:
 
 @contextmanager
 def claim(home: str | os.PathLike[str]) -> Iterator[None]:
-    with open(os.open(os.path.join(home, _FILE), os.O_RDWR | os.O_CREAT, 0o600), "wb") as file:
+    with open(os.path.join(home, _FILE), "ab", opener=private_opener) as file:
         for _ in range(50):  # a command may be looking at this moment
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if try_lock(file):
                 break
-            except BlockingIOError:
-                time.sleep(0.01)
+            time.sleep(0.01)
         else:
             raise ConflictError("A kith daemon already serves this home. Stop it first, or use that one.")
         file.truncate(0)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from kith.errors import UnavailableError
+from kith.home.system.files import make_private
 
 
 def find_home(home: str | os.PathLike[str] | None = None) -> Path:
@@ -19,8 +20,7 @@ def prepare_home(home: Path) -> None:
     try:
         for folder in (home, home / "stores", home / "mirrors"):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-        if home.stat().st_mode & 0o077:
-            home.chmod(home.stat().st_mode & 0o700)
+        make_private(home)
     except OSError as error:
         raise UnavailableError(
             f"kith cannot use {home} as its home ({error.strerror}). Fix that, or set KITH_HOME to another folder."

@@ -2,24 +2,15 @@
 
 import contextlib
 import os
-import sys
 from pathlib import Path
-from typing import IO
 
-
-def flush_to_disk(file: IO[bytes]) -> None:
-    """On macOS a plain fsync stops at the drive's cache. Some of its file systems offer nothing more."""
-    file.flush()
-    os.fsync(file.fileno())
-    if sys.platform == "darwin":
-        import fcntl
-
-        with contextlib.suppress(OSError):
-            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+from kith.home.system.files import flush_to_disk, make_private, private_opener
 
 
 def write_private(path: Path, data: bytes) -> Path:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+    with open(path, "wb", opener=private_opener) as file:
+        with contextlib.suppress(PermissionError):  # as on a memory stick, which has no permissions
+            make_private(path)
         file.write(data)
         flush_to_disk(file)
     return path

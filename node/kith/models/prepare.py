@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from kith.errors import BadInputError, ModelError
-from kith.home.private_files import flush_to_disk
+from kith.home.system.files import flush_to_disk
 from kith.models import graph
 from kith.models.calibration import PAIRS, calibrate
 from kith.models.card import Card, Pooling

@@ -1,29 +1,24 @@
 """ONNX Runtime as kith uses it: each call has one thread, and there is one call for each core."""
 
 import functools
-import os
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from kith.errors import ModelError
+from kith.home.system.processes import after_fork, thread_for_each_core
 
 _BACKGROUND_NICENESS = 10
 
 
 @functools.cache
 def workers(background: bool = False) -> ThreadPoolExecutor:
-    """Background threads give way to searches. Only Linux keeps a priority for each thread."""
-    if sys.platform != "linux":
-        return ThreadPoolExecutor(os.cpu_count(), "model")
-    niceness = _BACKGROUND_NICENESS if background else 0
-    return ThreadPoolExecutor(len(os.sched_getaffinity(0)), "model", os.nice, (niceness,))
+    """Background threads give way to searches."""
+    return thread_for_each_core("model", _BACKGROUND_NICENESS if background else 0)
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=workers.cache_clear)  # a child has none of their threads
+after_fork(workers.cache_clear)
 
 
 def open_session(graph: Path, providers: Sequence[str], *, optimise: bool = True, keep_memory: bool = True) -> Any:

@@ -1,11 +1,11 @@
 """Embeds a query once for each model, in a thread, so that keyword work goes on meanwhile."""
 
 import functools
-import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from kith.errors import KithError
+from kith.home.system.processes import after_fork
 from kith.models.card import Card, Embedder
 from kith.models.language_fit import familiarity
 from kith.models.loading import load_embedder
@@ -22,7 +22,7 @@ def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(8, "query")
 
 
-os.register_at_fork(after_in_child=_threads.cache_clear)
+after_fork(_threads.cache_clear)
 
 
 def scale_of(card: Card, question: Question) -> Scale:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import signal
 import socket
 from collections.abc import Callable
 from contextlib import closing
@@ -19,6 +18,7 @@ from kith.fronts.http.app import build_app
 from kith.fronts.text import safe_text
 from kith.home import daemon_file
 from kith.home.config import ServeConfig
+from kith.home.system.processes import when_told_to_stop
 from kith.support.repeats import RepeatFilter
 
 
@@ -44,8 +44,7 @@ def serve(node: Node, config: ServeConfig, agent: Agent, ready: Callable[[dict[s
 
         async def run() -> None:
             stop = asyncio.Event()
-            for number in (signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            when_told_to_stop(asyncio.get_running_loop(), stop.set)
             runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
             await runner.setup()
             try:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from kith.home.birth import folder_identity
+from kith.home.system.birth import folder_identity
 from kith.ingest.extract.formats import version_of
 from kith.ingest.sources.folder import Scan, is_bare, scan
 from kith.ingest.sources.ignore import Rules

@@ -22,6 +22,7 @@ from libp2p.stream_muxer.yamux.yamux import FLAG_SYN, TYPE_PING, YAMUX_HEADER_FO
 from msgspec import Struct
 from noise.exceptions import NoiseInvalidMessage, NoiseValueError
 
+from kith.home.system.sockets import SHARE_PORT
 from kith.peers.addresses import Address
 from kith.peers.transport.faults import NETWORK_FAULTS, LinkError, contained, short_id
 from kith.peers.transport.framing import (
@@ -98,7 +99,7 @@ async def open_socket(address: Address, *, shared_port: Address | None = None) -
     family, *_, target = min(options, key=lambda option: option[0] != socket.AF_INET)
     raw = trio.socket.socket(family)
     try:
-        raw.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        raw.setsockopt(socket.SOL_SOCKET, SHARE_PORT, 1)
         await raw.bind((shared_port.host or None, shared_port.port))
         await raw.connect(target)
         return Socket(trio.SocketStream(raw))

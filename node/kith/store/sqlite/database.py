@@ -14,7 +14,7 @@ import apsw
 
 from kith.errors import ConflictError, DamagedError, DiskFullError, KithError, UnavailableError
 from kith.home.private_files import create_once
-from kith.home.processes import refuse_if_open_in_stopped
+from kith.home.system.stopped import refuse_if_open_in_stopped
 from kith.store.sqlite.migrations import Migration, migrate, newer_error
 from kith.store.sqlite.pool import POOL
 

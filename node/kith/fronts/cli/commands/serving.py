@@ -74,13 +74,15 @@ def ui(no_open: Annotated[bool, Option("--no-open", help="Only print the link.")
     """Open the web page, starting the daemon if need be."""
     import webbrowser
 
+    from kith.home.system.processes import STOP_COMMAND
+
     with kith.Node() as node:
         started = None if find_daemon(node.home) else _start_daemon(node)
         reply, address = call_daemon(node.home, "/v1/link", {}), node.status().daemon
     if not reply:
         raise UnavailableError("The daemon does not answer. Stop it, and run `kith ui` again.")
     if started:
-        terminal.say(f"Started the daemon. It runs until you stop it with: kill {started}")
+        terminal.say(f"Started the daemon. It runs until you stop it with: {STOP_COMMAND} {started}")
     url = f"{address}/#code={reply['code']}"
     terminal.show({"url": url, "started": started}, url)
     if not no_open and not terminal.as_json and sys.stdout.isatty():
@@ -92,23 +94,26 @@ def _start_daemon(node: "kith.Node") -> int:
     import socket
     import subprocess
 
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind(("127.0.0.1", node.config.serve.port))
-            port = node.config.serve.port
-        except OSError:
-            port = 0
+    from kith.home.system.files import private_opener
+    from kith.home.system.processes import DETACHED
+
+    port = node.config.serve.port
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        port = 0
     log = node.home / "daemon.log"
-    with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as output:
+    with open(log, "wb", opener=private_opener) as output:
         command = [sys.executable, "-P", "-m", "kith", "serve", "--port", str(port)]
         environment = os.environ | {"KITH_HOME": str(node.home)}
         daemon = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, start_new_session=True
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, **DETACHED
         )
     deadline = time.monotonic() + _START_SECONDS
     while not find_daemon(node.home):
         if daemon.poll() is not None or time.monotonic() > deadline:
-            raise UnavailableError(f"The daemon did not start. {log.read_text().strip().rpartition('kith: ')[2]}")
+            raise UnavailableError(
+                f"The daemon did not start. {log.read_text('utf-8', 'replace').strip().rpartition('kith: ')[2]}"
+            )
         time.sleep(0.05)
     return daemon.pid
