@@ -1,10 +1,10 @@
-"""Plain text, source code, JSON, reStructuredText and Org: the text as it stands."""
+"""Plain text, JSON, reStructuredText and Org: the text as it stands."""
 
 import re
 from typing import BinaryIO
 
 from kith.ingest.extract.decoding import as_utf8, with_line_feeds
-from kith.ingest.extract.result import Extracted, Section, SkippedError
+from kith.ingest.extract.result import Extracted, Section
 from kith.ingest.extract.writer import Outline, dublin_core, one_line
 
 _SNIFFED = 4096
@@ -13,17 +13,12 @@ _ORG_KEYWORD = re.compile(
     rb"^(?:\xef\xbb\xbf)?#\+(title|author|date|filetags): *([^\n]*)", re.MULTILINE | re.IGNORECASE
 )
 _RST_HEADING = re.compile(rb"^(?:([=~^*#\"'+`-])\1{2,}\r?\n *)?(\S[^\n]*)\n([=~^*#\"'+`-])\3{2,}\r?$", re.MULTILINE)
-_PRIVATE_KEY = re.compile(
-    rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY|\s*PuTTY-User-Key-File|.{0,500}\"private_key\"", re.DOTALL
-)
 
 
 def read(file: BinaryIO, ending: str) -> Extracted:
     start = file.read(_SNIFFED)
     if b"\0" in start:
         as_utf8(start)  # refuses a large binary file before all of it is read
-    if _PRIVATE_KEY.match(start):
-        raise SkippedError("locked", "it is a private key, which kith never indexes")
     text = as_utf8(start + file.read())
     if ending == "org":
         return _org(text)

@@ -1,12 +1,12 @@
-import io
 import json
 import zipfile
 
 import pymupdf
 import pytest
 
-from kith.ingest.extract import extract, package
+from kith.ingest.extract import package
 from kith.ingest.extract.result import Skipped
+from tests.formats.reading import read, text_of
 from tests.homes import paths, write_files
 from tests.ingest import samples
 
@@ -45,14 +45,6 @@ FILES = {
     "a.rst": ("Guide\n=====\n\nread me\n", ["read me"], []),
     "a.py": ("def parse_rows():\n    pass\n", ["parse_rows"], []),
 }
-
-
-def read(name, data):
-    return list(extract(name, io.BytesIO(data if isinstance(data, bytes) else data.encode())))
-
-
-def text_of(name, data):
-    return " ".join(" ".join(each.text.decode() for each in read(name, data)).split())
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -122,7 +114,8 @@ def test_text_reads_alike_however_it_was_saved(encoding, node, folder):
         )
     )
     hit = node.search("creme brulee").citations[0]
-    assert (hit.title, hit.tags) == ("Café", ("food",)) and "crème brûlée costs 5 €" in hit.snippet
+    assert (hit.title, hit.tags) == ("Café", ("food",))
+    assert "crème brûlée costs 5 €" in hit.snippet
 
 
 def test_old_mac_line_ends_and_colour_codes_hide_nothing(node, folder):
@@ -154,7 +147,8 @@ def test_escapes_in_json_hide_no_word(node, folder):
 )
 def test_frontmatter_becomes_metadata_and_tags(block, title, tags, metadata):
     (found,) = read("a.md", f"{block}\nbody\n")
-    assert (found.title, found.tags) == (title, tags) and metadata.items() <= found.metadata.items()
+    assert (found.title, found.tags) == (title, tags)
+    assert metadata.items() <= found.metadata.items()
 
 
 def test_a_mailbox_gives_a_document_for_each_message_and_attachment(node, folder):
@@ -167,7 +161,8 @@ def test_a_mailbox_gives_a_document_for_each_message_and_attachment(node, folder
         write_files(folder, {"in.mbox": samples.mailbox(samples.mail(2, "Re: Roof", "ladders on Friday"), first)})
     )
     assert (report.added, report.updated, report.unchanged) == (1, 0, 2)
-    assert node.search("slates").citations[0].document_id == before.document_id and "looks bad" in before.snippet
+    assert node.search("slates").citations[0].document_id == before.document_id
+    assert "looks bad" in before.snippet
     assert node.search("ladders").citations[0].heading_path == ("Roof",)
     assert paths(node.search("flashing")) == [f"{before.path}/quote.docx"]
 
@@ -182,12 +177,17 @@ def test_a_mailbox_gives_a_document_for_each_message_and_attachment(node, folder
         ("a.docx", samples.word()[:2000], "corrupt"),
         ("a.mp4", b"ftyp", "unsupported"),
         ("a.dat", bytes(range(256)) * 40, "unsupported"),
-        ("a.txt", b"-----BEGIN OPENSSH PRIVATE KEY-----\n", "locked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_that_gives_nothing_says_why(name, data, reason):
     assert [each.reason for each in read(name, data)] == [reason]
+
+
+def test_a_private_key_is_not_indexed(node, folder):
+    report = node.add(write_files(folder, {"a.txt": "-----BEGIN OPENSSH PRIVATE KEY-----\n"}))
+    assert [skip.path for skip in report.skipped] == ["/docs/a.txt"]
+    assert not node.search("openssh").citations
 
 
 def test_an_archive_that_expands_too_far_is_refused_unopened(monkeypatch):
