@@ -1,19 +1,21 @@
 """Indexing: bringing sources up to date, and what was left out."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from kith.api import folder_stores
 from kith.api.consent import require_consent
 from kith.api.parts import Parts, listed
 from kith.api.stores import embed_waiting
-from kith.errors import KithError, NotFoundError
+from kith.errors import KithError, ModelError, NotFoundError
 from kith.ingest.indexing import IndexReport, read_sources
 from kith.ingest.sources.addresses import places_at
 from kith.ingest.sources.layout import Place
 from kith.ingest.sources.passes import Pass
-from kith.store.content import sources
+from kith.store.content import scans, sources
 from kith.store.content.sources import WAITING, Skip
 from kith.store.store import Store
 from kith.support.progress import Progress, quiet
@@ -40,7 +42,9 @@ def index(
     `yes` lets in what waits for consent in shared stores, as `approve` does.
     """
     work: dict[Store, list[Place]] = {}
-    report, names = IndexReport(), listed(stores) or parts.catalogue.names()
+    folder_stores.note_use(parts, listed(stores))
+    report = IndexReport(notices=folder_stores.expire_unused(parts))
+    names = listed(stores) or parts.catalogue.names()
     for opened in map(parts.own_store, names):
         try:
             places = places_at(opened, os.fspath(path) if path else None)
@@ -102,11 +106,61 @@ def index_places(
     *,
     rebuild: bool = False,
     agreed: bool = False,
+    ocr_seconds: float = math.inf,
 ) -> IndexReport:
-    report = IndexReport()
+    """The stages in turn, each for all the stores: text, so that it can be searched at once, then vectors, then OCR."""
     progress("reading", 0, 0)
-    for store, places in work.items():
-        report.include(read_places(parts, store, places, progress, rebuild=rebuild, agreed=agreed))
+    reports = {
+        store: read_places(parts, store, places, progress, rebuild=rebuild, agreed=agreed)
+        for store, places in work.items()
+    }
     for store in work if embed else ():
-        report.include(embed_waiting(parts, store, progress))
-    return report
+        reports[store].include(embed_waiting(parts, store, progress))
+    whole = IndexReport()
+    for store, report in reports.items():
+        if recognise_places(parts, store, work[store], report, embed, progress, ocr_seconds):
+            report.notices.append(f"Some scans and images are not read yet. Finish with `kith index -s {store.name}`.")
+        whole.include(report)
+    return whole
+
+
+def recognise_places(
+    parts: Parts,
+    store: Store,
+    places: Sequence[Place] | None,
+    report: IndexReport,
+    embed: bool,
+    progress: Progress,
+    patience: float = math.inf,
+) -> bool:
+    """Run OCR on what waits in these places, or anywhere, and amend `report`. Returns whether there is more to do."""
+    with store.read() as snapshot:
+        if not scans.has_work(snapshot.db):
+            return False
+    from kith.ingest.ocr.stage import Stage
+
+    def read_again(files: list[Place]) -> None:
+        before = set(_skips_of(store, files))
+        again = read_places(parts, store, files)
+        # Its documents were counted when their names or their real text came in.
+        report.skipped = [skip for skip in report.skipped if skip not in before] + _skips_of(store, files)
+        report.removed += again.removed
+        if embed:
+            embedded = embed_waiting(parts, store, progress)
+            report.embedded += embedded.embedded
+            report.notices += [notice for notice in embedded.notices if notice not in report.notices]
+
+    others = [other for name in parts.catalogue.names() if name != store.name and (other := parts.catalogue.find(name))]
+    stage = Stage(store, others, parts.config.providers, read_again)
+    try:
+        return stage.run(places, progress, patience)
+    except ModelError as error:
+        report.notices.append(f"The scans and images of {store.name} are found by name alone for now. {error}")
+        return False
+    finally:
+        report.recognised += stage.recognised
+
+
+def _skips_of(store: Store, places: Sequence[Place]) -> list[Skip]:
+    with store.read() as snapshot:
+        return [skip for place in places for skip in sources.skips(snapshot.db, place.source, place.part)]

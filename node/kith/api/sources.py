@@ -1,16 +1,17 @@
 """A store's sources: adding them, their rules, where they are, and removing them."""
 
 import functools
+import math
 import os
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
 
+from kith.api import folder_stores
 from kith.api.consent import require_consent
 from kith.api.indexing import index_places
 from kith.api.parts import DEFAULT_STORE, Parts, listed
-from kith.errors import BadInputError, NotFoundError
+from kith.errors import BadInputError, DiskFullError, NotFoundError
 from kith.ingest.indexing import IndexReport
 from kith.ingest.sources import mounting
 from kith.ingest.sources.addresses import without_password
@@ -22,9 +23,10 @@ from kith.ingest.sources.targets import Settings, describe, judge, real_location
 from kith.store.content import sources
 from kith.support.progress import Progress, quiet
 from kith.support.times import iso, parse_age
-from kith_protocol.cid import digest
 
 Target = str | os.PathLike[str]
+
+_OCR_SECONDS_BEFORE_A_SEARCH = 120  # a folder of photos must not keep its first answer waiting for an hour
 
 
 class SourceInfo(Struct, frozen=True):
@@ -61,9 +63,7 @@ def add(
     """Add folders, files, URLs or feeds to a store, which is created if need be, and index them. Rules add up."""
     typed = [os.fspath(each) for each in ([targets] if isinstance(targets, str | os.PathLike) else targets)]
     mounted = _mount(parts, store, typed, _settings(include, exclude, refresh, ocr), yes)
-    report = IndexReport(removed=mounted.removed, skipped=mounted.skipped, notices=mounted.notices)
-    report.include(index_places(parts, {parts.own_store(store): mounted.places}, embed, progress))
-    return report
+    return _index_mounted(parts, store, mounted, embed, progress)
 
 
 def add_source(
@@ -91,9 +91,18 @@ def index_folder(
     source = describe(os.fspath(folder))
     if source.kind == "url":
         raise BadInputError("--in takes a folder or a file. Add a web address with `kith add`.")
-    stem = re.sub(r"\W+", "-", os.fsdecode(os.path.basename(source.location)))[:40].strip("-_") or "folder"
-    store = f"{stem}-{digest(source.location).hex()[:8]}"
-    return store, add(parts, folder, store=store, embed=embed, yes=yes, progress=progress)
+    store = folder_stores.store_name_for(source.location)
+    folder_stores.note_use(parts, [store])
+    expired = folder_stores.expire_unused(parts)
+    try:
+        mounted = _mount(parts, store, [os.fspath(folder)], _settings((), (), None, None), yes)
+        report = _index_mounted(parts, store, mounted, embed, progress, _OCR_SECONDS_BEFORE_A_SEARCH)
+    except DiskFullError as error:
+        if not parts.catalogue.find(store):
+            raise
+        report = IndexReport(notices=[f"The folder is searched as it was last indexed. {error}"])
+    report.notices += expired
+    return store, report
 
 
 def list_sources(parts: Parts, store: str | None = None) -> SourceList:
@@ -159,6 +168,15 @@ def _mount(parts: Parts, store: str, typed: list[str], settings: Settings, yes: 
         judge(typed, settings, Layout([]))  # a mistake must not leave an empty store behind
     opened = parts.own_or_new_store(store)
     return mounting.mount(opened, parts.identity, typed, settings, _asking(parts, store, yes))
+
+
+def _index_mounted(
+    parts: Parts, store: str, mounted: Mounted, embed: bool, progress: Progress, ocr_seconds: float = math.inf
+) -> IndexReport:
+    report = IndexReport(removed=mounted.removed, skipped=mounted.skipped, notices=mounted.notices)
+    work = {parts.own_store(store): mounted.places}
+    report.include(index_places(parts, work, embed, progress, ocr_seconds=ocr_seconds))
+    return report
 
 
 def _describe(store: str, source: sources.Source, documents: int) -> SourceInfo:

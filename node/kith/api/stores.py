@@ -1,5 +1,7 @@
 """Stores: creating, describing, changing and removing them."""
 
+import time
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -7,18 +9,20 @@ from msgspec import Struct
 from kith.access.book.held import Remote
 from kith.access.revoking import unshare_by_name
 from kith.api.parts import Parts
-from kith.errors import KithError, ModelError
+from kith.errors import DiskFullError, KithError, ModelError
 from kith.ingest.indexing import IndexReport
 from kith.ingest.pipeline.embedding import embed_store
 from kith.ingest.sources.addresses import without_password
 from kith.models.loading import load_embedder
 from kith.models.names import NO_MODEL, normalise_model
 from kith.notes import retention
-from kith.store.content import sources, versions
+from kith.store.content import scans, sources, versions
 from kith.store.store import Store
 from kith.store.writing.rows import drop_vectors
 from kith.support.progress import Progress
 from kith.support.times import iso
+
+_TRIES_FOR_ROOM = 30
 
 
 class StoreInfo(Struct):
@@ -38,6 +42,7 @@ class StoreInfo(Struct):
     synced_at: str | None = None
     problem: str = ""
     waiting: int = 0  # skipped files that join it once its owner agrees; see `approve`
+    unrecognised: int = 0  # scanned pages and images that OCR has yet to read
 
 
 class StoreList(Struct, frozen=True):
@@ -81,9 +86,28 @@ def remove_store(parts: Parts, store: str, *, dry_run: bool = False) -> StoreInf
     opened = parts.own_store(store)
     info = _describe(parts, opened)
     if not dry_run:
-        unshare_by_name(parts.book, parts.identity.key, store)
-        parts.catalogue.remove(opened.path)
+        try:
+            unshare_by_name(parts.book, parts.identity.key, store)
+        except DiskFullError:
+            parts.catalogue.remove(opened.path)
+            _unshare_once_there_is_room(parts, store)
+        else:
+            parts.catalogue.remove(opened.path)
     return info
+
+
+def _unshare_once_there_is_room(parts: Parts, store: str) -> None:
+    """A running daemon holds a removed store's space until its next look at the home, within a second."""
+    for _ in range(_TRIES_FOR_ROOM):
+        with suppress(DiskFullError):
+            unshare_by_name(parts.book, parts.identity.key, store)
+            return
+        time.sleep(0.1)
+    if any(each.invite.store_name == store for each in parts.book.issued.invitations()):
+        raise DiskFullError(
+            f"{store} is removed, so nobody can read it, but the disk is too full to end its grants. "
+            "If you ever restore it, check `kith grants`."
+        )
 
 
 def embed_waiting(parts: Parts, store: Store, progress: Progress) -> IndexReport:
@@ -106,6 +130,7 @@ def _describe(parts: Parts, store: Store) -> StoreInfo:
         with store.read() as snapshot:
             state = snapshot.state
             info.notes = versions.count(snapshot)
+            info.unrecognised = scans.count_waiting(snapshot.db)
             info.waiting = sources.count_waiting(snapshot.db)
             info.skipped = sources.count_skips(snapshot.db) + sum(
                 len(each.unread) for each in sources.all_sources(snapshot.db)

@@ -1,4 +1,4 @@
-"""Indexes a store's sources: text first, so that it can be searched at once, and vectors afterwards."""
+"""Indexes a store's sources: text first, so that it can be searched at once, then vectors, and then OCR."""
 
 import os
 from collections.abc import Sequence
@@ -30,6 +30,7 @@ class IndexReport(Struct):
     embedded: int = 0  # chunks that were given a vector
     notices: list[str] = []
     waiting: int = 0  # those of `skipped` that join a shared store once its owner agrees
+    recognised: int = 0  # scanned pages and images that OCR looked at
 
     def include(self, other: "IndexReport") -> None:
         for name in self.__struct_fields__:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from kith.search.results import Citation, Copy, Person, Provenance, Range, Score, Served
 from kith.store.content.draft import title_of
+from kith.store.content.scans import is_recognised
 from kith.support.times import iso
 from kith_protocol.cid import record_cid, text_cid
 from kith_protocol.grants import Link
@@ -69,4 +70,5 @@ def cite(hit: Hit, score: Score, copies: tuple[Hit, ...] = ()) -> Citation:
         provenance=hit.provenance(),
         also_in=tuple(Copy(copy.lineage.store, copy.document.path, copy.provenance()) for copy in copies),
         untrusted=hit.lineage.served != "local",
+        recognised=is_recognised(document.metadata, chunk.page),
     )

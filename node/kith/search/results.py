@@ -89,6 +89,7 @@ class Citation(Struct, omit_defaults=True):
     proof: str | None = None
     explanation: Explanation | None = None
     excerpt: tuple[Line, ...] | None = None
+    recognised: bool = False  # OCR read it from a scan, so it may hold mistakes
 
 
 class StoreReport(Struct, frozen=True, omit_defaults=True):

@@ -31,6 +31,8 @@ def _heading(number: int, citation: Any) -> str:
     where = ""
     if page is not None:
         where = f"  page {page}" if isinstance(page, int) else f"  at {page}"
+    if citation.get("recognised"):
+        where += " (OCR)"
     place = terminal.paint("path", f"{place_of(citation)}:{line}")
     score = terminal.paint("dim", f"{citation['score']['fused']:.2f}")
     return f"{number}. {place}{safe_line(where[:60])}  {score}"

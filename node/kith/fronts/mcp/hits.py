@@ -37,6 +37,8 @@ def _hit(handle: str, citation: Citation) -> list[str]:
     place = f"{shortened(citation.path, 50)} {citation.lines.start}:{citation.lines.end}"
     if citation.page is not None:
         place += f" p.{shortened(str(citation.page), 8)}"
+    if citation.recognised:
+        place += " OCR"
     if heading := _heading(citation):
         place += f" | {shortened(heading, _HEADING_TOKENS)}"
     if citation.untrusted:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 _MOST_CRASHES = 3  # of one file, after which the rest of its scans are given up
 
 
+Result = tuple[bytes, Recognition]  # a scan's key, and what it holds
+
+
 class Original(NamedTuple):
     """A file as `Reader` takes it."""
 
@@ -39,7 +42,7 @@ class Recogniser:
 
         return OcrModels(self._providers)
 
-    def recognise(self, original: Original, keys: set[bytes]) -> Iterator[tuple[bytes, Recognition]]:
+    def recognise(self, original: Original, keys: set[bytes]) -> Iterator[Result]:
         """What each of these scans holds. One that the file no longer has is left out."""
         from PIL import Image
 

@@ -14,10 +14,12 @@ from msgspec import Struct, structs
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline import credentials
 from kith.ingest.pipeline.drafting import cuts_of, draft_of, name_only, same_outline
+from kith.ingest.pipeline.recognised import failure_of, with_recognised
 from kith.ingest.pipeline.waiting import Waiting
-from kith.store.content import chunks, documents, sources
+from kith.store.content import chunks, documents, scans, sources
 from kith.store.content.documents import Stored
 from kith.store.content.draft import is_name_only
+from kith.store.content.scans import File, Placed, Recognition
 from kith.store.content.sources import DOUBT, WAITING, Seen, Skip, Source
 from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import Editor, editing
@@ -53,6 +55,8 @@ class _Taken(Struct):
     modified: int
     paths: set[str] = set()  # of the documents that it has
     skips: dict[str, Skip] = {}
+    scans: list[Placed] = []
+    recognised: set[bytes] = set()  # the keys of the scans that had been read already
 
 
 class Intake:
@@ -94,12 +98,16 @@ class Intake:
             path = self.path_of(file, each.member)
             if each.member and self._rules.excludes(f"{file}/{each.member}".lstrip("/")):
                 continue
-            if objection := self._objection(file, each.member, each if isinstance(each, Extracted) else None):
+            objection = self._objection(file, each.member, each if isinstance(each, Extracted) else None)
+            if isinstance(each, Extracted) and each.scans and not objection:
+                each, objection = self._with_scans(taken, path, each)
+            if objection:
                 taken.skips[path] = Skip(path, CREDENTIALS, objection)
             elif len(path) > MOST_PATH_CHARACTERS:
                 taken.skips[path] = Skip(path, "too-large", f"its path is over {MOST_PATH_CHARACTERS} characters")
             elif isinstance(each, Skipped):
-                taken.skips[path], unread[path] = Skip(path, each.reason, each.detail), each
+                taken.skips.setdefault(path, Skip(path, each.reason, each.detail))
+                unread[path] = each
             elif path not in taken.paths:
                 self._add(taken, path, each)
         reasons = {skip.reason for skip in taken.skips.values()}
@@ -144,6 +152,33 @@ class Intake:
             return ""
         return credentials.judge_name(name) or (credentials.judge_text(name, found.text, found.type) if found else "")
 
+    def _with_scans(self, taken: _Taken, path: str, found: Extracted) -> tuple[Extracted | Skipped, str]:
+        """The document with the text that OCR has read so far, and any objection to that text."""
+        if not self._source.ocr or (self._waiting and self._waiting.holds_scans):
+            return found if found.text else Skipped("no-text", "OCR is off for its source", found.member), ""
+        with self._store.read() as snapshot:
+            known = scans.recognitions(snapshot.db, (scan.key for scan in found.scans))
+        if self._rebuild:
+            known = {key: each for key, each in known.items() if not each.reason}
+        taken.scans += [Placed(path, scan.page or 1, scan.key) for scan in found.scans]
+        taken.recognised.update(known)
+        whole, marks = with_recognised(found, known), [known.get(scan.key) for scan in found.scans]
+        if marks[0] and all(mark and mark.reason == CREDENTIALS for mark in marks):
+            return whole, marks[0].detail
+        if (failure := failure_of(found, known)) and failure.reason != CREDENTIALS:
+            taken.skips[path] = Skip(path, failure.reason, failure.detail)
+        return whole, self._objection(taken.file, found.member, whole) if isinstance(whole, Extracted) else ""
+
+    def _place_scans(self, editor: Editor, taken: _Taken) -> None:
+        """The scans of a document that waits for consent are not read, and the text of credentials is not kept."""
+        db, file = editor.snapshot.db, File(self._source.name, taken.file)
+        waiting = {path for path, skip in taken.skips.items() if skip.reason == WAITING}
+        placed = [each for each in taken.scans if each.path not in waiting]
+        scans.place(db, file, placed, taken.recognised, retry=self._rebuild)
+        for skip in taken.skips.values():
+            if skip.reason == CREDENTIALS:
+                scans.withhold(db, file, skip.path, Recognition((), CREDENTIALS, skip.detail))
+
     def _judge(self, snapshot: Snapshot, stored: Stored) -> str:
         if stored.file is None:
             return ""
@@ -158,6 +193,8 @@ class Intake:
                 self.tally.removed += 1
                 skip = Skip(stored.record.path, CREDENTIALS, objection)
                 sources.add_skip(editor.snapshot.db, self._source.name, stored.file or "", skip)
+                mark = Recognition((), CREDENTIALS, objection)
+                scans.withhold(editor.snapshot.db, File(self._source.name, stored.file or ""), skip.path, mark)
 
         return step
 
@@ -182,7 +219,7 @@ class Intake:
             if reason := self._waiting.reason(new.record, old.record if old else None):
                 taken.skips[path] = Skip(path, WAITING, reason)
                 return
-            if self._waiting.holds_scans and self._source.ocr and getattr(found, "scanned", False):
+            if self._waiting.holds_scans and self._source.ocr and found.scans:
                 taken.skips[path] = Skip(path, WAITING, "the text of its scanned pages would be shared")
         if old and old.file == taken.file and not self._rebuild and _same(old.record, new.record):
             return
@@ -206,6 +243,8 @@ class Intake:
             if path not in taken.paths and (refused or not keep):
                 editor.remove(number)
                 self.tally.removed += 1
+        if taken.scans or not keep:
+            self._place_scans(editor, taken)
         sources.remember(editor.snapshot.db, self._source.name, taken.file, seen, list(taken.skips.values()))
 
     def _queue(self, step: Callable[[Editor], None], size: int = 0) -> None:

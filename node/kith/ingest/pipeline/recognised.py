@@ -20,12 +20,15 @@ def with_recognised(found: Extracted, known: Mapping[bytes, Recognition]) -> Ext
     }
     if texts:
         return _spliced(found, texts)
-    if found.text:
-        return found
+    return found if found.text else Skipped("no-text", "no text has been recognised in it", found.member)
+
+
+def failure_of(found: Extracted, known: Mapping[bytes, Recognition]) -> Recognition | None:
+    """Why the first of a document's scans that gave no text, and is not blank, gave none."""
     for scan in found.scans:
-        if scan.key in known and known[scan.key].reason:
-            return Skipped(known[scan.key].reason, known[scan.key].detail, found.member)  # type: ignore[arg-type]
-    return Skipped("no-text", "no text has been recognised in it", found.member)
+        if (failed := known.get(scan.key)) and failed.reason:
+            return structs.replace(failed, detail=f"page {scan.page}: {failed.detail}") if scan.page else failed
+    return None
 
 
 def _paragraphs(found: Extracted, scan: Scan, recognition: Recognition) -> list[str]:

@@ -174,6 +174,8 @@ class _Mounting:
         was_ignored = new.alone != old.alone and any(skip.reason == "ignored" for skip in old.unread)
         if _admits_more(self.layout.in_force(old), self.layout.in_force(new)) or was_ignored:
             self.joining.append(f"more of {_shown(old)}")
+        if new.ocr != old.ocr:  # reading its files again finds their scans, or drops what was recognised in them
+            sources.doubt_files(self._snapshot.db, old.name)
         self.result.places += [Place(old.name)] if new == old else _change_rules(self._snapshot, self.layout, new)
 
     def _add_new(self, new: Source, holder: tuple[Source, str] | None) -> None:

@@ -98,12 +98,18 @@ def _with_page(entry: Extracted, page: Fetched, reader: Reader) -> Extracted:
 
 
 def _read(fetched: Fetched, reader: Reader) -> Iterator[Extracted | Skipped]:
+    name, data = as_file(fetched)
+    return reader.read(name, data=data)
+
+
+def as_file(fetched: Fetched) -> tuple[str, bytes]:
+    """A name that tells its format, and its bytes, in UTF-8 if the server named another charset."""
     data, name = fetched.data or b"", urlsplit(fetched.url).path
     if is_feed(data):
-        return reader.read("feed.rss", data=data)
+        return "feed.rss", data
     if fetched.media_type not in ("text/plain", "application/octet-stream") or not name.rpartition("/")[2]:
         name += {"text/markdown": ".md"}.get(fetched.media_type) or mimetypes.guess_extension(fetched.media_type) or ""
     if fetched.charset and (fetched.media_type.startswith("text/") or not needs_parser(name)):
         with contextlib.suppress(LookupError, ValueError):
             data = data.decode("cp1252" if fetched.charset.lower() == "iso-8859-1" else fetched.charset).encode()
-    return reader.read(name, data=data)
+    return name, data

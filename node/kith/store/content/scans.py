@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import apsw
 from msgspec import Struct, msgpack
 
+from kith.store.content.sources import DOUBT
 from kith.store.sqlite.compression import compress, decompress
 from kith_protocol.manifest import Metadata, Page
 
@@ -59,11 +60,14 @@ class File(NamedTuple):
     name: str
 
 
-def place(db: apsw.Connection, file: File, scans: Collection[Placed], taken: Collection[bytes]) -> None:
+def place(db: apsw.Connection, file: File, scans: Collection[Placed], taken: Collection[bytes], retry: bool) -> None:
     """Record the scans that a file holds now. `taken` are the keys whose text its documents were made with.
 
-    The new go in before the old go out, so that a page that only moved keeps its text.
+    The new go in before the old go out, so that a page that only moved keeps its text. With `retry`, scans that
+    could not be read, or whose text was withheld, wait again.
     """
+    if retry:
+        db.executemany("DELETE FROM recognitions WHERE key = ? AND reason != ''", [(each.key,) for each in scans])
     held = [Placed(*row) for row in db.execute("SELECT path, page, key FROM scans WHERE (source, file) = (?, ?)", file)]
     db.executemany(
         """INSERT INTO scans
@@ -90,13 +94,16 @@ def save(db: apsw.Connection, key: bytes, found: Recognition) -> None:
         db.execute("REPLACE INTO recognitions VALUES (?, ?, ?)", (key, found.reason, compress(msgpack.encode(found))))
 
 
-def retry_failures(db: apsw.Connection, source: str) -> None:
-    """Have a source's scans that could not be read, or whose text was withheld, tried again."""
+def withhold(db: apsw.Connection, file: File, path: str, mark: Recognition) -> None:
+    """Replace the text of a document's scans, which may not be kept, with a mark that says why."""
     db.execute(
-        """UPDATE scans SET state = 'waiting'
-           WHERE source = ? AND key IN (SELECT key FROM recognitions WHERE reason != '')""",
-        (source,),
+        """UPDATE recognitions SET reason = ?, data = ?
+           WHERE key IN (SELECT key FROM scans WHERE (source, file, path) = (?, ?, ?))""",
+        (mark.reason, compress(msgpack.encode(mark)), *file, path),
     )
+
+
+# A query must spell out `state != 'taken'` for SQLite to use the partial index.
 
 
 def count_waiting(db: apsw.Connection) -> int:
@@ -107,9 +114,29 @@ def has_work(db: apsw.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM scans WHERE state != 'taken' LIMIT 1").get)
 
 
-def files_in(db: apsw.Connection, state: State) -> list[File]:
-    rows = db.execute("SELECT DISTINCT source, file FROM scans WHERE state != 'taken' AND state = ?", (state,))
-    return sorted(File(*row) for row in rows)
+def waiting_files(db: apsw.Connection) -> dict[File, int]:
+    """Each with the number of its scans that wait."""
+    counts = """SELECT source, file, count(DISTINCT key) FROM scans INDEXED BY unfinished_scans
+                WHERE state != 'taken' AND state = 'waiting' GROUP BY source, file"""
+    return {File(source, file): count for source, file, count in db.execute(counts)}
+
+
+def any_read(db: apsw.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM scans WHERE state != 'taken' AND state = 'read' LIMIT 1").get)
+
+
+def take_read(db: apsw.Connection) -> list[File]:
+    """The files whose documents lack text that has been recognised. They are marked to be read again."""
+    taken = "UPDATE scans SET state = 'taken' WHERE state != 'taken' AND state = 'read' RETURNING source, file"
+    files = sorted({File(*row) for row in db.execute(taken)})
+    db.executemany(
+        "UPDATE files SET signature = ? || signature WHERE (source, name) = (?, ?)", [(DOUBT, *file) for file in files]
+    )
+    return files
+
+
+def any_recognitions(db: apsw.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM recognitions LIMIT 1").get)
 
 
 def waiting_keys(db: apsw.Connection, file: File) -> set[bytes]:

@@ -78,7 +78,9 @@ def show_report(report: Any, strict: bool = False) -> None:
 
 def _report_lines(report: Any) -> Iterator[str]:
     yield ", ".join(f"{report[name]:,} {name}" for name in ("added", "updated", "removed", "unchanged")) + "."
-    if skipped := sorted(report["skipped"], key=lambda skip: skip["reason"] == "unsupported"):
+    if report["recognised"]:
+        yield f"OCR read {count(report['recognised'], 'scan')}."
+    if skipped := sorted(report["skipped"], key=lambda skip: skip["reason"] in ("unsupported", "no-text")):
         yield f"Skipped {count(len(skipped), 'file')}:"
         yield from skip_lines(skipped[:_SKIPS_SHOWN])
         if len(skipped) > _SKIPS_SHOWN:

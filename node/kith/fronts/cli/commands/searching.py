@@ -95,7 +95,7 @@ def _index_folder(folder: str, *, embed: bool) -> str:
         )
     for notice in report.notices:
         terminal.say(notice)
-    if left_out := sum(skip.reason != "unsupported" for skip in report.skipped):
+    if left_out := sum(skip.reason not in ("unsupported", "no-text") for skip in report.skipped):
         terminal.say(f"{left_out} of its files could not be read. See `kith status --skipped`.")
     return store
 

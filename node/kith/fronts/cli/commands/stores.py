@@ -55,6 +55,8 @@ def _store_row(store: Any) -> tuple[object, ...]:
         remark = f"synced {age(store['synced_at'])}"
     else:
         remark = "shared" if store["shared"] else ""
+    if store["unrecognised"]:
+        remark = ", ".join(filter(None, [remark, f"{store['unrecognised']:,} scans wait for OCR"]))
     return store["name"], store["kind"], store["documents"], store["chunks"], embedded, size(store["bytes"]), remark
 
 

@@ -1,0 +1,62 @@
+"""The stores that `search --in` makes, one for each folder. They are caches, and go once they are no longer used."""
+
+import os
+import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from kith.api.parts import Parts
+from kith.errors import KithError
+from kith.store.content import sources, versions
+from kith_protocol.cid import digest
+
+UNUSED_DAYS = 30
+
+_NAME = re.compile(r"[^/]+-[0-9a-f]{8}")
+
+
+def store_name_for(location: bytes) -> str:
+    stem = re.sub(r"\W+", "-", os.fsdecode(os.path.basename(location)))[:40].strip("-_") or "folder"
+    return f"{stem}-{digest(location).hex()[:8]}"
+
+
+def note_use(parts: Parts, stores: Iterable[str]) -> None:
+    """Put off the expiry of any of these that `--in` may have made. A search goes on even if that cannot be written."""
+    for name in set(filter(_NAME.fullmatch, stores)):
+        with suppress(OSError):
+            _marker(parts, name).touch(0o600)
+
+
+def expire_unused(parts: Parts) -> list[str]:
+    """Remove the folder stores that have not been named, nor given a hit, for a month. Returns a notice for each."""
+    notices = []
+    for name in filter(_NAME.fullmatch, parts.catalogue.names()):
+        try:
+            unused = time.time() - _marker(parts, name).stat().st_mtime
+        except FileNotFoundError:  # as after an upgrade or a restore
+            note_use(parts, [name])
+            continue
+        if unused > UNUSED_DAYS * 86_400 and _is_only_a_cache(parts, name):
+            parts.catalogue.remove(parts.catalogue.path_of(name))
+            notices.append(f"The store {name}, made by --in, was unused for {UNUSED_DAYS} days and has been removed.")
+    return notices
+
+
+def _marker(parts: Parts, name: str) -> Path:
+    """Its time is that of the last use. It is not in the store, since a search takes no write lock."""
+    path = parts.catalogue.path_of(name)
+    return path.with_name(f".{path.name}.used")
+
+
+def _is_only_a_cache(parts: Parts, name: str) -> bool:
+    """Whether `--in` could make it again: it has no notes, readers, other sources or rules of its user's."""
+    try:
+        with parts.catalogue.require(name).read() as snapshot:
+            held, notes = sources.all_sources(snapshot.db), versions.count(snapshot)
+        if notes or len(held) != 1 or parts.readers(name):
+            return False
+    except KithError:
+        return False
+    return name == store_name_for(held[0].location) and not held[0].include and not held[0].exclude

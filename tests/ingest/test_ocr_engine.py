@@ -1,0 +1,150 @@
+"""From an image file to lines in reading order."""
+
+import io
+
+import numpy as np
+import pillow_heif
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from kith.ingest.extract import extract
+from kith.ingest.extract.scans import viewing
+from kith.ingest.ocr.engine.layout import Placed, reading_order
+from kith.ingest.ocr.engine.page import may_hold_text, read_image
+from kith.models.loading import CPU
+from kith.models.ocr import OcrModels
+from tests.ingest.scans import photo, picture, saved, scanned_pdf, typeset
+
+WORDS = "Größe and café cost 1,249.50"
+LEFT = (
+    "Pears ripen best indoors, so they are picked while they are still hard and are laid out on shelves in a cool room."
+)
+RIGHT = "Plums do not keep at all well, and whatever is not eaten within the week should be bottled or made into jam."
+
+pillow_heif.register_heif_opener()
+
+
+@pytest.fixture(scope="module")
+def models():
+    return OcrModels(CPU)
+
+
+def drawn(name, data, thumbnail=False):
+    images = []
+    with viewing(lambda scan: images.append(scan.thumbnail() if thumbnail else scan.draw())):
+        list(extract(name, io.BytesIO(data)))
+    return images
+
+
+def text_of(models, image):
+    return " ".join("".join(line.text for line in read_image(models, image)).split())
+
+
+def test_skewed_columns_are_read_one_after_the_other(models):
+    boxes = ((60, 12, 380, 40), "How to store the fruit of a small orchard in winter"), ((15, 45, 190, 140), LEFT)
+    page = picture(*boxes, ((210, 45, 385, 140), RIGHT), size=(400, 140))
+    assert (
+        text_of(models, page.rotate(2, Image.Resampling.BICUBIC, True, fillcolor="white"))
+        == f"{boxes[0][1]} {LEFT} {RIGHT}"
+    )
+
+
+@pytest.mark.parametrize("turn", [90, 180, 270])
+def test_a_page_on_its_side_or_head_is_read_and_its_lines_are_placed(models, turn):
+    page = picture(WORDS).rotate(turn, expand=True)
+    (line,) = read_image(models, page)
+    assert line.text.strip() == WORDS
+    ink = np.divide(ImageOps.invert(page).getbbox(), page.size * 2)
+    assert np.abs(ink - line.box).max() < 0.06
+
+
+def light_on_nothing(page):
+    image = Image.new("RGBA", page.size, "white")
+    image.putalpha(ImageOps.invert(page.convert("L")))
+    return saved(image)
+
+
+def lying_with_exif(page):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return saved(page.rotate(90, expand=True), "JPEG", exif=exif, quality=90)
+
+
+@pytest.mark.parametrize(
+    ("name", "encode"),
+    [
+        ("a.HEIC", lambda page: saved(page, "HEIF")),
+        ("a.webp", lambda page: saved(page, "WEBP")),
+        ("a.gif", lambda page: saved(page, "GIF")),
+        ("really-a-png.jpg", saved),
+        ("no-ending", saved),
+        ("cmyk.jpg", lambda page: saved(page.convert("CMYK"), "JPEG")),
+        ("turned.jpg", lying_with_exif),
+        ("transparent.png", light_on_nothing),
+        (
+            "16-bit.tif",
+            lambda page: saved(Image.fromarray(np.asarray(page.convert("L"), np.uint16) * 200 + 9000), "TIFF"),
+        ),
+        ("fax.tif", lambda page: saved(page.resize((page.width, page.height // 2)), "TIFF", dpi=(204, 102))),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_image_is_drawn_as_a_viewer_shows_it(name, encode):
+    page = picture(WORDS)
+    (image,) = drawn(name, encode(page))
+    grey = [np.asarray(each.convert("L").resize((120, 44))).ravel() for each in (page, image)]
+    assert abs(image.width / image.height - page.width / page.height) < 0.05
+    assert abs(np.corrcoef(*grey)[0, 1]) > 0.95
+
+
+def test_each_page_of_a_tiff_is_a_scan():
+    data = saved(picture("one"), "TIFF", save_all=True, append_images=[picture("two")])
+    (found,) = extract("a.tiff", io.BytesIO(data))
+    assert [scan.page for scan in found.scans] == [1, 2]
+    assert len({image.tobytes() for image in drawn("a.tiff", data)}) == 2
+
+
+def test_only_pages_without_real_text_are_scans():
+    document = scanned_pdf("real text", picture("scan"), picture("a scan that has been through OCR"), "illustrated")
+    document[2].insert_textbox(document[2].rect, "its hidden text " * 25, fontsize=6, render_mode=3)
+    document[3].insert_image((200, 20, 260, 80), stream=saved(photo(0), "JPEG"))
+    document.new_page()
+    curves = typeset(LEFT)[0].get_svg_image(text_as_path=True)
+    document.insert_pdf(type(document)("pdf", type(document)("svg", curves.encode()).convert_to_pdf()))
+    (found,) = extract("a.pdf", io.BytesIO(document.tobytes()))
+    assert [scan.page for scan in found.scans] == [2, 6]
+
+
+def test_a_glance_tells_a_photo_with_a_sign_from_one_without(models):
+    signed = photo(0)
+    ImageDraw.Draw(signed).text((250, 260), "Ferry to the island", "black", ImageFont.load_default(32))
+    (thumbnail,) = drawn("a.jpg", saved(signed, "JPEG"), thumbnail=True)
+    assert may_hold_text(models, thumbnail)
+    plain = [drawn("a.jpg", saved(photo(seed), "JPEG"), thumbnail=True)[0] for seed in range(5)]
+    assert not any(may_hold_text(models, each) for each in plain)
+
+
+def order_of(lines):
+    return [line.number for paragraph in reading_order(lines) for row in paragraph for line in row]
+
+
+@given(st.lists(st.tuples(st.integers(1, 4), st.integers(5, 12)), min_size=1, max_size=4), st.randoms())
+def test_bands_of_columns_under_headings_come_in_reading_order(bands, draw):
+    lines, top = [], 0
+    for columns, rows in bands:
+        lines.append(Placed(0, 1000, top, 12, len(lines)))
+        width = 1020 / columns
+        for column in range(columns):
+            for row in range(1, rows + 1):
+                left, right = column * width + draw.uniform(0, 2), (column + 1) * width - 20 - draw.uniform(0, 15)
+                lines.append(Placed(left, right, top + row * 14 + draw.uniform(-1, 1), 12, len(lines)))
+        top += (rows + 1) * 14
+    assert order_of(draw.sample(lines, len(lines))) == list(range(len(lines)))
+
+
+def test_a_table_is_read_row_by_row():
+    cells = [(0, 300), (400, 440), (500, 560)]
+    lines = [Placed(*cells[at % 3], at // 3 * 16, 12, at) for at in range(30)]
+    assert order_of(lines) == list(range(30))
