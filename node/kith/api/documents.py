@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kith.api import views
+from kith.api.freshness import refresh_document
 from kith.api.locating import Place, folder_in, locate, locate_note, opened_document, path_for_peer, place_of
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.api.views import Branch, Chunk, Chunks, Document, Entry, Link, Links, Listing, Pager
 from kith.errors import BadInputError, NotFoundError
-from kith.ingest.sources.mounting import uris_of
+from kith.ingest.sources.addresses import uris_of
 from kith.notes import writing
 from kith.peers.client import reading
 from kith.search.results import Citation, Provenance, Range
@@ -48,6 +49,8 @@ def get(
         found = reading.fetch_document(parts.network, place.remote, reference)
         provenance = place.lineage.provenance(found.head, found.record)
         return _document(parts, place, found.record, found.text, found.cited, lines, provenance)
+    if place.store and not place.remote:
+        refresh_document(parts, place.store, reference)
     with opened_document(parts, place, reference) as (snapshot, stored):
         record, state = stored.record, snapshot.state
         provenance = place.lineage.provenance(verified_head(state.head), record, state.synced_at)

@@ -15,6 +15,7 @@ from msgspec import Struct, structs
 
 from kith.access.names import is_friends_store
 from kith.api.addresses import is_disk_path, parse_address
+from kith.api.consent import require_consent
 from kith.api.locating import existing_note, locate, locate_note, note_to_change, opened_document
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.api.stores import embed_waiting
@@ -325,10 +326,17 @@ def dump_files(
 
 
 def load(
-    parts: Parts, lines: Iterable[bytes], *, store: str | None = None, embed: bool = True, progress: Progress = quiet
+    parts: Parts,
+    lines: Iterable[bytes],
+    *,
+    store: str | None = None,
+    embed: bool = True,
+    yes: bool = False,
+    progress: Progress = quiet,
 ) -> LoadReport:
     """Read a dump's JSON Lines: all of them, or none. A note that exists and differs gains a version."""
     name = store or DEFAULT_STORE
+    require_consent(parts, name, yes, "the notes in this dump")
     with dumps.spooled(lines) as spool:
         opened = parts.own_or_new_store(name)
         with editing(opened, parts.identity) as editor:
@@ -408,4 +416,4 @@ def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool)
     if embed:
         with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
             embed_document(store, parts.config.providers, number)
-    return written
+    return structs.replace(written, readers=tuple(parts.readers(store.name)))

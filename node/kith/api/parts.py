@@ -12,6 +12,7 @@ from kith.errors import ConflictError, RefusedError
 from kith.home.config import read_config
 from kith.home.key import Keyring
 from kith.home.location import find_home, prepare_home
+from kith.ingest.staleness import Looks
 from kith.models.names import normalise_model
 from kith.peers.calls import Dialler
 from kith.peers.mirror.files import Mirrors
@@ -41,6 +42,7 @@ class Parts:
         self.config = read_config(self.home)
         self.keyring = Keyring(self.home)
         self.catalogue = Catalogue(self.home)
+        self.looks = Looks()
         self.book = TrustBook(self.home / "node.db")
         self.mirrors = Mirrors(self.catalogue, self.book)
         self.dialler = Dialler(self.keyring, self.book)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from kith.access.book.held import Remote
+from kith.api.freshness import search_afresh
 from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, NotFoundError
 from kith.search.citations import Lineage
@@ -64,10 +65,15 @@ def search(
         raise BadInputError(f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s, and hops are 0 or more.")
     question = Question(parse_query(query), mode, _filters(tags, meta or {}, path, type, after, before), limit)
     options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts)
-    with parts.catalogue.traffic.searching():
-        on_disk, live, unasked = _choose(parts, listed(stores), peers, listed(from_peers), max_hops)
-        asking = _asking(parts, live, timeout) if live else None
-        return run_search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
+    on_disk, live, unasked = _choose(parts, listed(stores), peers, listed(from_peers), max_hops)
+
+    def run() -> SearchResult:
+        with parts.catalogue.traffic.searching():
+            asking = _asking(parts, live, timeout) if live else None
+            return run_search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
+
+    own = [store for store, lineage in on_disk if lineage.served == "local"]
+    return search_afresh(parts, own, mode != "keyword", run)
 
 
 def verify(parts: Parts, citations: object) -> Verification:

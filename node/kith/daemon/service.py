@@ -2,15 +2,14 @@
 
 import contextlib
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 
 from kith.api.indexing import read_places
 from kith.api.node import Node
-from kith.daemon import watching
 from kith.daemon.jobs import CancelledError, Jobs
+from kith.daemon.watching import Watcher
 from kith.errors import KithError, ModelError
 from kith.home.config import ServeConfig
 from kith.ingest.pipeline.embedding import embed_store, needs_embedding
@@ -25,7 +24,6 @@ from kith.store.store import Snapshot, Store
 from kith.support.progress import Progress
 from kith.support.times import now_ms
 
-_RESCAN_SECONDS = 600  # network drives, and a system that is out of watches, send no events
 _RETRY_SECONDS = 300
 
 log = logging.getLogger("kith")
@@ -101,34 +99,17 @@ class Service:
             with contextlib.suppress(KithError):
                 yield from ((store, source) for source in store.polled(_sources_of))
 
-    def _read(self, store: Store, source: str, under: str = "") -> None:
+    def _read(self, store: Store, places: list[Place]) -> None:
         try:
-            read_places(self._node.parts, store, [Place(source, under)], self._until_paused(store))
+            read_places(self._node.parts, store, places, self._until_paused(store))
         except CancelledError:
             return
         except KithError as error:
             log.warning("%s", error)
         self._fresh_text.set()
 
-    def _watched(self) -> dict[tuple[Store, str, bytes, tuple[str, ...], int], Source]:
-        """The key changes with a source's rules, and when its folder comes, goes or is replaced."""
-        return {
-            (store, each.name, each.location, (*each.include, "", *each.exclude), watching.identity_of(each)): each
-            for store, each in self._sources()
-            if each.kind != "url"
-        }
-
     def _watch(self) -> None:
-        """Returns when the sources change, to be called again. A full pass follows the start of each watch."""
-        watched, scanned = self._watched(), 0.0
-        for changed in watching.changes(list(watched.values()), os.fsencode(self._node.home), self._stopping):
-            full = not scanned or time.monotonic() - scanned > _RESCAN_SECONDS
-            for (store, *_), source in watched.items():
-                if (under := "" if full else watching.part_to_read(source, changed)) is not None:
-                    self._read(store, source.name, under)
-            scanned = time.monotonic() if full else scanned
-            if self._watched().keys() != watched.keys():
-                return
+        Watcher(self._stores, self._read, self._stopping).run()
 
     def _embed(self) -> None:
         mirrors = filter(None, map(self._network.mirrors.find, self._network.book.held.remotes()))
@@ -155,7 +136,7 @@ class Service:
     def _refresh(self) -> None:
         for store, source in list(self._sources()):
             if source.kind == "url" and source.due_at <= now_ms() and self._is_due((store.path, source.name), 1):
-                self._read(store, source.name)
+                self._read(store, [Place(source.name)])
 
     def _keep_in_touch(self) -> None:
         if self.hosting.refresh() | self._is_due("greet", 3600):

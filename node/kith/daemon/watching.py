@@ -1,87 +1,219 @@
-"""Hears of changes to sources' files, and works out how little must be read again."""
+"""Hears of changes to sources' files, and has as little as possible read again."""
 
+import contextlib
+import logging
 import os
 import threading
-from collections.abc import Collection, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
-import watchfiles
+from msgspec import Struct
 
-from kith.ingest.sources.ignore import Rules
-from kith.ingest.sources.ignore_files import NAMES as IGNORE_FILES
-from kith.ingest.sources.ignore_files import Layers
-from kith.ingest.sources.names import name_of
+from kith.daemon.folder_events import WATCHES_TREES, EventsLostError, FolderEvents
+from kith.errors import KithError
+from kith.ingest.indexing import places_to_avoid
+from kith.ingest.sources import ignore_files
+from kith.ingest.sources.folder import scan
+from kith.ingest.sources.ignore import FOLDER_MARKS, Rules
+from kith.ingest.sources.layout import Layout, Place
+from kith.ingest.sources.names import lies_in, location_of
+from kith.store.content import sources
 from kith.store.content.sources import Source
+from kith.store.store import Snapshot, Store
 
-_TICK_MS = 500
-_POLL_SECONDS = 10
+_RESCAN_SECONDS = 600  # network drives send no events
+_POLL_SECONDS = 2  # for what no watch sees: ignore files above a source, and a folder that is made or mounted anew
+_LOST_PAUSE_SECONDS = 10
+_REST_FACTOR = 20  # a file that keeps changing gets a twentieth of the time, at most
+_LONGEST_REST_SECONDS = 60
+_BEARS_ON_FOLDER = {*ignore_files.NAMES, *FOLDER_MARKS}
 
-
-def identity_of(source: Source) -> int:
-    """Changes when a folder is made again, or a drive is mounted on it. A watch does not follow either."""
-    try:
-        status = os.stat(source.location)
-    except OSError:
-        return 0
-    return hash((status.st_dev, status.st_ino)) if source.kind == "folder" else 0
+log = logging.getLogger(__name__)
 
 
-def changes(sources: Sequence[Source], home: bytes, stop: threading.Event) -> Iterator[set[bytes]]:
-    """The paths that changed, at least every half second, even if there are none. Single files are polled."""
-    folders = {each.location for each in sources if each.kind == "folder" and os.path.isdir(each.location)}
-    files = {each.location for each in sources if each.kind == "file"}
-    seen = {file: _stamp(file) for file in files}
-    for changed in _events(folders, stop):
-        now = {file: _stamp(file) for file in files}
-        yield {path for path in changed if not path.startswith(home + b"/")} | {
-            file for file in files if now[file] != seen[file]
-        }
-        seen = now
+class _Watched:
+    """One source, with the folders that its rules admit."""
 
+    def __init__(self, source: Source, avoid: set[bytes]) -> None:
+        self.source, self.folders = source, set[str]()
+        self._avoid, self._rules = avoid, Rules(source)
+        top = source.location if source.kind == "folder" else os.path.dirname(source.location)
+        self._top, self._outside = Path(os.fsdecode(top)), list[Path]()
+        with contextlib.suppress(OSError):  # reading the source will say what is wrong
+            self._outside = ignore_files.files_outside(os.fsdecode(source.location), source.reach)
 
-def _events(folders: set[bytes], stop: threading.Event) -> Iterator[set[bytes]]:
-    while not folders and not stop.wait(_TICK_MS / 1000):
-        yield set()
-    missed: set[bytes] = set()
-    while not stop.is_set():
-        watch = watchfiles.watch(
-            *map(os.fsdecode, folders),
-            watch_filter=None,
-            debounce=400,
-            stop_event=stop,
-            rust_timeout=_TICK_MS,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        )
+    def places(self) -> list[bytes]:
+        """The folders to watch."""
+        if self.source.kind == "file" or WATCHES_TREES:
+            return [os.fsencode(self._top)]
+        return [location_of(self.source.location, folder) for folder in self.folders]
+
+    def surroundings(self, stamp: Callable[[Path], object]) -> list[object]:
+        """Changes when the whole source must be looked at again."""
+        return [stamp(path) for path in (self._top, *self._outside)]
+
+    def survey(self, part: str) -> None:
+        """Learn which folders there now are in a part, and by which ignore files."""
+        self._rules = Rules(self.source)
+        self.folders = {folder for folder in self.folders if not lies_in(folder, part)}
+        self.folders.update(scan(self.source, [part], self._avoid, folders_only=True).folders)
+
+    def part_for(self, name: str) -> str | None:
+        """What must be read after a change at a path in the source; None if the rules leave that path out."""
+        folder, _, last = name.rpartition("/")
+        part = folder if last in _BEARS_ON_FOLDER else name
         try:
-            for events in watch:
-                yield missed | {os.fsencode(path) for _, path in events}
-                missed = set()
-        except (OSError, RuntimeError, UnicodeError):  # a name that is not UTF-8, or the system is out of watches
-            if missed:  # twice running, so look now and then instead
-                yield folders
-                stop.wait(_POLL_SECONDS)
-            missed = folders
+            admitted = (
+                not part or part in self.folders or not self._rules.objection_on_route(part, self.is_folder(part))
+            )
+        except OSError:
+            return part
+        return part if admitted else None
+
+    def is_folder(self, part: str) -> bool:
+        return part in self.folders or os.path.isdir(location_of(self.source.location, part))
 
 
-def _stamp(file: bytes) -> tuple[int, int] | None:
+class _Shelf(Struct):
+    """A store's sources, as they were when last looked at."""
+
+    settings: list[object]
+    layout: Layout
+    watched: dict[str, _Watched]
+
+
+class Watcher:
+    """Calls `read` with the places that have changed, and with all of a source when it is first seen."""
+
+    def __init__(
+        self, stores: Callable[[], Iterable[Store]], read: Callable[[Store, list[Place]], None], stop: threading.Event
+    ) -> None:
+        self._stores, self._read, self._stop = stores, read, stop
+        self._events = FolderEvents(stop)
+        self._shelves: dict[Store, _Shelf] = {}
+        self._surroundings: dict[_Watched, list[object]] = {}
+        self._due: set[tuple[Store, Place]] = set()
+        self._resting: dict[tuple[Store, Place], float] = {}
+        self._folders_changed = False
+
+    def run(self) -> None:
+        """Until it is stopped."""
+        self._shelves, self._surroundings = {}, {}
+        polled = rescanned = time.monotonic()
+        with contextlib.closing(self._events):
+            while not self._stop.is_set():
+                if self._take_stock() or time.monotonic() - polled > _POLL_SECONDS:
+                    self._poll_surroundings()
+                    polled = time.monotonic()
+                if time.monotonic() - rescanned > _RESCAN_SECONDS:
+                    self._look_everywhere()
+                    rescanned = time.monotonic()
+                try:
+                    self._turn()
+                except EventsLostError as error:
+                    self._make_up_for(error)
+
+    def _turn(self) -> None:
+        if self._folders_changed:  # before reading, so that what is written meanwhile is heard of
+            self._folders_changed = False
+            self._events.watch({place for _, each in self._everything() for place in each.places()})
+        self._read_due()
+        for path in self._events.next():
+            self._hear(path)
+
+    def _make_up_for(self, error: EventsLostError) -> None:
+        log.debug("Changes may have been missed: %s", error)
+        began = time.monotonic()
+        self._look_everywhere()
+        self._read_due()
+        self._stop.wait(max(_REST_FACTOR * min(time.monotonic() - began, _LOST_PAUSE_SECONDS), 1))
+        self._look_everywhere()
+
+    def _everything(self) -> list[tuple[Store, _Watched]]:
+        return [(store, each) for store, shelf in self._shelves.items() for each in shelf.watched.values()]
+
+    def _take_stock(self) -> bool:
+        """Follow the stores, their sources and their rules. Returns whether any has changed."""
+        before, self._shelves = self._shelves, {}
+        for store in self._stores():
+            with contextlib.suppress(KithError):  # a damaged store does not stop the others
+                known, old = store.polled(_sources_on_disk), before.get(store)
+                settings: list[object] = [_settings_of(source) for source in known]
+                self._shelves[store] = old if old and old.settings == settings else _shelve(store, known, settings)
+        changed = before.keys() != self._shelves.keys() or any(
+            before[each] is not self._shelves[each] for each in before
+        )
+        self._folders_changed |= changed
+        return changed
+
+    def _poll_surroundings(self) -> None:
+        stamps: dict[Path, object] = {}
+
+        def stamp(path: Path) -> object:
+            if path not in stamps:
+                stamps[path] = _stamp_of(path)
+            return stamps[path]
+
+        before, self._surroundings = self._surroundings, {}
+        for store, each in self._everything():
+            self._surroundings[each] = each.surroundings(stamp)
+            if before.get(each) != self._surroundings[each]:
+                self._look_at(store, each, "")
+                self._folders_changed = True
+
+    def _look_everywhere(self) -> None:
+        self._folders_changed = True
+        for store, each in self._everything():
+            self._look_at(store, each, "")
+
+    def _hear(self, path: bytes) -> None:
+        for store, shelf in self._shelves.items():
+            if (holder := shelf.layout.holder(path)) and not _is_in_home(store, path):
+                each = shelf.watched[holder[0].name]
+                if (part := each.part_for(holder[1])) is not None:
+                    self._look_at(store, each, part)
+
+    def _look_at(self, store: Store, each: _Watched, part: str) -> None:
+        if each.source.kind == "folder" and (not part or each.is_folder(part)):
+            each.survey(part)
+            self._folders_changed = True
+        self._due.add((store, Place(each.source.name, part)))
+
+    def _read_due(self) -> None:
+        self._resting = {key: until for key, until in self._resting.items() if until > time.monotonic()}
+        ready = self._due - self._resting.keys()
+        self._due -= ready
+        for store, shelf in self._shelves.items():
+            if places := [place for of, place in ready if of is store and place.source in shelf.watched]:
+                began = time.thread_time()
+                self._read(store, places)
+                rest = min(_REST_FACTOR * (time.thread_time() - began) / len(places), _LONGEST_REST_SECONDS)
+                self._resting |= {(store, place): time.monotonic() + rest for place in places}
+
+
+def _sources_on_disk(snapshot: Snapshot) -> list[Source]:
+    return [source for source in sources.all_sources(snapshot.db) if source.kind != "url"]
+
+
+def _settings_of(source: Source) -> object:
+    return source.name, source.kind, source.location, source.include, source.exclude, source.reach, source.alone
+
+
+def _shelve(store: Store, known: list[Source], settings: list[object]) -> _Shelf:
+    layout = Layout(known)
+    avoid = places_to_avoid(store, layout)
+    return _Shelf(settings, layout, {source.name: _Watched(layout.in_force(source), avoid) for source in known})
+
+
+def _is_in_home(store: Store, path: bytes) -> bool:
+    return WATCHES_TREES and path.startswith(os.fsencode(os.path.realpath(store.path.parent.parent)) + b"/")
+
+
+def _stamp_of(path: Path) -> object:
+    """Changes when a file does, and when a folder is replaced; not when the folder's entries change."""
     try:
-        status = os.stat(file)
+        status = path.stat()
     except OSError:
         return None
-    return status.st_size, status.st_ctime_ns
-
-
-def part_to_read(source: Source, changed: Collection[bytes]) -> str | None:
-    """The one file or folder that holds all of a source's changes, so that a move is seen as one; None if none."""
-    if source.location in changed:
-        return ""
-    root, rules, names = source.location.rstrip(b"/") + b"/", Rules(source), []
-    for path in changed:
-        if path.startswith(root):
-            *folders, name = name_of(os.fsdecode(path[len(root) :])).split("/")
-            if all(not rules.objection(folder, True, Layers()) for folder in folders):
-                if name in IGNORE_FILES:
-                    names.append("/".join(folders))
-                elif not rules.objection(name, True, Layers()):
-                    names.append("/".join([*folders, name]))
-    return (os.path.commonpath(names) if all(names) else "") if names else None
+    return (status.st_dev, status.st_ino) if path.is_dir() else (status.st_size, status.st_ctime_ns)

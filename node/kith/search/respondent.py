@@ -8,7 +8,7 @@ from typing import Protocol
 from msgspec import structs
 
 from kith.errors import DamagedError, KithError
-from kith.ingest.sources.mounting import uris_of
+from kith.ingest.sources.addresses import uris_of
 from kith.search.citations import Hit, Lineage
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
 from kith.search.query import Question

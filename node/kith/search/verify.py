@@ -14,6 +14,7 @@ from kith.ingest.extract.decoding import as_utf8
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.search.citations import Hit, Lineage, cite
 from kith.search.results import Citation, Person, Score
+from kith.store.content.draft import is_name_only
 from kith_protocol.cid import digest
 from kith_protocol.codec import decode, from_base64, to_base64
 from kith_protocol.errors import InvalidError
@@ -125,13 +126,12 @@ def _chain(provenance: dict[str, Any]) -> list[str]:
 def _file_state(uri: str, proof: str) -> FileState:
     from kith.ingest.pipeline.reader import Reader
 
-    location, text = unquote_to_bytes(urlsplit(uri).path), verified_proof(from_base64(proof)).document.text
+    location, record = unquote_to_bytes(urlsplit(uri).path), verified_proof(from_base64(proof)).document
     if not os.path.isfile(location):
         return "missing"
+    if is_name_only(record):  # it cites nothing but the name
+        return "unchanged"
     with closing(Reader()) as reader:
         found = reader.read(location.decode(errors="replace"), location)
-        return (
-            "unchanged"
-            if any(isinstance(each, Extracted) and digest(each.text) == text for each in found)
-            else "changed"
-        )
+        same = any(isinstance(each, Extracted) and digest(each.text) == record.text for each in found)
+    return "unchanged" if same else "changed"

@@ -174,6 +174,8 @@ def _written(written: Written, asked: Mapping[str, Any]) -> str:
     if asked.get("check"):
         return "It applies. Nothing was written."
     lines = [f"{written.store}:{written.path} is at version {written.version}."]
+    if written.readers:
+        lines.append(f"It can be read by {', '.join(written.readers)}.")
     if isinstance(written, Saved) and written.near_copies:
         lines.append(f"It is a near copy of {', '.join(written.near_copies)}. Merge them, and delete one.")
     return "\n".join(map(safe_line, lines))

@@ -52,12 +52,18 @@ class Scan(Struct):
     complete: bool = True
 
 
-def scan(source: Source, parts: Iterable[str] = ("",), avoid: Collection[bytes] = (), most: float = math.inf) -> Scan:
+def scan(
+    source: Source,
+    parts: Iterable[str] = ("",),
+    avoid: Collection[bytes] = (),
+    most: float = math.inf,
+    folders_only: bool = False,
+) -> Scan:
     """What the rules admit in some files and subfolders of a source. Gives up after `most` entries.
 
     Follows no symbolic link: one that leads inside the folder adds nothing, and any other leads out of it.
     """
-    walk = _Walk(source, avoid, most)
+    walk = _Walk(source, avoid, most, folders_only)
     try:
         if os.path.realpath(source.location) != source.location:
             walk.found.unreadable[""] = "a symbolic link has taken its place. Follow it with `kith source move`"
@@ -90,8 +96,8 @@ def _objection_from_above(source: Source) -> str:
 
 
 class _Walk:
-    def __init__(self, source: Source, avoid: Collection[bytes], most: float) -> None:
-        self.found = Scan()
+    def __init__(self, source: Source, avoid: Collection[bytes], most: float, folders_only: bool) -> None:
+        self.found, self._folders_only = Scan(), folders_only
         self._source, self._rules, self._avoid, self._room = source, Rules(source), avoid, most
 
     def enter(self, part: str) -> None:
@@ -154,6 +160,8 @@ class _Walk:
             path = prefix + name_of(system_name)
             try:
                 is_folder = entry.is_dir(follow_symlinks=False)
+                if self._folders_only and not is_folder:
+                    continue
                 if self._rules.objection(path, is_folder, layers) or os.fsencode(entry.path) in self._avoid:
                     continue
                 if is_folder:

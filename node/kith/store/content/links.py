@@ -1,6 +1,7 @@
 """Links between documents. Targets are looked up when asked for, so a link may be written before its target."""
 
 import posixpath
+import unicodedata
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
@@ -25,7 +26,7 @@ def target_of(origin: str, link: str) -> str:
     if link.startswith("id:"):
         return link
     path = unquote(link.partition("#")[0])
-    return path and posixpath.normpath(posixpath.join(posixpath.dirname(origin), path))
+    return path and _composed(posixpath.normpath(posixpath.join(posixpath.dirname(origin), path)))
 
 
 def outgoing(snapshot: Snapshot, stored: Stored) -> list[tuple[str, Stored | None]]:
@@ -37,7 +38,13 @@ def incoming(snapshot: Snapshot, stored: Stored) -> list[Stored]:
     path = stored.record.path
     parts = bare_name(path).split("/")
     names = {*_names(stored.record), *("/".join(parts[at:]) for at in range(len(parts)))}
-    targets = {path, path.removesuffix(".md"), f"id:{stored.record.id}", *(f"[[{name}]]" for name in names)}
+    spellings = {path, _composed(path), unicodedata.normalize("NFD", path)}
+    targets = {
+        *spellings,
+        *(each.removesuffix(".md") for each in spellings),
+        f"id:{stored.record.id}",
+        *(f"[[{name}]]" for name in names),
+    }
     found = {}
     for target in targets:
         for linker in documents.numbered(snapshot, facets.having(snapshot.db, "link", target)).values():
@@ -57,9 +64,21 @@ def _names(record: DocumentRecord) -> set[str]:
     return {bare_name(name) for name in names if name}
 
 
+def _composed(path: str) -> str:
+    """A Mac stores names decomposed, while the links to them are typed composed."""
+    return unicodedata.normalize("NFC", path)
+
+
+def _at(snapshot: Snapshot, reference: str) -> Stored | None:
+    if (exact := documents.find(snapshot, reference)) or reference.isascii():
+        return exact
+    alike = documents.numbered(snapshot, facets.having(snapshot.db, "name", bare_name(posixpath.basename(reference))))
+    return next((each for each in alike.values() if _composed(each.record.path) == _composed(reference)), None)
+
+
 def resolve(snapshot: Snapshot, origin: str, target: str) -> Stored | None:
     if not target.startswith("[["):
-        return documents.find(snapshot, target.removeprefix("id:")) or documents.at_path(snapshot, f"{target}.md")
+        return _at(snapshot, target.removeprefix("id:")) or _at(snapshot, f"{target}.md")
     name = target[2:-2]
     numbers = {number for key in (name, posixpath.basename(name)) for number in facets.having(snapshot.db, "name", key)}
 

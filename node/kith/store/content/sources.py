@@ -121,6 +121,10 @@ def seen_file(db: apsw.Connection, source: str, file: str) -> Seen | None:
     return None if stored is None else Seen.parse(stored)
 
 
+def has_files(db: apsw.Connection, source: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM files WHERE source = ? LIMIT 1", (source,)).get)
+
+
 def count_files(db: apsw.Connection, most: int) -> int:
     """Of all sources. Counting stops at `most`."""
     return int(db.execute("SELECT count(*) FROM (SELECT 1 FROM files LIMIT ?)", (most,)).get)

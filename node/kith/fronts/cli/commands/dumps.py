@@ -51,6 +51,7 @@ def load(
     if name != "-" and not os.path.exists(name):
         raise NotFoundError(f"There is no file {name}. Check the path, or give - for standard input.")
     with kith.Node() as node, open(0 if name == "-" else name, "rb") as lines:
-        report = plain(node.load(lines, **given(store=store), embed=not no_embed, progress=terminal.progress))
+        asked = given(store=store, embed=not no_embed, progress=terminal.progress)
+        report = plain(terminal.with_consent(lambda yes: node.load(lines, **asked, yes=yes)))
     counts = [f"{number:,} {what}" for what, number in report.items() if isinstance(number, int)]
     terminal.show(report, ", ".join(counts) + ".")

@@ -33,7 +33,8 @@ def as_text(data: bytes) -> str:
 
 
 def written_lines(written: Any) -> list[str]:
-    return [safe_line(f"{written['store']}:{written['path']} is at version {written['version']}.")]
+    readers = f" It can be read by {', '.join(written['readers'])}." if written["readers"] else ""
+    return [safe_line(f"{written['store']}:{written['path']} is at version {written['version']}.{readers}")]
 
 
 @app.command()
