@@ -43,6 +43,8 @@ class Declarations:
                 return f"Array<{self.spell(kind.item_type)}>"
             case inspect.TupleType():
                 return f"[{', '.join(map(self.spell, kind.item_types))}]"
+            case inspect.NamedTupleType():
+                return f"[{', '.join(self.spell(field.type) for field in kind.fields)}]"
             case inspect.DictType():
                 return f"Record<string, {self.spell(kind.value_type)}>"
         return SCALARS[type(kind)]

@@ -124,7 +124,8 @@ class Person:
         """The screen fits, speaks plainly and satisfies axe-core. KITH_SCREENSHOTS names a folder for pictures of it."""
         page = self.page
         assert page.evaluate("document.documentElement.scrollWidth") <= WINDOWS[self.device]["width"]
-        assert FOR_A_TERMINAL.findall(page.locator("body").inner_text()) == []
+        jargon = list(filter(FOR_A_TERMINAL.search, page.locator("body").inner_text().splitlines()))
+        assert not jargon, jargon
         if folder := os.environ.get("KITH_SCREENSHOTS"):
             for scheme in ("dark", "light") if self.device == "desk" else ("light", "dark"):
                 page.emulate_media(color_scheme=scheme)
@@ -135,7 +136,7 @@ class Person:
             page.evaluate(AXE.read_text() + ";0")
         found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert [(each["id"], [node["html"][:200] for node in each["nodes"][:3]]) for each in serious] == []
+        assert not serious, [(each["id"], [node["html"][:200] for node in each["nodes"][:3]]) for each in serious]
 
 
 def sign_in_link(home):

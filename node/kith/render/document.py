@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from kith.ingest.extract.formats import PLAIN, format_of
 from kith.ingest.extract.markdown import read_markdown
 from kith.render.parts import Layout, Part, cut
 from kith.render.tree import Element
@@ -14,11 +15,6 @@ MOST_HEADINGS = 2000
 _MOST_DEFINITIONS = 500
 _DEFINITION = re.compile(rb"\n {0,3}(\[[^\]^\n]{1,200}\]:[^\n]{1,2000})")
 _MAIL_TYPES = ("eml", "emlx", "msg")
-# Those whose text kith makes itself. Any other file is its own text.
-_EXTRACTED_TYPES = frozenset(
-    """pdf html htm xhtml mht mhtml doc docx docm dotx odt rtf epub ppt pptx pptm ppsx odp xls xlsx xlsm xlsb ods
-    srt vtt rss atom feed ics vcf png jpg jpeg gif bmp tif tiff webp heic""".split()  # noqa: SIM905
-)
 
 
 class Heading(Struct, frozen=True):
@@ -45,7 +41,8 @@ def layout_of(type: str) -> Layout:
         return "delimited"
     if type in _MAIL_TYPES:
         return "mail"
-    return "prose" if type in _EXTRACTED_TYPES else "lines"
+    is_own_text = type in ("xml", "svg") or (type != "feed" and format_of(type) in (PLAIN, None))
+    return "lines" if is_own_text else "prose"
 
 
 class LaidOut:

@@ -22,12 +22,11 @@ from kith.render.pages import Picture
 from kith.render.tree import Element
 from kith.render.worker import RenderError, Worker
 from kith.search.results import Range
-from kith.store.content import chunks
+from kith.store.content import chunks, scans
 
 _DOCUMENTS_KEPT = 4
 _MOST_PARTS_AT_ONCE = 3
 _MOST_CHUNKS_FOR_HEADINGS = 20_000
-_DRAWABLE = ("pdf", "png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "svg")
 
 
 class Rendered(Struct, frozen=True):
@@ -110,7 +109,9 @@ class Reader:
         if not file or not file.is_file() or not _is_drawable(document, file):
             raise NotFoundError("There is no picture of this document on this computer.")
         passage = document.text.encode()[start:end].decode(errors="ignore")
-        return self._worker.call(pages.draw, os.fsencode(file), document.type, page, passage, words, ())
+        with opened_document(self._parts, *locate(self._parts, path, [store], False)) as (snapshot, stored):
+            recognised = scans.lines_of(snapshot.db, stored.number, page) if passage else ()
+        return self._worker.call(pages.draw, os.fsencode(file), document.type, page, passage, words, recognised)
 
     def original(self, store: str, path: str) -> Path:
         """The file that a document was read from."""
@@ -168,4 +169,5 @@ def _file_of(document: Document) -> Path | None:
 
 def _is_drawable(document: Document, file: Path | None) -> bool:
     """An attachment's file is the message that holds it, whose name its path only passes through."""
-    return bool(file) and document.type in _DRAWABLE and Path(document.path).suffix == Path(file or "").suffix
+    is_the_file = file is not None and Path(document.path).suffix == file.suffix
+    return is_the_file and document.type in (*pages.VECTOR_TYPES, *pages.IMAGE_TYPES)

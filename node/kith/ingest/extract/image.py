@@ -31,7 +31,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
     content, writer = _identify(file, image.format in _PHOTO_FORMATS), Writer()
     for frame in range(pages):
         key = scans.key_of([content, str(frame).encode()])
-        draw = partial(_draw, file, frame)
+        draw = partial(draw_frame, file, frame)
         writer.page(frame + 1 if pages > 1 else None)
         writer.scan(key)
         scans.show(scans.Drawable(key, partial(draw, scans.MOST_PIXELS), partial(draw, _THUMBNAIL_PIXELS)))
@@ -67,7 +67,7 @@ def _identify(file: BinaryIO, is_photo: bool) -> bytes:
     return scans.key_of(parts)
 
 
-def _draw(file: BinaryIO, frame: int, pixels: int) -> Image.Image:
+def draw_frame(file: BinaryIO, frame: int, pixels: int) -> Image.Image:
     """One frame as a viewer shows it, in RGB, with at most this many pixels."""
     image = _open(file)
     image.seek(frame)

@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { button, checkbox, choice, danger, field, menu, named, option, textInput } from "../lib/controls.js";
 import { Dialog, beSure } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { facts, inWords } from "../lib/format.js";
+import { age, facts, inWords } from "../lib/format.js";
 import { tell } from "../lib/notices.js";
 
 const WEIGHTS = new Map([[0.25, "Much lower"], [0.5, "Lower"], [1, "Like my own"], [1.5, "Higher"], [2, "Much higher"]]);
@@ -41,10 +41,11 @@ function remove({ id, name, reads, shares }) {
 /** @param {Kith.PeerInfo} peer @param {boolean} chosen */
 export function peerRow(peer, chosen) {
   const { id, name, shares, reads, trust, blocked } = peer;
-  const ties = facts(shares.length > 0 && `shares ${inWords(shares.map((each) => each.slice(name.length + 1)))}`, reads.length > 0 && `reads ${inWords(reads)}`);
-  const badges = [blocked && "Blocked", (peer.muted || !trust) && "Muted", trust && trust !== 1 && (trust > 1 ? "Ranked higher" : "Ranked lower")];
+  const presence = peer.reachable ? "Online" : peer.last_seen && `Last seen ${age(peer.last_seen)}`;
+  const ties = facts(presence, shares.length > 0 && `shares ${inWords(shares.map((each) => each.slice(name.length + 1)))}`, reads.length > 0 && `reads ${inWords(reads)}`);
+  const badges = [blocked && "Blocked", peer.pending && "Not told yet", (peer.muted || !trust) && "Muted", trust && trust !== 1 && (trust > 1 ? "Ranked higher" : "Ranked lower")];
   return h("li.row", { "data-key": id, class: chosen && "chosen" },
-    h("span.avatar", { "aria-hidden": "true" }, [...name][0]?.toUpperCase()),
+    h("span.avatar", { class: peer.reachable && "online", "aria-hidden": "true" }, [...name][0]?.toUpperCase()),
     h("div.grow", {}, h("p.row", {}, h("span.name", {}, named(name)), badges.map((badge) => badge && h("span.badge", {}, badge))), h("p.faint", {}, ties)),
     menu(`More for ${name}`, button("Rename, rank or mute…", () => edit(peer)),
       blocked ? button("Unblock", () => api("PATCH /peers/{peer}", { peer: id, blocked: false })) : danger("Block…", () => block(peer)),

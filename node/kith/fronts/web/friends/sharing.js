@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { checkbox, choice, field, named, option, textInput } from "../lib/controls.js";
 import { Dialog } from "../lib/dialogs.js";
 import { h, show } from "../lib/dom.js";
-import { count, date, inWords } from "../lib/format.js";
+import { commaList, count, date, inWords } from "../lib/format.js";
 import { plain } from "../lib/words.js";
 import { ownName } from "./name.js";
 import { ownBranch } from "./readers.js";
@@ -56,7 +56,7 @@ export async function share(wanted) {
   const [limits, name] = await Promise.all([shareable(), ownName()]), dialog = new Dialog();
   if (!limits.length) return void dialog.step("Nothing to share yet", h("p", {}, "Add a folder or write a note first. Then you can share the store that it is in."));
   const store = h("select", { onchange: offerRights }, limits.map((each) => option(each.store, each.store, each.store === wanted)));
-  const to = textInput({ required: true, autofocus: true, placeholder: "bob" }), rightsPlace = h("div.stack");
+  const to = textInput({ required: true, autofocus: true, placeholder: "bob, carol" }), rightsPlace = h("div.stack");
   let rights = rightsFields(limits[0]);
   function offerRights() {
     rights = rightsFields(limits[store.selectedIndex]);
@@ -67,13 +67,13 @@ export async function share(wanted) {
   const choose = () => void dialog.step("Share a store", fields, { label: "Review", submit: review });
 
   async function review() {
-    const asked = { stores: [store.value], to: to.value.trim(), ...rights.chosen() };
+    const asked = { stores: [store.value], to: commaList(to.value), ...rights.chosen() };
     const preview = await api("POST /share", { ...asked, dry_run: true });
     const submit = async () => {
       await name.save();
-      showTickets(dialog, { [asked.to]: (await api("POST /share", asked)).ticket });
+      showTickets(dialog, (await api("POST /share", asked)).tickets);
     };
-    dialog.step("Before you share", [exposure(preview, [asked.to]), name.element], { label: "Create ticket", submit, back: choose });
+    dialog.step("Before you share", [exposure(preview, asked.to), name.element], { label: asked.to.length > 1 ? "Create tickets" : "Create ticket", submit, back: choose });
   }
   choose();
 }

@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { button, heading } from "../lib/controls.js";
 import { first, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { live } from "../lib/live.js";
+import { changed, live } from "../lib/live.js";
 import { graph } from "./graph.js";
 import { join, waitingJoin } from "./joining.js";
 import { peerRow } from "./peer.js";
@@ -30,6 +30,7 @@ function draw({ grants: { stores, joining }, peers }, given) {
 
 /** @param {import("../lib/place.js").Visit} visit */
 export async function friendsView({ given, memory, signal }) {
+  api("GET /peers", { check: true }).then(changed, () => {}); // dials them, to see who is online
   const actions = [button([icon("ticket"), "Join"], join), button([icon("plus"), "Share a store"], () => share(), { class: "primary" })];
   const element = h("div", {}, heading("Friends", actions), await live(h("div"), signal, load, (state) => draw(state, given)));
   return { title: "Friends", element, shown: () => void (memory.scroll ?? first(element, ".chosen")?.scrollIntoView({ block: "nearest" })) };

@@ -8,6 +8,9 @@ export const count = (number, thing) => `${number.toLocaleString()} ${thing}${nu
 /** @param {string[]} names */
 export const inWords = (names) => new Intl.ListFormat("en-GB").format(names);
 
+/** @param {string} text */
+export const commaList = (text) => text.split(",").map((each) => each.trim()).filter(Boolean);
+
 /** Facts on one line, without those that are missing. @param {unknown[]} items */
 export const facts = (...items) => items.filter(Boolean).join(" · ");
 

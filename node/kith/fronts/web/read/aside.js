@@ -9,6 +9,7 @@ import { kindOf } from "../lib/words.js";
 import { versionList } from "../notes/versions.js";
 
 const MOST_LISTED = 200;
+const LABELS = new Map([["creator", "Author"], ["recognised", "Scanned pages"]]);
 const NOT_SHOWN = ["title", "identifier", "relation", "skipped"];
 
 const readable = (/** @type {string} */ value) => (/^\d{4}-\d\d-\d\dT/.test(value) && Date.parse(value) ? date(value) : value);
@@ -19,7 +20,7 @@ const panel = (title, ...content) => h("section", {}, h("h2", {}, title), conten
 /** @param {Kith.Reading} reading */
 function about({ document: { type, modified_at, tags, metadata }, location, has_file }) {
   const stated = Object.entries(metadata).filter(([name]) => !NOT_SHOWN.includes(name) && !(type === "eml" && name !== "date"));
-  const facts = [["Kind", kindOf(type)], ["Changed", age(modified_at)], ...stated.map(([name, value]) => [name === "creator" ? "Author" : name, [value].flat().map(readable).join(", ")])];
+  const facts = [["Kind", kindOf(type)], ["Changed", age(modified_at)], ...stated.map(([name, value]) => [LABELS.get(name) ?? name, [value].flat().map(readable).join(", ")])];
   const missing = location && !has_file && !/^https?:/.test(location);
   return panel("About",
     h("dl", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, named(value))])),

@@ -4,8 +4,11 @@ import { button, copy } from "../lib/controls.js";
 /** The hits that are on the screen or were last, so that a document that is opened from one can offer its proof. @type {Kith.Citation[]} */
 export const recentHits = [];
 
-/** @param {Kith.Citation["page"]} page @param {number} line */
-export const placeIn = (page, line) => (page == null ? `line ${line}` : typeof page === "number" ? `page ${page}` : page);
+/** @param {string} type the document's @param {Kith.Citation["page"]} page @param {number} line */
+export function placeIn(type, page, line) {
+  if (typeof page !== "number") return page ?? `line ${line}`;
+  return `${type === "ipynb" ? "cell" : /^(pp|odp)/.test(type) ? "slide" : "page"} ${page}`;
+}
 
 /**
  * It names the document as friends know it, and never by its path on this machine.

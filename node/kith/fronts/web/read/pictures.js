@@ -9,7 +9,7 @@ const image = ({ jpeg, width, height }, alt) => h("img", { src: `data:image/jpeg
 
 /** @param {Kith.Picture} picture */
 export function sheet(picture) {
-  const boxes = (/** @type {Kith.Box[]} */ list, /** @type {string} */ kind) =>
+  const boxes = (/** @type {Kith.Picture["passage"]} */ list, /** @type {string} */ kind) =>
     list.map(([left, top, right, bottom]) => svg("rect", { class: kind, x: left, y: top, width: right - left, height: bottom - top }));
   const label = `Page ${picture.page} of ${picture.pages}`;
   const marks = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },

@@ -7,6 +7,7 @@ import { folderOf } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { link } from "../lib/place.js";
 import { provenance } from "../lib/provenance.js";
+import { SKIP_REASONS } from "../lib/words.js";
 import { noteActions } from "../notes/actions.js";
 import { earlierVersion } from "../notes/versions.js";
 import { crumbs } from "../stores/browse.js";
@@ -81,7 +82,13 @@ function citation(source, text, given) {
   if (selection && !selection.isCollapsed && text.element.contains(selection.anchorNode)) return quotation(String(selection), source, "");
   const passage = all(text.element, ".passage:not(h1, h2, h3, h4, h5, h6)").map((block) => [...(block.matches("tr") ? block.children : [block])]);
   const quoted = passage.map((cells) => cells.map((cell) => cell.textContent).join(", ")).join(" ");
-  return quotation(quoted, source, quoted && hit.line ? placeIn(hit.page || null, hit.line) : "");
+  return quotation(quoted, source, quoted && hit.line ? placeIn(source.type, hit.page || null, hit.line) : "");
+}
+
+/** @param {Kith.Reading} reading */
+function whyNoText({ empty, document: { metadata: { skipped } } }) {
+  if (skipped) return `Only this file’s name is known: its text was not read (${(SKIP_REASONS[String(skipped)] ?? "unknown").toLowerCase()}).`;
+  return empty && "This document is empty.";
 }
 
 /** @param {Visit} visit @returns {Promise<import("../lib/place.js").Screen>} */
@@ -89,7 +96,7 @@ export async function readView(visit) {
   const { given, memory } = visit, hit = hitIn(given), version = Number(given.get("version")) || undefined;
   const reading = await api("POST /page/read", { store: given.get("store") ?? "", path: given.get("path") ?? "", version, start: hit.start, end: hit.end });
   const source = reading.document, { store, path, title } = source, changed = hit.hash && hit.hash !== source.content_hash;
-  const notices = [changed && "This document has changed since that search.", reading.empty && !reading.drawable && "This document is empty."];
+  const notices = [changed && "This document has changed since that search.", !reading.drawable && whyNoText(reading)];
   const [text, pages, beside] = await Promise.all([
     openText(reading, visit),
     reading.drawable && openPages(reading, visit).catch((error) => void notices.push(`Only its text can be shown. ${messageOf(error)}`)),
@@ -98,7 +105,7 @@ export async function readView(visit) {
 
   let pane = pages || text;
   const body = h("div.body");
-  const switches = pages ? /** @type {const} */ ([["Pages", pages], ["Text", text]]).map(([label, each]) => ({
+  const switches = pages && !source.metadata.skipped ? /** @type {const} */ ([["Pages", pages], ["Text", text]]).map(([label, each]) => ({
     each, control: button(label, () => turnTo(each, "center")),
   })) : [];
   /** @param {typeof pane} chosen @param {ScrollLogicalPosition} [align] */

@@ -21,7 +21,7 @@ function addressOf({ store, path, span, content_hash: hash, page, excerpt }) {
 export function hit(citation, matched) {
   const { store, path, title, also_in: copies } = citation, lines = citation.excerpt ?? [];
   const headings = citation.heading_path.filter((each) => each !== title);
-  const place = matched ? placeIn(citation.page, lines[0]?.number ?? citation.lines.start) : "";
+  const place = matched ? placeIn(citation.type, citation.page, lines[0]?.number ?? citation.lines.start) : "";
   const marked = (/** @type {Kith.Line} */ { parts }) => [parts.map((part, at) => (at % 2 ? h("mark", {}, part) : part)), " "];
   const cite = () => copy(quotation(lines.map((line) => line.parts.join("")).join(" "), citation, place), "the citation");
   const elsewhere = [...new Set(copies.map((each) => (each.store === store ? each.path : each.store)))];

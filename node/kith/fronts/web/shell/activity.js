@@ -12,7 +12,7 @@ import { report } from "./outcomes.js";
 const BUSY_MS = 400, IDLE_MS = 3000, OFFLINE_MS = 1000;
 
 /** @type {Record<string, string>} */
-const STAGES = { reading: "Reading", embedding: "Learning the meaning of", copying: "Copying", recognising: "Reading the scans in" };
+const STAGES = { waiting: "Waiting to work on", reading: "Reading", embedding: "Learning the meaning of", copying: "Copying", recognising: "Reading the scans in" };
 
 let timer = 0, offline = false, drawn = "";
 

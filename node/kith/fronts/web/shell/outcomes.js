@@ -5,6 +5,9 @@ import { baseName, count, inWords } from "../lib/format.js";
 import { tell, warn } from "../lib/notices.js";
 import { plain } from "../lib/words.js";
 
+// Every folder has photos and programs. That they hold no text is no cause for alarm.
+const ORDINARY = ["no-text", "unsupported"];
+
 const seeStores = () => h("a", { href: "#/stores" }, "See Stores");
 
 /** @param {Kith.IndexReport} result */
@@ -14,11 +17,12 @@ function reportIndexing({ added, updated, removed, skipped, notices }) {
     removed && `removed ${count(removed, "document")}`,
   ].filter((each) => typeof each === "string");
   const done = changes.length ? `kith ${inWords(changes)}. ` : "";
-  const [only] = skipped;
+  const unread = skipped.filter((each) => !ORDINARY.includes(each.reason)), [only] = unread;
+  const named = skipped.length - unread.length;
   if (notices.length) warn(done, notices.slice(0, 3).map(plain).join(" "), " ", seeStores());
-  else if (skipped.length === 1) warn(done, plain(`The text of ${baseName(only.path)} was not read: ${only.detail || only.reason}`), " ", seeStores());
-  else if (skipped.length) warn(done, `The text of ${count(skipped.length, "file")} was not read. `, seeStores());
-  else tell(done || "Nothing new was found.");
+  else if (unread.length === 1) warn(done, plain(`The text of ${baseName(only.path)} was not read: ${only.detail || only.reason}`), " ", seeStores());
+  else if (unread.length) warn(done, `The text of ${count(unread.length, "file")} was not read. `, seeStores());
+  else tell(done || "Nothing new was found. ", named > 0 && `${count(named, "file")} with no text to read can be found by name.`);
 }
 
 /** @param {Kith.SyncReport[]} copies */

@@ -4,7 +4,7 @@ import { api } from "../lib/api.js";
 import { action, button, heading, named } from "../lib/controls.js";
 import { beSure } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { age, inWords } from "../lib/format.js";
+import { age, facts, inWords } from "../lib/format.js";
 import { tell } from "../lib/notices.js";
 import { reload } from "../lib/place.js";
 import { signOut } from "../lib/session.js";
@@ -13,7 +13,10 @@ const KEYS = [["/", "Search"], ["↓ ↑", "Move among hits"], ["Shift+Enter", "
 
 /** @param {Kith.Asked[]} queries */
 function sentList(queries) {
-  const item = (/** @type {Kith.Asked} */ { at, stores, query }) => h("li", {}, named(query), h("p.faint", {}, `to ${inWords(stores)}, ${age(at)}`));
+  const item = (/** @type {Kith.Asked} */ { at, stores, query, path, filters }) => {
+    const narrowed = Object.entries(filters).map(([name, value]) => `${name}: ${[value].flat(2).join(", ")}`);
+    return h("li", {}, named(facts(query && `“${query}”`, path, ...narrowed) || "A listing"), h("p.faint", {}, `to ${inWords(stores)}, ${age(at)}`));
+  };
   return queries.length ? h("ul.sent", {}, queries.map(item)) : h("p.faint", {}, "Nothing. What you type stays on this computer until you ask friends.");
 }
 

@@ -1,14 +1,41 @@
 // What can be done to a store or a source. Whatever loses something says what, and asks first.
 import { api } from "../lib/api.js";
-import { beSure } from "../lib/dialogs.js";
-import { count, inWords } from "../lib/format.js";
+import { checkbox, choice, field, textInput } from "../lib/controls.js";
+import { Dialog, beSure } from "../lib/dialogs.js";
+import { commaList, count, inWords } from "../lib/format.js";
 import { tell } from "../lib/notices.js";
 import { follow } from "../shell/activity.js";
+import { diskChooser } from "./disk.js";
 
 /** @param {Kith.StoreInfo} store */
 export async function update({ name, kind }) {
   if (kind === "local") await follow(await api("POST /jobs", { stores: [name] }));
   else await follow(await api(kind === "mirror" ? "POST /sync" : "POST /mirror", { store: name }));
+}
+
+/** @param {Kith.StoreInfo} store */
+export const approve = async ({ name }) => follow(await api("POST /stores/{store}/approve", { store: name }));
+
+/** @param {Kith.SourceInfo} source */
+export async function moveSource({ store, name }) {
+  const { chosen, element } = await diskChooser("Its new place");
+  const submit = async () => follow(await api("POST /sources/move", { store, name, place: chosen.value.trim() }));
+  new Dialog().step(`Where is ${name} now?`, element, { label: "It is here", submit });
+}
+
+/** @param {Kith.SourceInfo} source */
+export function changeRules({ store, name, kind, location, include, exclude, ocr }) {
+  const rules = [...include.map((pattern) => ({ pattern, label: `Read only ${pattern}` })), ...exclude.map((pattern) => ({ pattern, label: `Leave out ${pattern}` }))];
+  const boxes = rules.map(() => checkbox(true)), more = textInput({ placeholder: "private/, *.log", autofocus: true }), scans = checkbox(ocr);
+  async function submit() {
+    // What narrows comes first, so that nothing is shared between the two requests that the user did not mean to be.
+    const added = commaList(more.value), patterns = rules.filter((_, at) => !boxes[at].checked).map((each) => each.pattern);
+    if (added.length || scans.checked !== ocr) await follow(await api("POST /sources", { targets: [location], store, exclude: added, ocr: scans.checked }));
+    if (patterns.length) await follow(await api("POST /sources/drop-rules", { store, name, patterns }));
+  }
+  new Dialog().step(`What is read in ${name}`, [
+    rules.map(({ label }, at) => choice(label, boxes[at])), kind === "folder" && field("Also leave out", more), choice("Read the text in scans and pictures", scans),
+  ], { label: "Save", submit });
 }
 
 /** @param {Kith.SourceInfo} source */

@@ -1,8 +1,9 @@
 // Adds a source to a store.
 import { api } from "../lib/api.js";
-import { field, option, textInput } from "../lib/controls.js";
+import { checkbox, choice, field, option, textInput } from "../lib/controls.js";
 import { Dialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
+import { commaList } from "../lib/format.js";
 import { follow } from "../shell/activity.js";
 import { diskChooser } from "./disk.js";
 
@@ -15,10 +16,12 @@ export async function addSource(into = "default") {
   naming.hidden = true;
   const store = h("select", {}, [...new Set([into, ...own.map((each) => each.name)])].map((name) => option(name, label(name))), option("", "A new store…"));
   store.addEventListener("change", () => (naming.hidden = fresh.disabled = store.value !== ""));
-  const left = textInput({ placeholder: "private/, *.log" });
+  const left = textInput({ placeholder: "private/, *.log" }), scans = checkbox(true);
   const submit = async () => {
-    const exclude = left.value.split(",").map((each) => each.trim()).filter(Boolean);
-    await follow(await api("POST /sources", { targets: [chosen.value.trim()], store: store.value || fresh.value.trim(), exclude }));
+    const exclude = commaList(left.value), ocr = scans.checked ? null : false;
+    await follow(await api("POST /sources", { targets: [chosen.value.trim()], store: store.value || fresh.value.trim(), exclude, ocr }));
   };
-  new Dialog().step("Add a folder", [element, h("div.fields", {}, field("Into the store", store), naming, field("Leave out", left))], { label: "Add", submit });
+  new Dialog().step("Add a folder", [
+    element, h("div.fields", {}, field("Into the store", store), naming, field("Leave out", left)), choice("Read the text in scans and pictures", scans),
+  ], { label: "Add", submit });
 }

@@ -9,7 +9,7 @@ import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
 import { link } from "../lib/place.js";
 import { SKIP_REASONS, plain } from "../lib/words.js";
-import { leave, removeCopy, removeSource, removeStore, update } from "./actions.js";
+import { approve, changeRules, leave, moveSource, removeCopy, removeSource, removeStore, update } from "./actions.js";
 import { addSource } from "./adding.js";
 
 const MOST_SKIPS_LISTED = 200;
@@ -30,8 +30,10 @@ function sourceRow(source, skipped) {
   return h("li.source", { "data-key": `${source.store} ${name}` }, icon(kind === "folder" ? "folder" : "file"),
     h("div.grow", {}, h("p", {}, named(name), h("span.faint", {}, ` · ${count(documents, "document")}`)),
       h("p.faint", {}, named(location), exclude.length > 0 && `, without ${exclude.join(", ")}`),
-      fault && h("p.problem", {}, plain(`It cannot be read: ${fault.detail}`))),
-    menu(`More for the source ${name}`, danger("Remove…", () => removeSource(source))));
+      fault && h("p.problem", {}, plain(`It cannot be read: ${fault.detail}`), " ", kind !== "url" && quiet("It has moved…", () => moveSource(source)))),
+    menu(`More for the source ${name}`,
+      kind !== "url" && [button("What is read…", () => changeRules(source)), button("Say where it has moved…", () => moveSource(source))],
+      danger("Remove…", () => removeSource(source))));
 }
 
 /** Learning what the passages mean goes on after they can be found by their words. @param {Kith.StoreInfo} store @param {boolean} paused */
@@ -63,6 +65,8 @@ function storeCard(store, sources, skipped, paused) {
     h("p.faint", {}, documents === null ? "It is searched only when you ask friends, and they are online."
       : facts(count(documents, "document"), notes && count(notes, "note"), size(bytes ?? 0), synced && `updated ${age(synced)}`)),
     store.problem && h("p.notice", {}, plain(store.problem)),
+    store.waiting > 0 && h("p.notice.row", {}, h("span.grow", {}, `kith can now read ${count(store.waiting, "more file")} here. Friends would see them, so they wait for you.`),
+      quiet("Let them in…", () => approve(store))),
     backgroundWork(store, paused),
     sources.length > 0 && h("ul.sources", {}, sources.map((source) => sourceRow(source, skipped))),
     skipped.length > 0 && skippedList(skipped, store.skipped ?? 0));
