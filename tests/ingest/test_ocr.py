@@ -54,9 +54,12 @@ def test_scanned_pages_take_their_place_among_real_ones_and_are_marked(home, fol
     scanned, real = result.citations[0], home.node.search("plums").citations[0]
     assert (scanned.page, scanned.heading_path, scanned.recognised) == (2, ("Terms",), True)
     assert (real.page, real.heading_path, real.recognised) == (3, ("Close",), False)
-    assert home.node.verify(result).verified
+    assert home.node.verify(result).citations[0].file == "unchanged"
     assert "OCR" in home.run("search", "orchard").stdout.decode()
     assert home.node.db_check().ok
+    document[1].replace_image(document[1].get_images()[0][0], stream=saved(picture("Another lease")))
+    write_files(folder, {"lease.pdf": document.tobytes()})
+    assert home.node.verify(result).citations[0].file == "changed"
 
 
 def test_ocr_comes_after_text_and_vectors_and_its_text_is_embedded(hybrid, folder):

@@ -135,7 +135,7 @@ def recognise_places(
 ) -> bool:
     """Run OCR on what waits in these places, or anywhere, and amend `report`. Returns whether there is more to do."""
     with store.read() as snapshot:
-        if not scans.has_work(snapshot.db):
+        if not scans.count_unfinished(snapshot.db):
             return False
     from kith.ingest.ocr.stage import Stage
 

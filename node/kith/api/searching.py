@@ -1,18 +1,23 @@
 """Searching, and verifying what a search returned."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from kith.access.book.held import Remote
+from kith.api import folder_stores
 from kith.api.freshness import search_afresh
 from kith.api.parts import Parts, listed
-from kith.errors import BadInputError, NotFoundError
+from kith.errors import BadInputError, KithError, NotFoundError
 from kith.search.citations import Lineage
 from kith.search.query import MOST_HITS, Mode, Question, parse_query
 from kith.search.results import SearchResult, StoreReport
 from kith.search.verify import Verification
 from kith.search.verify import verify as verify_citations
+from kith.store.content import scans
 from kith.store.content.paths import rooted
+from kith.store.content.scans import Recognition
 from kith.store.store import Store
 from kith.support.times import parse_moment
 from kith_protocol.messages import Filters
@@ -73,12 +78,23 @@ def search(
             return run_search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
 
     own = [store for store, lineage in on_disk if lineage.served == "local"]
-    return search_afresh(parts, own, mode != "keyword", run)
+    result = search_afresh(parts, own, mode != "keyword", run)
+    folder_stores.note_use(parts, [*listed(stores), *(hit.store for hit in result.citations)])
+    return result
 
 
 def verify(parts: Parts, citations: object) -> Verification:
     """Check one citation, several, or a whole search result, offline. They may be objects or JSON."""
-    return verify_citations(citations, parts.name_for, parts.identity.key)
+    return verify_citations(citations, parts.name_for, parts.identity.key, recognised=partial(_recognised, parts))
+
+
+def _recognised(parts: Parts, keys: list[bytes]) -> dict[bytes, Recognition]:
+    """What any of the user's stores has read in these scans."""
+    found: dict[bytes, Recognition] = {}
+    for store in filter(None, map(parts.catalogue.find, parts.catalogue.names())):
+        with suppress(KithError), store.read() as snapshot:
+            found |= {key: each for key, each in scans.recognitions(snapshot.db, keys).items() if each.lines}
+    return found
 
 
 def _asking(parts: Parts, remotes: list[Remote], seconds: float | None) -> "Asking":

@@ -9,6 +9,7 @@ from kith.api.indexing import read_places
 from kith.api.node import Node
 from kith.api.stores import embed_waiting
 from kith.daemon.jobs import CancelledError
+from kith.daemon.recognising import Recognising
 from kith.daemon.watching import Watcher
 from kith.errors import KithError
 from kith.home.daemon_file import find_daemon
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def keep_up(node: Node, stores: Collection[str] = ()) -> Iterator[None]:
-    """Watch, read and embed the files of these own stores, or of all, whenever no daemon does.
+    """Watch, read, embed and recognise the files of these own stores, or of all, whenever no daemon does.
 
     It fetches no URL, answers no peer, and lets nothing in that waits for the owner's consent.
     """
@@ -47,6 +48,7 @@ class _Upkeep:
     def __init__(self, node: Node, names: Collection[str]) -> None:
         self._parts, self._names = node.parts, names
         self._stopping, self._fresh_text = threading.Event(), threading.Event()
+        self._recognising = Recognising(node.parts)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -70,6 +72,9 @@ class _Upkeep:
         self._fresh_text.clear()
         for store in self._stores():
             embed_waiting(self._parts, store, self._progress)
+        for store in self._stores():
+            if self._recognising.take_turn(store, self._progress):
+                self._fresh_text.set()
 
     def _stores(self) -> list[Store]:
         catalogue = self._parts.catalogue

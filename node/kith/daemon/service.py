@@ -1,4 +1,4 @@
-"""What a running daemon does unasked: answers peers, watches folders, embeds, refreshes feeds and syncs mirrors."""
+"""What a running daemon does unasked: answers peers, indexes, refreshes feeds and syncs mirrors."""
 
 import contextlib
 import logging
@@ -6,9 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from kith.api.folder_stores import expire_unused
 from kith.api.indexing import read_places
 from kith.api.node import Node
 from kith.daemon.jobs import CancelledError, Jobs
+from kith.daemon.recognising import Recognising
 from kith.daemon.watching import Watcher
 from kith.errors import KithError, ModelError
 from kith.home.config import ServeConfig
@@ -41,12 +43,15 @@ class Service:
         self._stopping, self._fresh_text = threading.Event(), threading.Event()
         self._due: dict[object, float] = {}
         self._errand_pause = 1.0
+        self._recognising = Recognising(node.parts)
         self._threads = [
             threading.Thread(target=self._repeat, args=(work, pause), name=work.__name__, daemon=True)
             for work, pause in (
                 (self._watch, 0.2),
                 (self._embed, 0),
+                (self._recognise, 1),
                 (self._refresh, 1),
+                (self._expire, 3600),
                 (self._keep_in_touch, 1),
                 (self._sync, 1),
             )
@@ -132,6 +137,19 @@ class Service:
                     self._fresh_text.set()
         self._fresh_text.wait(2)
         self._fresh_text.clear()
+
+    def _recognise(self) -> None:
+        """OCR waits for a store's vectors, unless its model is failing."""
+        for store in self._stores():
+            with contextlib.suppress(KithError):  # `_embed` reports a store that cannot be read
+                failing = self._due.get(store.path, 0) > time.monotonic()
+                settled = failing or not needs_embedding(store.polled_state())
+                if settled and self._recognising.take_turn(store, self._until_paused(store)):
+                    self._fresh_text.set()
+
+    def _expire(self) -> None:
+        for notice in expire_unused(self._node.parts):
+            log.warning("%s", notice)
 
     def _refresh(self) -> None:
         for store, source in list(self._sources()):

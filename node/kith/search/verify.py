@@ -15,6 +15,7 @@ from kith.ingest.extract.result import Extracted, SkippedError
 from kith.search.citations import Hit, Lineage, cite
 from kith.search.results import Citation, Person, Score
 from kith.store.content.draft import is_name_only
+from kith.store.content.scans import RECOGNISED, Recognition
 from kith_protocol.cid import digest
 from kith_protocol.codec import decode, from_base64, to_base64
 from kith_protocol.errors import InvalidError
@@ -23,6 +24,7 @@ from kith_protocol.proofs import Proof, verified_proof
 MOST_SAVED_BYTES = 64 << 20
 
 Namer = Callable[[bytes], Person]  # the user's name for a key
+Recognised = Callable[[list[bytes]], dict[bytes, Recognition]]  # what is known of the scans with these keys
 FileState = Literal["unchanged", "changed", "missing"]
 
 _SHOWN = (
@@ -37,7 +39,7 @@ _SHOWN = (
     "span",
     "lines",
 )
-_DESCRIBED = ("page", "tags", "metadata")
+_DESCRIBED = ("page", "tags", "metadata", "recognised")
 
 
 class Verified(Struct, frozen=True):
@@ -64,7 +66,9 @@ def citation_from(proof: bytes, namer: Namer, own_key: bytes) -> Citation:
     return citation
 
 
-def verify(saved: object, namer: Namer, own_key: bytes, *, check_files: bool = True) -> Verification:
+def verify(
+    saved: object, namer: Namer, own_key: bytes, *, check_files: bool = True, recognised: Recognised = lambda keys: {}
+) -> Verification:
     claims, checked = _claims(saved), []
     for number, claim in enumerate(claims, 1):
         try:
@@ -75,7 +79,7 @@ def verify(saved: object, namer: Namer, own_key: bytes, *, check_files: bool = T
             raise RefusedError(f"{which} does not verify: {error}. Do not rely on it.") from error
         uri = claim.get("uri")
         own_file = check_files and not citation.untrusted and isinstance(uri, str) and uri.startswith("file://")
-        checked.append(Verified(citation, _file_state(str(uri), claim["proof"]) if own_file else None))
+        checked.append(Verified(citation, _file_state(str(uri), claim["proof"], recognised) if own_file else None))
     return Verification(True, checked)
 
 
@@ -106,7 +110,7 @@ def _compare(claim: dict[str, Any], proven: dict[str, Any]) -> None:
     """Scores and the names of stores and people are the searcher's own, and no proof covers them."""
     told = claim.get("provenance", proven["provenance"])
     try:
-        pairs = [(name, claim[name], proven[name]) for name in (*_SHOWN, *_DESCRIBED) if name in claim]
+        pairs = [(name, claim[name], proven.get(name, False)) for name in (*_SHOWN, *_DESCRIBED) if name in claim]
         pairs += [(name, told[name], proven["provenance"][name]) for name in ("manifest", "seq", "indexed_at")]
         pairs.append(("share path", _chain(told), _chain(proven["provenance"])))
         if (uri := urlsplit(claim.get("uri", ""))).scheme == "kith":
@@ -123,8 +127,10 @@ def _chain(provenance: dict[str, Any]) -> list[str]:
     return [person["id"] for person in (provenance["origin"], *provenance["via"])]
 
 
-def _file_state(uri: str, proof: str) -> FileState:
+def _file_state(uri: str, proof: str, recognised: Recognised) -> FileState:
+    """OCR is not run again: a scan whose content is unchanged has its text in a store."""
     from kith.ingest.pipeline.reader import Reader
+    from kith.ingest.pipeline.recognised import with_recognised
 
     location, record = unquote_to_bytes(urlsplit(uri).path), verified_proof(from_base64(proof)).document
     if not os.path.isfile(location):
@@ -133,5 +139,8 @@ def _file_state(uri: str, proof: str) -> FileState:
         return "unchanged"
     with closing(Reader()) as reader:
         found = reader.read(location.decode(errors="replace"), location)
+        if RECOGNISED in record.metadata:
+            documents = (each for each in found if isinstance(each, Extracted))
+            found = (with_recognised(each, recognised([scan.key for scan in each.scans])) for each in documents)
         same = any(isinstance(each, Extracted) and digest(each.text) == record.text for each in found)
     return "unchanged" if same else "changed"

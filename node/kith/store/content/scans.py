@@ -110,8 +110,8 @@ def count_waiting(db: apsw.Connection) -> int:
     return int(db.execute("SELECT count(DISTINCT key) FROM scans WHERE state != 'taken' AND state = 'waiting'").get)
 
 
-def has_work(db: apsw.Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM scans WHERE state != 'taken' LIMIT 1").get)
+def count_unfinished(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM scans WHERE state != 'taken'").get)
 
 
 def waiting_files(db: apsw.Connection) -> dict[File, int]:
