@@ -17,6 +17,7 @@ class Rights(Extensible, frozen=True):
     depth: Annotated[int, Meta(ge=0, le=MOST_DEPTH)]  # how many more times it may be passed on
     mirror: bool
     expires: Moment | None
+    originals: bool = False  # the files themselves, which hold more than their text
 
     def live_at(self, now: int) -> bool:
         return self.expires is None or now < self.expires
@@ -86,6 +87,8 @@ def check_invite(invite: Invite, parent: Hop | None) -> None:
         raise InvalidError("an invite goes deeper than its issuer may share")
     if given.mirror and not held.mirror:
         raise InvalidError("an invite allows mirroring, which its issuer may not do")
+    if given.originals and not held.originals:
+        raise InvalidError("an invite allows fetching originals, which its issuer may not do")
     if held.expires is not None and (given.expires is None or given.expires > held.expires):
         raise InvalidError("an invite outlasts its issuer's own access")
 

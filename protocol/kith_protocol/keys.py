@@ -48,14 +48,22 @@ class Identity:
         self.key, self._secret = bindings.crypto_sign_seed_keypair(seed)
 
     def sign(self, statement: Statement) -> bytes:
-        payload = encode(statement)
-        signature = bindings.crypto_sign(_to_be_signed(statement.context, payload), self._secret)[:64]
-        return encode(_Sign1(_PROTECTED, {}, payload, signature))
+        message = _to_be_signed(statement.context, encode(statement))
+        return with_signature(statement, bindings.crypto_sign(message, self._secret)[:64])
 
 
 def verified(signed: bytes, kind: type[S]) -> S:
     """The statement inside, if the key that it names signed it as this kind of statement."""
     return _verified(signed, kind)  # type: ignore[return-value]
+
+
+def signature_of(signed: bytes) -> bytes:
+    return decode(signed, _Sign1).signature
+
+
+def with_signature(statement: Statement, signature: bytes) -> bytes:
+    """Put a signed statement together again. Nothing is checked."""
+    return encode(_Sign1(_PROTECTED, {}, encode(statement), signature))
 
 
 @functools.lru_cache(maxsize=512)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from kith.access import rules
 from kith.access.book import TrustBook
 from kith.access.book.held import Remote
+from kith.access.book.issued import Invitation
 from kith.errors import BadInputError, RefusedError
 from kith.support.times import iso, now_ms
 from kith_protocol.cid import digest
@@ -22,6 +23,12 @@ class OwnStore(Struct, frozen=True):
     name: str
 
 
+class UnusedTicket(Struct, frozen=True):
+    id: str
+    label: str
+    invitations: list[Invitation]
+
+
 def draft_ticket(
     book: TrustBook, identity: Identity, stores: Sequence[OwnStore | Remote], holder: bytes | None, rights: Rights
 ) -> Ticket:
@@ -31,14 +38,12 @@ def draft_ticket(
     if not 1 <= len(stores) <= MOST_OFFERS:
         raise BadInputError(f"Name from 1 to {MOST_OFFERS} stores to share.")
     own_name, lapses = book.own.name(), now_ms() + rules.TICKET_LIFE_MS
-    offers, contacts = [], {}
+    offers = []
     for store in stores:
         if isinstance(store, Remote):
             origin, store_name = store.origin.key, store.best.first_invite.store_name
-            contacts[origin] = store.origin.contact
         else:
             origin, store_name = identity.key, store.name
-            contacts[origin] = book.own.contact(identity)
         secret = os.urandom(32)
         invite = Invite(
             origin=origin,
@@ -55,16 +60,43 @@ def draft_ticket(
         if isinstance(store, Remote):
             invite = _passed_on(store, invite)
         offers.append(Offer(identity.sign(invite), secret))
-    keepers = tuple(book.keepers.signed(store.id) for store in stores if book.keepers.of(store.id))
-    return Ticket(tuple(offers), tuple(contacts.values()), keepers)
+    return _ticket_of(book, identity, offers)
 
 
 def issue(book: TrustBook, ticket: Ticket, label: str) -> str:
     """Write a ticket's invites down under the user's name for its recipient, and return its text."""
-    with book.writing():
-        for offer in ticket.offers:
-            book.issued.add_invite(offer.invite, label)
+    book.issued.add_offers(ticket.offers, label)
     return write_ticket(ticket)
+
+
+def unused_tickets(book: TrustBook) -> list[UnusedTicket]:
+    """Oldest first. Of a ticket that format 1 recorded, the invites are those with one label and one lapse."""
+    tickets: dict[object, list[Invitation]] = {}
+    with book.reading():
+        offered = book.issued.offered()
+        for each in book.issued.invitations():
+            if not each.redeemed and rules.may_be_redeemed(each.invite):
+                known = offered.get(each.invite.id)
+                tickets.setdefault(known.ticket if known else (each.label, each.invite.lapses), []).append(each)
+    return [UnusedTicket(each[0].invite.id.hex()[:8], each[0].label, each) for each in tickets.values()]
+
+
+def text_again(book: TrustBook, identity: Identity, ticket: UnusedTicket) -> str | None:
+    """None if its secrets were not kept."""
+    offered = book.issued.offered()
+    if any(each.invite.id not in offered for each in ticket.invitations):
+        return None
+    offers = [Offer(each.signed, offered[each.invite.id].secret) for each in ticket.invitations]
+    return write_ticket(_ticket_of(book, identity, offers))
+
+
+def _ticket_of(book: TrustBook, identity: Identity, offers: Sequence[Offer]) -> Ticket:
+    """The offers, with where their origins and keepers are now."""
+    invites = [offer.verified() for offer in offers]
+    origins = (book.people.with_key(key) for key in dict.fromkeys(each.origin for each in invites))
+    contacts = tuple(origin.contact if origin else book.own.contact(identity) for origin in origins)
+    keepers = tuple(book.keepers.signed(each.store) for each in invites if book.keepers.of(each.store))
+    return Ticket(tuple(offers), contacts, keepers)
 
 
 def _passed_on(remote: Remote, invite: Invite) -> Invite:
@@ -84,6 +116,8 @@ def _limits(own: Rights) -> str:
     limits = [f"with a depth below {own.depth}"]
     if not own.mirror:
         limits.append("without the right to mirror")
+    if not own.originals:
+        limits.append("without originals")
     if own.expires:
         limits.append(f"until {iso(own.expires)}")
     return f"you may pass it on only {', and '.join(limits)}"

@@ -1,15 +1,16 @@
 """Who can read what, and through whom."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kith.access import rules
 from kith.access.book import TrustBook
+from kith.access.book.derived import SharedPart
 from kith.access.book.held import Remote
 from kith.access.book.issued import Invitation
-from kith.access.inviting import OwnStore
+from kith.access.inviting import OwnStore, unused_tickets
 from kith.access.names import tidied
 from kith.access.share_paths import Access
 from kith.support.times import iso, now_ms
@@ -30,12 +31,15 @@ class Reader(Struct, frozen=True):
     mirror: bool
     expires_at: str | None
     readers: list["Reader"]
+    originals: bool = False
+    ticket: str | None = None  # the id by which an unused one is shown again or voided
 
 
 class StoreGrants(Struct, frozen=True):
     store: str
     origin: str  # `you` for one's own
     readers: list[Reader]
+    part_of: str | None = None  # for a shared part of one's own store, what it holds
 
 
 class Joining(Struct, frozen=True):
@@ -51,7 +55,14 @@ class Grants(Struct, frozen=True):
     joining: list[Joining] = []
 
 
-def readers_of(book: TrustBook, store: bytes) -> list[str]:
+def readers_of(book: TrustBook, store: bytes, reaches: Callable[[SharedPart], bool] = lambda part: True) -> list[str]:
+    """Those of a store, and those of each shared part of it that a change `reaches`."""
+    with book.reading():
+        ids = [store, *(part.id for part in book.shared_parts.of(store) if reaches(part))]
+        return sorted({name for id in ids for name in direct_readers_of(book, id)})
+
+
+def direct_readers_of(book: TrustBook, store: bytes) -> list[str]:
     """The names of all who can read one of this node's stores, hold a ticket that would let them, or keep it."""
     with book.reading():
         granted = {book.people.name_of(access.holder) for access in book.issued.readers(store)}
@@ -62,10 +73,10 @@ def readers_of(book: TrustBook, store: bytes) -> list[str]:
 def overview(book: TrustBook, own_stores: Sequence[OwnStore]) -> Grants:
     stores = []
     with book.reading():
-        for store in own_stores:
-            granted = _branches(book, book.issued.readers(store.id), None)
-            if readers := [*granted, *map(_invited, _unused_tickets(book, store.id))]:
-                stores.append(StoreGrants(store.name, "you", readers))
+        parts = {OwnStore(part.id, part.name): part.described for part in book.shared_parts.all()}
+        for store in [*own_stores, *parts]:
+            if readers := [*_branches(book, book.issued.readers(store.id), None), *_invited(book, store.id)]:
+                stores.append(StoreGrants(store.name, "you", readers, parts.get(store)))
         stores += [StoreGrants(each.name, each.origin.name, _own_branch(book, each)) for each in book.held.remotes()]
         return Grants(stores, list(waiting_joins(book).values()))
 
@@ -83,11 +94,20 @@ def waiting_joins(book: TrustBook) -> dict[bytes, Joining]:
 
 def _reader(name: str, key: bytes | None, state: ReaderState, rights: Rights, below: list[Reader]) -> Reader:
     expires = iso(rights.expires) if rights.expires else None
-    return Reader(name, node_id(key) if key else None, state, rights.depth, rights.mirror, expires, below)
+    return Reader(
+        name, node_id(key) if key else None, state, rights.depth, rights.mirror, expires, below, rights.originals
+    )
 
 
-def _invited(invitation: Invitation) -> Reader:
-    return _reader(invitation.label, invitation.invite.holder, "invited", invitation.invite.rights, [])
+def _invited(book: TrustBook, store: bytes) -> list[Reader]:
+    if not _unused_tickets(book, store):
+        return []
+    return [
+        structs.replace(_reader(each.label, each.invite.holder, "invited", each.invite.rights, []), ticket=ticket.id)
+        for ticket in unused_tickets(book)
+        for each in ticket.invitations
+        if each.invite.store == store
+    ]
 
 
 def _unused_tickets(book: TrustBook, store: bytes) -> list[Invitation]:
@@ -112,7 +132,11 @@ def _branches(book: TrustBook, grants: list[Access], parent: bytes | None) -> li
 
 def _own_branch(book: TrustBook, remote: Remote) -> list[Reader]:
     """The path from a friend's store down to this node, and then this node's introductions."""
-    branch = [_invited(each) for each in book.issued.invitations(remote.id) if each.invite.rights.live_at(now_ms())]
+    branch = [
+        _reader(each.label, each.invite.holder, "invited", each.invite.rights, [])
+        for each in book.issued.invitations(remote.id)
+        if each.invite.rights.live_at(now_ms())
+    ]
     state: ReaderState = "granted" if remote.live else "ended"
     for hop in reversed(remote.best.hops):
         name = "you" if hop is remote.best.last else remote.person(hop.grant.holder).name

@@ -55,6 +55,17 @@ def describe(book: TrustBook, store: bytes, ended: frozenset[bytes]) -> Cut:
         return Cut(sorted(map(book.people.name_of, lost)), unused, ended=ended)
 
 
+def void(book: TrustBook, invitations: Sequence[Invitation]) -> list[Errand]:
+    """End one unused ticket's invites, and have the origins of any friends' stores end theirs."""
+    errands = []
+    with book.writing():
+        book.issued.end(each.invite for each in invitations)
+        for each in invitations:
+            if remote := book.held.with_id(each.invite.store):
+                errands += _tell(book, remote.origin, [each.signed])
+    return errands
+
+
 def unshare_by_name(book: TrustBook, own_key: bytes, store: str) -> None:
     """For a store that is being removed, and may be too damaged to tell its id."""
     with book.writing():

@@ -19,6 +19,7 @@ from kith.api import (
     sharing,
     sources,
     stores,
+    tickets,
     upkeep,
 )
 from kith.api.parts import Parts
@@ -122,6 +123,9 @@ class Node:
     leave = _method(sharing.leave)
     revoke = _method(sharing.revoke)
     unshare = _method(sharing.unshare)
+    list_tickets = _method(tickets.list_tickets)
+    show_ticket = _method(tickets.show_ticket)
+    void_ticket = _method(tickets.void_ticket)
     grants = _method(sharing.grants)
     manifest = _method(mirrors.manifest)
     list_peers = _method(people.list_peers)

@@ -1,18 +1,21 @@
 """Giving, taking and ending access to stores."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from kith.access import inviting, revoking
+from kith.access.book.derived import SharedPart
 from kith.access.book.held import Remote
+from kith.access.book.outbox import Errand
 from kith.access.inviting import OwnStore
 from kith.access.names import check_name, is_friends_store
 from kith.access.overview import Grants, overview, waiting_joins
 from kith.access.revoking import Cut
+from kith.api import shared_parts
 from kith.api.parts import Parts, listed
-from kith.errors import BadInputError, KithError
+from kith.errors import BadInputError, KithError, NotFoundError
 from kith.peers.addresses import dialable, reach_of, require_address
 from kith.peers.client import joining, outbox
 from kith.peers.client.joining import Joined
@@ -33,6 +36,7 @@ class Exposure(Struct, frozen=True):
     documents: int | None  # not known for a friend's store
     notes: int | None
     sources: tuple[str, ...]
+    part_of: str | None = None  # for a part of a store, which: `notes:/garden`, or `notes, tagged roses`
 
 
 class Shared(Struct, frozen=True):
@@ -59,6 +63,8 @@ def share(
     stores: Sequence[str],
     to: str | Sequence[str],
     *,
+    tag: str | None = None,
+    name: str | None = None,
     key: str | None = None,
     depth: int = 0,
     expires: str | None = None,
@@ -67,14 +73,19 @@ def share(
 ) -> Shared:
     """Make a single-use ticket for each person, for one's own or friends' stores.
 
-    `dry_run` only says what they would expose.
+    `notes:/garden` shares one folder, and `tag` only what has that tag. Friends see such a part as a store of its
+    own, under `name`. `dry_run` only says what the tickets would expose.
     """
     labels = _labels(to)
     holder = _holder(key, labels)
     rights = Rights(depth, mirror, now_ms() + parse_age(expires) if expires is not None else None)
-    chosen = [_own_or_friends(parts, name) for name in listed(stores)]
+    targets = _targets(parts, listed(stores), tag, name)
+    chosen = [OwnStore(each.id, each.name) if isinstance(each, SharedPart) else each for each in targets]
     notices = prepare_contact(parts) if any(isinstance(each, OwnStore) for each in chosen) else []
     drafts = {label: inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights) for label in labels}
+    for part in targets:
+        if isinstance(part, SharedPart) and not dry_run:
+            shared_parts.publish_part(parts, part)
     with parts.book.writing():
         tickets = {
             label: "" if dry_run else inviting.issue(parts.book, draft, label) for label, draft in drafts.items()
@@ -85,7 +96,7 @@ def share(
         ticket=tickets[labels[0]] if len(labels) == 1 else None,
         tickets=tickets,
         to=", ".join(labels),
-        exposes=[exposure(parts, each) for each in chosen],
+        exposes=[exposure(parts, each) for each in targets],
         depth=depth,
         mirror=mirror,
         expires_at=iso(ends) if ends else None,
@@ -132,7 +143,9 @@ def grants(parts: Parts) -> Grants:
     return overview(parts.book, own)
 
 
-def exposure(parts: Parts, store: OwnStore | Remote) -> Exposure:
+def exposure(parts: Parts, store: OwnStore | Remote | SharedPart) -> Exposure:
+    if isinstance(store, SharedPart):
+        return Exposure(store.name, *shared_parts.count_documents(parts, store), (), store.described)
     if isinstance(store, Remote):
         return Exposure(store.name, None, None, ())
     with parts.catalogue.require(store.name).read() as snapshot:
@@ -174,16 +187,63 @@ def _holder(key: str | None, labels: list[str]) -> bytes | None:
         raise BadInputError(f"{key!r} is not a node's key. Your friend gets theirs from `kith id`.") from None
 
 
-def _own_or_friends(parts: Parts, name: str) -> OwnStore | Remote:
-    return parts.book.held.remote(name) if is_friends_store(name) else parts.identify(parts.catalogue.require(name))
+def _targets(
+    parts: Parts, stores: list[str], tag: str | None, name: str | None
+) -> list[OwnStore | Remote | SharedPart]:
+    if tag is not None and not tag.strip().lstrip("#"):
+        raise BadInputError("The tag is empty. Name one, or leave --tag out to share without it.")
+    found: list[OwnStore | Remote | SharedPart] = []
+    for store, folder in dict.fromkeys(shared_parts.split_target(parts, each) for each in stores):
+        if folder or tag:
+            found.append(shared_parts.plan_part(parts, store, folder, tag or "", name))
+        elif name is not None:
+            raise BadInputError("--name is for a part of a store. Give a folder, as in notes:/garden, or a --tag.")
+        elif is_friends_store(store):
+            found.append(parts.book.held.remote(store))
+        elif not parts.catalogue.find(store) and (part := parts.book.shared_parts.named(store)):
+            found.append(part)
+        else:
+            found.append(parts.identify(parts.catalogue.require(store)))
+    if len({each.name for each in found}) < len(found):
+        raise BadInputError("Two of those would have the same name. Share each by itself, with a --name.")
+    return found
 
 
 def _end_access(parts: Parts, name: str, peer: str | None) -> Revoked:
-    store = _own_or_friends(parts, name)
-    if isinstance(store, Remote):
-        return _tell(parts, name, revoking.withdraw_introductions(parts.book, store, peer))
-    return _tell(parts, name, revoking.revoke(parts.book, store, peer))
+    """For one's own store, access to its shared parts ends too."""
+    store, folder = shared_parts.split_target(parts, name)
+    if is_friends_store(store):
+        return _tell(parts, name, revoking.withdraw_introductions(parts.book, parts.book.held.remote(name), peer))
+    meant = shared_parts.parts_meant(parts, name)
+    stores = [OwnStore(each.id, each.name) for each in meant]
+    if folder and not meant:
+        raise NotFoundError(f"{name} is not shared by itself. See `kith grants`.")
+    if not folder and (not meant or parts.catalogue.find(store)):
+        stores.append(parts.identify(parts.catalogue.require(store)))
+    ended = _revoke_each(parts, stores, peer)
+    if peer and not ended:
+        raise NotFoundError(f"{peer} has no access to {name}, and no ticket for it. See `kith grants`.")
+    heard = make_known(parts, [], ended)
+    cuts = [revoking.describe(parts.book, id, invites) for id, invites in ended.items()]
+    shared_parts.drop_unread(parts, meant)
+    cut_off = sorted({reader for cut in cuts for reader in cut.readers})
+    return Revoked(name, cut_off, sum(cut.tickets for cut in cuts), pending=not heard)
+
+
+def _revoke_each(parts: Parts, stores: list[OwnStore], peer: str | None) -> dict[bytes, frozenset[bytes]]:
+    """The invites that were ended, for each store to which the peer had any access."""
+    ended = {}
+    with parts.book.writing():
+        for store in stores:
+            with contextlib.suppress(NotFoundError):
+                ended[store.id] = revoking.revoke(parts.book, store, peer).ended
+    return ended
+
+
+def make_known(parts: Parts, errands: Sequence[Errand], stores: Iterable[bytes]) -> bool:
+    """Tell origins, and the keepers of these own stores, that access has ended. Says whether all have heard."""
+    return outbox.deliver(parts.network, errands)
 
 
 def _tell(parts: Parts, store: str, cut: Cut) -> Revoked:
-    return Revoked(store, cut.readers, cut.tickets, pending=not outbox.deliver(parts.network, cut.errands))
+    return Revoked(store, cut.readers, cut.tickets, pending=not make_known(parts, cut.errands, ()))

@@ -19,6 +19,7 @@ from kith.ingest.sources.layout import Place
 from kith.models.loading import load_embedder
 from kith.models.names import is_ready
 from kith.peers.client.outbox import run_errands
+from kith.peers.server import derived
 from kith.peers.server.hosting import Hosting
 from kith.store.content import sources
 from kith.store.content.sources import Source
@@ -54,6 +55,7 @@ class Service:
                 (self._expire, 3600),
                 (self._keep_in_touch, 1),
                 (self._sync, 1),
+                (self._follow_parts, 1),
             )
         ]
         for thread in self._threads:
@@ -167,6 +169,9 @@ class Service:
         elif self._is_due("errands", self._errand_pause):
             self._errand_pause = min(self._errand_pause * 1.3, _RETRY_SECONDS)
             run_errands(self._network, self._node.config.peer_timeout_seconds)
+
+    def _follow_parts(self) -> None:
+        derived.follow_all(self._network)
 
     def _sync(self) -> None:
         remotes = self._network.book.held.remotes

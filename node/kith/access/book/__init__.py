@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kith.access.book.derived import SharedParts
 from kith.access.book.gaps import Gaps
 from kith.access.book.held import Held
 from kith.access.book.issued import Issued
 from kith.access.book.keepers import KeeperLists
 from kith.access.book.kept import KeptStores
 from kith.access.book.leases import Leases
+from kith.access.book.looks import Looks
 from kith.access.book.outbox import Outbox
 from kith.access.book.own import Own
 from kith.access.book.people import People
@@ -36,6 +38,8 @@ class TrustBook:
         self.gaps = Gaps(self._sql)
         self.query_log = QueryLog(self._sql)
         self.sightings = Sightings(self._sql)
+        self.shared_parts = SharedParts(self._sql)
+        self.looks = Looks(self._sql)
 
     @property
     def database(self) -> Database:

@@ -1,6 +1,6 @@
 """The invites and grants that this node has signed, and which of them still hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -10,6 +10,7 @@ from kith.access.share_paths import Access, read_access
 from kith_protocol.codec import encode
 from kith_protocol.grants import Invite
 from kith_protocol.keys import verified
+from kith_protocol.tickets import Offer
 
 
 class Invitation(Struct, frozen=True):
@@ -17,6 +18,11 @@ class Invitation(Struct, frozen=True):
     signed: bytes
     invite: Invite
     redeemed: bool  # known only to the origin
+
+
+class Offered(Struct, frozen=True):
+    ticket: bytes
+    secret: bytes
 
 
 class Issued:
@@ -60,6 +66,18 @@ class Issued:
     def add_invite(self, signed: bytes, label: str) -> None:
         invite = verified(signed, Invite)
         self._sql.write("INSERT INTO invites VALUES (?, ?, ?, ?)", invite.id, invite.store, label, signed)
+
+    def add_offers(self, offers: Sequence[Offer], label: str) -> None:
+        """One ticket's. It is known by the id of its first invite."""
+        ids = [offer.verified().id for offer in offers]
+        with self._sql.begin(write=True):
+            for id, offer in zip(ids, offers, strict=True):
+                self.add_invite(offer.invite, label)
+                self._sql.write("INSERT INTO offers VALUES (?, ?, ?)", id, ids[0], offer.secret)
+
+    def offered(self) -> dict[bytes, Offered]:
+        """By invite id. Format 1 did not keep this."""
+        return {id: Offered(*row) for id, *row in self._sql.rows("SELECT invite, ticket, secret FROM offers")}
 
     def label_of(self, invite: bytes) -> str | None:
         """None if this node did not issue it."""

@@ -23,7 +23,9 @@ class Outbox:
 
     def add(self, to: Peer, message: Outgoing, lapses: int | None = None) -> Errand:
         """The errand keeps the peer's contact, so that it is still delivered if the peer is removed."""
-        self._sql.write("REPLACE INTO errands VALUES (?, ?, ?, ?)", to.key, encode(message), lapses, to.contact)
+        self._sql.write(
+            "REPLACE INTO errands VALUES (?, ?, ?, ?, ?)", to.key, encode(message), lapses, to.contact, to.nearby
+        )
         return Errand(to.key, message)
 
     def waiting(self) -> list[Errand]:
@@ -34,8 +36,9 @@ class Outbox:
     def recipient(self, errand: Errand) -> Peer:
         if peer := self._people.with_key(errand.to):
             return peer
-        contact = self._sql.value("SELECT contact FROM errands WHERE origin = ? ORDER BY rowid DESC", errand.to)
-        return Peer(errand.to, node_id(errand.to), contact=contact or b"")
+        rows = self._sql.rows("SELECT contact, nearby FROM errands WHERE origin = ? ORDER BY rowid DESC", errand.to)
+        contact, nearby = rows[0] if rows else (b"", "")
+        return Peer(errand.to, node_id(errand.to), contact=contact, nearby=nearby)
 
     def keep_contact(self, peer: Peer) -> None:
         """Call this before a peer is removed: it may have moved since its errands were written."""

@@ -9,7 +9,20 @@ from kith.access.book import TrustBook
 from kith.access.book.people import COLUMNS
 from kith.errors import DamagedError
 
-_COPIED_WHOLE = ("settings", "invites", "grants", "held", "errands", "remotes", "refused_keepers", "tenants", "gaps")
+_COPIED_WHOLE = (
+    "settings",
+    "invites",
+    "grants",
+    "held",
+    "errands",
+    "remotes",
+    "refused_keepers",
+    "tenants",
+    "gaps",
+    "shared_parts",
+    "offers",
+    "looks",
+)
 
 
 def is_sound(book: TrustBook) -> bool:

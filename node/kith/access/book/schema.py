@@ -50,12 +50,27 @@ CREATE TABLE sightings (
 ALTER TABLE asked ADD COLUMN request TEXT NOT NULL DEFAULT 'search';
 ALTER TABLE asked ADD COLUMN path TEXT NOT NULL DEFAULT '';
 ALTER TABLE asked ADD COLUMN filters TEXT NOT NULL DEFAULT '{}';
+-- The fields of `SharedPart`.
+CREATE TABLE shared_parts (
+    id BLOB PRIMARY KEY, nonce BLOB NOT NULL, name TEXT NOT NULL, parent BLOB NOT NULL, parent_name TEXT NOT NULL,
+    folder TEXT NOT NULL, tag TEXT NOT NULL
+) STRICT;
+-- What it takes to show a ticket again: which invites it carries, and their secrets.
+CREATE TABLE offers (invite BLOB PRIMARY KEY, ticket BLOB NOT NULL, secret BLOB NOT NULL) STRICT, WITHOUT ROWID;
+-- Where to find an errand's recipient of whom no signed contact is known yet.
+ALTER TABLE errands ADD COLUMN nearby TEXT NOT NULL DEFAULT '';
+-- When the user last looked at what is new in a friend's store, and the seq that it had then.
+CREATE TABLE looks (store BLOB PRIMARY KEY, at INTEGER NOT NULL, seq INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 """
 
 _BACK_TO_1 = """
 ALTER TABLE errands DROP COLUMN contact;
 ALTER TABLE ended DROP COLUMN store;
 DROP TABLE sightings;
+DROP TABLE shared_parts;
+DROP TABLE offers;
+DROP TABLE looks;
+ALTER TABLE errands DROP COLUMN nearby;
 DELETE FROM asked WHERE request != 'search';
 ALTER TABLE asked DROP COLUMN request;
 ALTER TABLE asked DROP COLUMN path;

@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from kith.store.content import chunks, documents, facets
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft
-from kith.store.store import Snapshot
+from kith.store.store import Snapshot, State
 from kith.store.writing.editor import Editor
 from kith.store.writing.mirror import add_vectors
 from kith.store.writing.rows import drop_vectors
@@ -39,6 +39,7 @@ class Member(NamedTuple):
     number: int
     path: str
     seq: int  # of the last write to its slot
+    is_note: bool
 
 
 class Followed(NamedTuple):
@@ -52,6 +53,10 @@ def followed(snapshot: Snapshot) -> Followed:
     return Followed(*(snapshot.db.execute("SELECT seq, stamp FROM followed").get or ()))
 
 
+def reached_by(parent: State) -> Followed:
+    return Followed(parent.seq, parent.stamp)
+
+
 def members(parent: Snapshot, selection: Selection) -> dict[str, Member]:
     """By id, in order of path."""
     where, bound = ["true"], []
@@ -62,11 +67,11 @@ def members(parent: Snapshot, selection: Selection) -> dict[str, Member]:
         where.append("number IN (SELECT document FROM facets WHERE key = ? AND value = ?)")
         bound += next(facets.described([selection.tag], ()))
     rows = parent.db.execute(
-        f"""SELECT id, number, path, seq FROM documents JOIN slots ON document = number
+        f"""SELECT id, number, path, seq, source IS NULL FROM documents JOIN slots ON document = number
             WHERE {" AND ".join(where)} ORDER BY path""",
         bound,
     )
-    return {id: Member(number, path, seq) for id, number, path, seq in rows}
+    return {id: Member(*member) for id, *member in rows}
 
 
 def follow(parent: Snapshot, editor: Editor, selection: Selection) -> None:
@@ -78,7 +83,7 @@ def follow(parent: Snapshot, editor: Editor, selection: Selection) -> None:
     if parent.state.seq != before.seq:
         # After a restore by hand, the parent's slots do not show what changed.
         _follow_documents(parent, editor, selection, before.seq if parent.state.seq > before.seq else -1)
-    own.db.execute("REPLACE INTO followed (rowid, seq, stamp) VALUES (1, ?, ?)", (parent.state.seq, parent.state.stamp))
+    own.db.execute("REPLACE INTO followed (rowid, seq, stamp) VALUES (1, ?, ?)", reached_by(parent.state))
 
 
 def copy_vectors(parent: Snapshot, own: Snapshot) -> None:
@@ -98,12 +103,12 @@ def _follow_documents(parent: Snapshot, editor: Editor, selection: Selection, si
         editor.remove(held[id][0])
     moved = {id for id in held.keys() & wanted.keys() if held[id][1] != selection.path_within(wanted[id].path)}
     editor.free_paths([held[id][0] for id in moved])
-    # A document's references are kept only while their targets are inside, so they can change when it does not.
-    linking = _with_references(parent) if moved or held.keys() != wanted.keys() else set()
+    # A note's references are kept only while their targets are inside, so they can change when it does not.
+    relink = bool(moved) or held.keys() != wanted.keys()
     stale = [
         each.number
         for id, each in wanted.items()
-        if id not in held or id in moved or each.seq > since or each.number in linking
+        if id not in held or id in moved or each.seq > since or (relink and each.is_note)
     ]
     paths = {each.path for each in wanted.values()}
     for stored in _read(parent, stale):
@@ -112,11 +117,6 @@ def _follow_documents(parent: Snapshot, editor: Editor, selection: Selection, si
         old = documents.with_id(own, record.id)
         if not old or old.record != record:
             editor.save(_draft_of(parent, stored, record), old)
-
-
-def _with_references(parent: Snapshot) -> set[int]:
-    """Only notes can have any."""
-    return {number for (number,) in parent.db.execute("SELECT number FROM documents WHERE source IS NULL")}
 
 
 def _read(parent: Snapshot, numbers: list[int]) -> Iterator[Stored]:

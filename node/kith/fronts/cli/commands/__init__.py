@@ -20,6 +20,7 @@ _TOPICS = (
     "sources",
     "identity",
     "sharing",
+    "tickets",
     "mirrors",
     "peers",
     "serving",

@@ -1,6 +1,7 @@
 """The commands that give, take and end access."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -12,31 +13,55 @@ from kith.fronts.cli.layout import branches, count, share_path
 from kith.fronts.cli.options import store_names
 from kith.fronts.cli.terminal import plain, read_input, terminal
 from kith.fronts.text import safe_line
+from kith.home.daemon_file import find_daemon
+
+_HALF_BLOCKS = {"00": "█", "01": "▀", "10": "▄", "11": " "}
+
+Qr = Annotated[bool, Option("--qr", help="Also draw it as a QR code.")]
 
 
 @app.command()
 def share(
     stores: Annotated[
         list[str],
-        Argument(metavar="STORES", help="Your own, or a friend's that you may pass on.", autocompletion=store_names),
+        Argument(
+            metavar="STORES",
+            help="Your own, a folder as notes:/garden, or a friend's to pass on.",
+            autocompletion=store_names,
+        ),
     ],
     to: Annotated[list[str], Option(metavar="NAME", help="Your name for the friend; each gets a ticket.")],
+    tag: Annotated[str | None, Option("--tag", metavar="TAG", help="Share only what has this tag.")] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="What friends call the folder or tag.")] = None,
     key: Annotated[str | None, Option(metavar="ID", help="Bind the ticket to this key.")] = None,
     depth: Annotated[int, Option(metavar="N", help="How many more times it may be passed on, 0 to 3 (0).")] = 0,
     expires: Annotated[
         str | None, Option(metavar="AGE", help="End the access after this long; otherwise it lasts until revoked.")
     ] = None,
     mirror: Annotated[bool, Option("--mirror", help="Allow a copy.")] = False,
+    qr: Qr = False,
 ) -> None:
     """Make a single-use ticket for each friend."""
     with kith.Node() as node:
-        shared = node.share(stores, to, key=key, depth=depth, expires=expires, mirror=mirror)
-        serving = node.status().daemon or all("/" in name for name in stores)
+        shared = node.share(stores, to, tag=tag, name=name, key=key, depth=depth, expires=expires, mirror=mirror)
+        serving = find_daemon(node.home) or all(each.documents is None for each in shared.exposes)
     for line in _exposure(plain(shared)):
         terminal.say(line)
     if not serving:
         terminal.say("Run `kith serve`, so that they can reach you.")
+    if qr:
+        from kith.api.tickets import qr_rows
+
+        for person, ticket in shared.tickets.items():
+            draw_qr(person, qr_rows(ticket))
     terminal.show(shared, shared.ticket or (lambda value: (f"{to}: {text}" for to, text in value["tickets"].items())))
+
+
+def draw_qr(person: str, rows: list[str]) -> None:
+    """On standard error, two rows to a line. The light modules are drawn, as suits a dark terminal."""
+    terminal.say(f"For {person}:")
+    for upper, lower in zip_longest(rows[::2], rows[1::2], fillvalue="1" * len(rows)):
+        terminal.say("".join(_HALF_BLOCKS[above + below] for above, below in zip(upper, lower, strict=True)))
 
 
 def _exposure(shared: Any) -> Iterator[str]:
@@ -44,7 +69,7 @@ def _exposure(shared: Any) -> Iterator[str]:
     tickets = "this ticket" if len(shared["tickets"]) == 1 else "these tickets"
     yield f"With {tickets}, {shared['to']} can search and read:"
     for each in shared["exposes"]:
-        line = f"  {each['store']}"
+        line = f"  {_store_label(each)}"
         if each["documents"] is not None:
             line += f": all it holds or will hold, now {count(each['documents'], 'document')}"
             line += f" ({count(each['notes'] or 0, 'note')})"
@@ -130,8 +155,12 @@ def _grant_lines(granted: Any) -> Iterator[str]:
     if not granted["stores"]:
         yield "Nothing is shared. Make a ticket with `kith share STORE --to NAME`."
     for each in granted["stores"]:
-        yield terminal.paint("bold", each["store"])
+        yield terminal.paint("bold", _store_label(each))
         yield from branches(each["readers"], "readers", _reader_label)
+
+
+def _store_label(store: Any) -> str:
+    return safe_line(f"{store['store']} (from {store['part_of']})" if store["part_of"] else store["store"])
 
 
 def _reader_label(reader: Any) -> str:
@@ -140,6 +169,8 @@ def _reader_label(reader: Any) -> str:
         rights.append(reader["state"])
     if reader["mirror"]:
         rights.append("may mirror")
+    if reader["originals"]:
+        rights.append("may fetch originals")
     if reader["depth"]:
         rights.append(f"depth {reader['depth']}")
     if reader["expires_at"]:
