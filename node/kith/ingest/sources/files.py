@@ -65,16 +65,23 @@ def _left_out(
     snapshot: Snapshot, source: Source, intake: Intake, changes: Changes, skips: Sequence[tuple[str, Skip]]
 ) -> set[str]:
     """The paths that wait already, and those that an older kith saw and did not take in."""
-    known = changes.known
-    outdated = {
-        name for name in changes.changed if name in known and known[name].version < version_of(file_name(source, name))
+    known, files = changes.known, changes.found.files
+    outdated = {name for name, seen in known.items() if seen.version < version_of(file_name(source, name))}
+    held = [(file, skip.path) for file, skip in skips if skip.reason == WAITING or file in outdated]
+    held += [
+        (name, intake.path_of(name)) for name in outdated if not documents.paths_of_file(snapshot, source.name, name)
+    ]
+    new = {name: stamp_of(files[name]) for name in changes.changed if name not in known}
+    # Under another name, such a file still has its size and time.
+    stamps = {
+        (stamp.size, stamp.modified_ns)
+        for stamp in (stamp_of(known[file].signature) for file, _ in held if file in known)
     }
-    paths = {skip.path for file, skip in skips if skip.reason == WAITING or file in outdated}
-    paths |= {intake.path_of(name) for name in outdated if not documents.paths_of_file(snapshot, source.name, name)}
+    paths = {path for _, path in held}
+    paths |= {intake.path_of(name) for name, stamp in new.items() if (stamp.size, stamp.modified_ns) in stamps}
     if not source.agreed:
         # kith 0.1 read some ignore rules otherwise. A file that is older than its last pass was left out by them.
         first_release = (seen for seen in sources.seen(snapshot.db, source.name).values() if not seen.version)
         last_pass = max((stamp_of(seen.signature).changed_ns for seen in first_release), default=0)
-        new = (name for name in changes.changed if name not in known)
-        paths |= {intake.path_of(name) for name in new if stamp_of(changes.found.files[name]).changed_ns <= last_pass}
+        paths |= {intake.path_of(name) for name, stamp in new.items() if stamp.changed_ns <= last_pass}
     return paths

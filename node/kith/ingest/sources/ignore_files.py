@@ -1,9 +1,11 @@
 """Finds and reads the ignore files that bear on a folder: kith's own, and all of git's."""
 
 import errno
+import functools
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -12,6 +14,8 @@ from kith.ingest.sources.patterns import Patterns, seen_from, sparing
 
 GIT_IGNORE, KITH_IGNORE, GIT = ".gitignore", ".kithignore", ".git"
 NAMES = (GIT_IGNORE, KITH_IGNORE, GIT)
+
+Rewrite = Callable[[list[str]], list[str]]
 
 
 class Layer(Struct, frozen=True):
@@ -37,15 +41,14 @@ def present_in(folder: str) -> list[str]:
     return [name for name in NAMES if os.path.lexists(os.path.join(folder, name))]
 
 
-def entering(layers: Layers, folder: str, prefix: str, names: Collection[str], down: str = "") -> Layers:
-    """Add a folder's own ignore files. For one above the source, `down` is the way from there to the source.
+def entering(layers: Layers, folder: str, prefix: str, names: Collection[str], rewrite: Rewrite = list) -> Layers:
+    """Add a folder's own ignore files.
 
     Raises OSError if one cannot be read: going on without it would index what it hides.
     """
 
     def stacked(below: tuple[Layer, ...], lines: list[str]) -> tuple[Layer, ...]:
-        lines = seen_from(sparing(lines, down), down) if down else lines
-        return (Layer(prefix, Patterns(lines, layers.ignore_case)), *below) if lines else below
+        return (Layer(prefix, Patterns(rewrite(lines), layers.ignore_case)), *below) if lines else below
 
     if GIT in names:
         repository = _repository(Path(folder))
@@ -60,11 +63,30 @@ def entering(layers: Layers, folder: str, prefix: str, names: Collection[str], d
 
 
 def above(root: str, reach: int) -> Layers:
-    """Every `.kithignore` above a folder; and git's files up to the top of its repository, or `reach` folders up."""
-    layers = Layers()
-    for folder, names in reversed(_found_above(root, reach)):
-        layers = entering(layers, str(folder), "", names, str(Path(root).relative_to(folder)))
+    """Every `.kithignore` above a folder; and git's files up to the top of its repository, or `reach` folders up.
+
+    If they ignore the folder itself, the lines that do so are passed over, since the user has asked for it.
+    """
+    found = {folder: names for folder, names in reversed(_found_above(root, reach)) if names}
+    spare, layers = _is_ignored(Path(root), found), Layers()
+    for folder, names in found.items():
+        rewrite = functools.partial(_rewritten, Path(root).relative_to(folder).as_posix(), spare)
+        layers = entering(layers, str(folder), "", names, rewrite)
     return layers
+
+
+def _rewritten(down: str, spare: bool, lines: list[str]) -> list[str]:
+    return seen_from(sparing(lines, down) if spare else lines, down)
+
+
+def _is_ignored(root: Path, found: Mapping[Path, list[str]]) -> bool:
+    layers, prefix = Layers(), ""
+    for folder, inner in pairwise([*reversed(root.parents), root]) if found else ():
+        layers = entering(layers, str(folder), prefix, found.get(folder, ()))
+        if layers.ignore(prefix + inner.name, True):
+            return True
+        prefix += f"{inner.name}/"
+    return False
 
 
 def files_outside(root: str, reach: int) -> list[Path]:

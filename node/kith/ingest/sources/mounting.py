@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from kith.errors import NotFoundError
 from kith.ingest.sources import moving
-from kith.ingest.sources.addresses import document_at, uris_of, without_password
+from kith.ingest.sources.addresses import without_password
 from kith.ingest.sources.ignore import Rules, checked_patterns
 from kith.ingest.sources.layout import Layout, Place, inheriting
 from kith.ingest.sources.names import name_of
@@ -22,8 +22,6 @@ from kith.store.content.sources import Skip, Source
 from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import editing
 from kith_protocol.keys import Identity
-
-__all__ = ["document_at", "uris_of"]
 
 DEFAULT_REFRESH_MS = 3_600_000
 
@@ -68,6 +66,7 @@ def drop_rules(store: Store, name: str, patterns: Sequence[str], agree: Agree) -
             old,
             include=tuple(pattern for pattern in include if pattern not in dropped),
             exclude=tuple(pattern for pattern in exclude if pattern not in dropped),
+            screened=0,  # an --include may have spelled out the name of some credentials
         )
         if _admits_more(old, new):
             agree(f"what {', '.join(dropped)} left out of {_shown(old)}")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
 from msgspec import Struct, structs
@@ -36,9 +36,13 @@ def is_url(target: str) -> bool:
 
 
 def real_location(target: str) -> bytes:
+    return os.fsencode(os.path.realpath(os.path.expanduser(_checked(target))))
+
+
+def _checked(target: str) -> str:
     if "\0" in target or not target:
         raise BadInputError("That is not a path. Give a file, a folder, or an http or https address.")
-    return os.fsencode(os.path.realpath(os.path.expanduser(target)))
+    return target
 
 
 def describe(target: str, settings: Settings = Settings()) -> Source:  # noqa: B008
@@ -64,23 +68,32 @@ def judge(typed: Sequence[str], settings: Settings, layout: Layout) -> list[Targ
 
     One that is named alone is wanted even if it is hidden or a dependency, and a folder even if it is ignored.
     """
-    on_disk = {each: _entry(each) for each in typed if not is_url(each)}
+    on_disk = {each: _absolute(each) for each in typed if not is_url(each)}
     if len(set(on_disk.values())) < 2:
         return [_alone(each, describe(each, settings), layout) for each in typed]
-    top = os.path.commonpath([os.path.dirname(entry) for entry in on_disk.values()])
-    given = Rules(_folder(top, checked_patterns(settings.exclude)))
-    usual = Rules(layout.in_force(_folder(top, ())))
+    shared = _common_folder(on_disk.values())
     targets = []
     for each in typed:
         if each not in on_disk:
             targets.append(Target(each, describe(each, settings)))
-        elif os.path.islink(entry := on_disk[each]):
-            targets.append(Target(each, Source("", "file", entry), "it is a symbolic link"))
-        else:
-            path = name_within(top, entry) or ""
-            source = structs.replace(describe(each, settings), reach=path.count("/") + 1, alone=False)
-            targets.append(Target(each, source, _among_others(source, path, given, usual, layout)))
+            continue
+        folder = shared or os.path.dirname(on_disk[each])
+        top, down = os.fsencode(os.path.realpath(folder)), os.fsencode(os.path.relpath(on_disk[each], folder))
+        if os.path.realpath(entry := os.path.normpath(os.path.join(top, down))) != entry:
+            targets.append(Target(each, Source("", "file", entry), "it is, or lies behind, a symbolic link"))
+            continue
+        path = name_within(top, entry) or ""
+        source = structs.replace(describe(each, settings), reach=path.count("/") + 1, alone=False)
+        targets.append(Target(each, source, _among_others(source, top, path, settings, layout)))
     return targets
+
+
+def _common_folder(paths: Collection[str]) -> str:
+    """Empty if they have only a drive's root in common, as no glob's matches do."""
+    if len({os.path.splitdrive(path)[0] for path in paths}) > 1:
+        return ""
+    folder = os.path.commonpath([os.path.dirname(path) for path in paths])
+    return "" if folder == os.path.dirname(folder) else folder
 
 
 def _alone(typed: str, source: Source, layout: Layout) -> Target:
@@ -90,8 +103,11 @@ def _alone(typed: str, source: Source, layout: Layout) -> Target:
     return Target(typed, source)
 
 
-def _among_others(source: Source, path: str, given: Rules, usual: Rules, layout: Layout) -> str:
-    if given.excludes(path, source.kind == "folder"):
+def _among_others(source: Source, top: bytes, path: str, settings: Settings, layout: Layout) -> str:
+    folder = Source("", "folder", top)
+    if Rules(structs.replace(folder, exclude=checked_patterns(settings.exclude))).excludes(
+        path, source.kind == "folder"
+    ):
         return "--exclude matches it"
     name, own = path.rpartition("/")[2], Rules(source)
     if source.location in layout.sources or own.spells_out(name):
@@ -99,24 +115,14 @@ def _among_others(source: Source, path: str, given: Rules, usual: Rules, layout:
     if source.kind == "file" and not own.includes(name):
         return "--include does not match it"
     if holder := layout.holder(source.location):
-        outer = layout.in_force(holder[0])
-        usual, path = Rules(structs.replace(outer, include=source.include or outer.include)), holder[1]
-    return usual.objection_on_route(path, source.kind == "folder")
-
-
-def _folder(location: bytes, exclude: tuple[str, ...]) -> Source:
-    return Source("", "folder", location, exclude=exclude)
+        folder, path = layout.in_force(holder[0]), holder[1]
+    return Rules(structs.replace(folder, include=() if source.include else folder.include)).objection_on_route(
+        path, source.kind == "folder"
+    )
 
 
 def _absolute(target: str) -> str:
-    return os.path.abspath(os.path.expanduser(target))
-
-
-def _entry(target: str) -> bytes:
-    """Where a target is, without following it if it is a link."""
-    real_location(target)
-    folder, name = os.path.split(_absolute(target))
-    return os.fsencode(os.path.join(os.path.realpath(folder), name))
+    return os.path.abspath(os.path.expanduser(_checked(target)))
 
 
 def _from_inside(patterns: tuple[str, ...], target: str) -> tuple[str, ...]:

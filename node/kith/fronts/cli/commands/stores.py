@@ -51,6 +51,8 @@ def _store_row(store: Any) -> tuple[object, ...]:
     embedded = "" if store["embedded"] is None or store["model"] == "none" else f"{int(store['embedded'] * 100)}%"
     if store["problem"]:
         remark = store["problem"]
+    elif store["waiting"]:
+        remark = f"shared; {count(store['waiting'], 'file')} waiting for `kith approve {store['name']}`"
     elif store["synced_at"]:
         remark = f"synced {age(store['synced_at'])}"
     else:

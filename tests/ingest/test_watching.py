@@ -1,0 +1,77 @@
+"""The watcher reads what has changed, and nothing else."""
+
+import shutil
+import threading
+
+import pytest
+
+from kith.api.indexing import read_places
+from kith.daemon.watching import Watcher
+from tests.homes import wait_for, write_files
+
+
+class Watch:
+    def __init__(self, node):
+        self.node, self.parts, self._stop = node, [], threading.Event()
+        watcher = Watcher(lambda: [node.parts.catalogue.require("default")], self._read, self._stop)
+        self._thread = threading.Thread(target=watcher.run)
+
+    def __enter__(self):
+        self._thread.start()
+        wait_for(lambda: self.parts)
+        self.parts.clear()
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set()
+        self._thread.join()
+
+    def _read(self, store, places):
+        read_places(self.node.parts, store, places)
+        self.parts += [place.part for place in places]
+
+    def until(self, *names):
+        def listing():
+            return [entry.path for entry in self.node.list_documents(recursive=True).entries]
+
+        wait_for(lambda: listing() == sorted(names))
+
+
+def test_changes_that_the_rules_leave_out_cause_no_reading(node, folder):
+    ignored = ["a.log", "sub/b.log", "node_modules/x/a.md", "private/a.md", "env/a.py", ".git/index", "a.md.part"]
+    write_files(folder, dict.fromkeys([*ignored, "env/pyvenv.cfg", "sub/a.md"], "x") | {".gitignore": "*.log"})
+    node.add(folder, exclude=["private/"])
+    with Watch(node) as watch:
+        write_files(folder, dict.fromkeys([*ignored, "sub/last.md"], "y"))
+        watch.until("/docs/sub/a.md", "/docs/sub/last.md")
+        assert set(wait_for(lambda: watch.parts)) == {"sub/last.md"}
+
+
+def test_an_ignore_file_above_the_source_is_followed(node, folder):
+    node.add(write_files(folder, {".git/HEAD": "", "sub/a.md": "x", "sub/b.md": "y"}) / "sub")
+    with Watch(node) as watch:
+        write_files(folder, {".gitignore": "b.md"})
+        watch.until("/sub/a.md")
+
+
+def test_folders_that_are_made_moved_or_made_anew_are_watched(node, folder):
+    node.add(write_files(folder, {"a.md": "x", "old/b.md": "y"}))
+    id = node.get("/docs/old/b.md").id
+    with Watch(node) as watch:
+        (folder / "old").rename(folder / "new")
+        watch.until("/docs/a.md", "/docs/new/b.md")
+        assert node.get("/docs/new/b.md").id == id
+        shutil.rmtree(folder / "new")
+        write_files(folder, {"new/deep/c.md": "z"})
+        watch.until("/docs/a.md", "/docs/new/deep/c.md")
+        write_files(folder, {"new/deep/d.md": "w", "new/e.md": "v"})
+        watch.until("/docs/a.md", "/docs/new/deep/c.md", "/docs/new/deep/d.md", "/docs/new/e.md")
+
+
+@pytest.mark.parametrize("name", ["b.md", "\udce9.md"])
+def test_a_single_file_and_an_odd_name_are_followed(node, folder, tmp_path, name):
+    node.add([write_files(folder, {"a.md": "x"}), write_files(tmp_path, {"single.md": "y"}) / "single.md"])
+    with Watch(node) as watch:
+        write_files(folder, {name: "z"})
+        (tmp_path / "single.md").unlink()
+        watch.until("/docs/a.md", "/docs/" + name.replace("\udce9", "\ufffdE9"))
