@@ -11,8 +11,9 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from kith.ingest.extract import extract
 from kith.ingest.extract.scans import viewing
+from kith.ingest.ocr.engine.glance import may_hold_text
 from kith.ingest.ocr.engine.layout import Placed, reading_order
-from kith.ingest.ocr.engine.page import may_hold_text, read_image
+from kith.ingest.ocr.engine.page import read_image
 from kith.models.loading import CPU
 from kith.models.ocr import OcrModels
 from tests.ingest.scans import photo, picture, saved, scanned_pdf, typeset
@@ -39,7 +40,7 @@ def drawn(name, data, thumbnail=False):
 
 
 def text_of(models, image):
-    return " ".join("".join(line.text for line in read_image(models, image)).split())
+    return " ".join(read_image(models, image).text.split())
 
 
 def test_skewed_columns_are_read_one_after_the_other(models):
@@ -54,10 +55,29 @@ def test_skewed_columns_are_read_one_after_the_other(models):
 @pytest.mark.parametrize("turn", [90, 180, 270])
 def test_a_page_on_its_side_or_head_is_read_and_its_lines_are_placed(models, turn):
     page = picture(WORDS).rotate(turn, expand=True)
-    (line,) = read_image(models, page)
+    (line,) = read_image(models, page).lines
     assert line.text.strip() == WORDS
     ink = np.divide(ImageOps.invert(page).getbbox(), page.size * 2)
     assert np.abs(ink - line.box).max() < 0.06
+
+
+def test_a_cell_of_a_scanned_table_stays_under_its_column(models):
+    rows = [("Payee", "Paid in", "Paid out"), ("Salary", "900", ""), ("Plumber", "", "80"), ("", "15", "")]
+    cells = [
+        ((15 + 90 * column, 12 + 20 * row, 100 + 90 * column, 40 + 20 * row), text)
+        for row, texts in enumerate(rows)
+        for column, text in enumerate(texts)
+        if text
+    ]
+    read = read_image(models, picture(*cells)).text
+    assert read == "Payee | Paid in | Paid out\nSalary | 900\nPlumber | | 80\n| 15\n\n"
+
+
+def test_a_script_that_the_models_do_not_know_is_reported(models):
+    document = typeset()
+    document[0].insert_htmlbox((10, 10, 290, 110), "Аренда сада заканчивается в ноябре этого года. " * 4)
+    pixmap = document[0].get_pixmap(dpi=120)
+    assert "illegible" in read_image(models, Image.frombytes("RGB", (pixmap.w, pixmap.h), pixmap.samples)).detail
 
 
 def light_on_nothing(page):
@@ -124,6 +144,13 @@ def test_a_glance_tells_a_photo_with_a_sign_from_one_without(models):
     assert may_hold_text(models, thumbnail)
     plain = [drawn("a.jpg", saved(photo(seed), "JPEG"), thumbnail=True)[0] for seed in range(5)]
     assert not any(may_hold_text(models, each) for each in plain)
+
+
+def test_a_glance_notices_a_photographed_page_whose_print_is_too_small_for_it(models):
+    desk = photo(0).resize((2400, 1800))
+    desk.paste(picture(f"{LEFT} {RIGHT} " * 14, size=(500, 600), dpi=130), (700, 300))
+    dim = Image.fromarray((np.asarray(desk) * np.linspace(0.55, 0.9, 2400)[:, None]).astype(np.uint8))
+    assert may_hold_text(models, *drawn("a.jpg", saved(dim, "JPEG"), thumbnail=True))
 
 
 def order_of(lines):

@@ -46,7 +46,8 @@ class Recogniser:
         """What each of these scans holds. One that the file no longer has is left out."""
         from PIL import Image
 
-        from kith.ingest.ocr.engine.page import may_hold_text, read_image
+        from kith.ingest.ocr.engine.glance import may_hold_text
+        from kith.ingest.ocr.engine.page import read_image
 
         for thumbnails in (True, False):
             promising = set()
@@ -56,7 +57,7 @@ class Recogniser:
                     continue
                 image = Image.frombytes("RGB", (picture.width, picture.height), picture.rgb)
                 if not picture.is_thumbnail:
-                    yield picture.key, Recognition(tuple(read_image(self._models, image)))
+                    yield picture.key, read_image(self._models, image)
                 elif may_hold_text(self._models, image):
                     promising.add(picture.key)
                 else:

@@ -1,5 +1,7 @@
 """Puts a page's lines in reading order: column by column for prose, and row by row for a table or a form."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby, pairwise
@@ -8,6 +10,7 @@ from typing import NamedTuple
 
 _PROSE_SHAPE = 7  # a line of prose is at least this many times as wide as it is high
 _FEWEST_COLUMN_LINES = 3
+_FEWEST_TABLE_ROWS = 3
 _PARAGRAPH_GAP = 1.35  # times the usual distance between rows
 _MARGIN_GAP = 2.5  # in line heights: what parts a running head or foot from the columns
 
@@ -37,6 +40,24 @@ def reading_order(lines: Sequence[Placed]) -> list[Paragraph]:
         else:
             paragraphs += _paragraphs(_rows(part))
     return paragraphs
+
+
+def table_columns(paragraph: Paragraph) -> dict[int, int]:
+    """The column of each line, by its number, if the paragraph is a table. An empty cell must not shift the others."""
+    rows = [row for row in paragraph if len(row) > 1]
+    if len(rows) < _FEWEST_TABLE_ROWS:
+        return {}
+    starts: list[float] = []
+    edge = -math.inf
+    for line in sorted(line for row in rows for line in row):
+        if line.left + line.height / 2 > edge:  # boxes are padded, so neighbours may overlap a little
+            starts.append(line.left)
+        edge = max(edge, line.right)
+    if len(starts) < 2:
+        return {}
+    return {
+        line.number: max(bisect_right(starts, line.left + line.height / 2) - 1, 0) for row in paragraph for line in row
+    }
 
 
 def _cut_at_gutter(lines: list[Placed]) -> list[list[Placed]] | None:

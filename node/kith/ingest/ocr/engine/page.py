@@ -1,4 +1,4 @@
-"""Reads one image: decides cheaply whether it holds text, turns it upright, and recognises each line."""
+"""Reads one image: finds its lines, turns it upright, and recognises each line."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,10 @@ import numpy as np
 from PIL import Image
 
 from kith.ingest.ocr.engine.detection import Region, detect
-from kith.ingest.ocr.engine.layout import Paragraph, Placed, reading_order
+from kith.ingest.ocr.engine.layout import Paragraph, Placed, reading_order, table_columns
 from kith.models.ocr import LINE_HEIGHT, OcrModels, Reading
-from kith.store.content.scans import Box, Line
+from kith.store.content.scans import Box, Line, Recognition
 
-GLANCE_PIXELS = 150_000  # enough to tell a photo that has text in it from one that has none
 _PAGE_PIXELS = 900_000  # enough to part the lines of an ordinary page
 _MOST_PIXELS = 5_000_000  # the detector takes about 300 bytes for each
 _SMALLEST_LINE = 11  # in the detector's pixels; below it, lines run together
@@ -23,46 +22,48 @@ _SAMPLED_LINES = 4
 _FEWEST_CHARACTERS = 4  # of a whole image
 
 
-def may_hold_text(models: OcrModels, thumbnail: Image.Image) -> bool:
-    """A glance, at a tenth of the cost of a look. Paper and screens always pass, since their print may be too small."""
-    return _has_plain_ground(thumbnail) or any(
-        max(region.width, region.height) > 2 * min(region.width, region.height)
-        for region in detect(models, thumbnail, GLANCE_PIXELS)
-    )
-
-
-def _has_plain_ground(image: Image.Image) -> bool:
-    """Whether most of the image is one light or dark shade, without colour or grain."""
-    pixels = np.asarray(image, np.int16)[::2, ::2]
-    ground = np.median(pixels[::4, ::4], axis=(0, 1))
-    return bool(np.ptp(ground) < 40 and (np.abs(pixels - ground).max(axis=2) <= 6).mean() > 0.6)
-
-
-def read_image(models: OcrModels, image: Image.Image) -> list[Line]:
+def read_image(models: OcrModels, image: Image.Image) -> Recognition:
     """The lines of an RGB image, in reading order."""
     regions = _find_lines(models, image)
     if turn := _turn_to_upright(models, image, regions):
         image = image.rotate(turn, expand=True)
         regions = _find_lines(models, image)
     readings = _recognise(models, image, regions)
-    kept = [at for at, reading in enumerate(readings) if reading.text and reading.confidence >= _LEGIBLE]
-    if sum(character.isalnum() for at in kept for character in readings[at].text) < _FEWEST_CHARACTERS:
-        return []
-    skew = median(regions[at].angle for at in kept[: len(kept) // 2 + 1])  # the longer lines
+    letters = [sum(map(str.isalnum, each.text)) if each.confidence >= _LEGIBLE else 0 for each in readings]
+    kept = [at for at, count in enumerate(letters) if count] if sum(letters) >= _FEWEST_CHARACTERS else []
+    skew = median(regions[at].angle for at in kept[: len(kept) // 2 + 1]) if kept else 0  # by the longer lines
     level = [_levelled(regions[at], skew, at) for at in kept if not _stands(regions[at])]
     standing = [[[_levelled(regions[at], skew, at)]] for at in kept if _stands(regions[at])]
-    return [
-        Line(readings[at].text + ending, _box(regions[at], image, turn))
-        for at, ending in _with_endings([*reading_order(level), *standing])
-    ]
+    lines = tuple(
+        Line(before + readings[at].text + after, _box(regions[at], image, turn))
+        for paragraph in [*reading_order(level), *standing]
+        for before, at, after in _punctuated(paragraph)
+    )
+    if _is_mostly_illegible(regions, letters):
+        return Recognition(lines, "no-text", "much of it is illegible to OCR, which knows Latin, Chinese and Japanese")
+    return Recognition(lines)
 
 
-def _with_endings(paragraphs: Sequence[Paragraph]) -> Iterator[tuple[int, str]]:
-    """Each line's number, and the white space that follows it."""
-    for paragraph in paragraphs:
-        for row in paragraph:
-            yield from ((placed.number, " ") for placed in row[:-1])
-            yield row[-1].number, "\n\n" if row is paragraph[-1] else "\n"
+def _is_mostly_illegible(regions: Sequence[Region], letters: Sequence[int]) -> bool:
+    """A line that was read has about two letters for each square of its height."""
+    long = [(region.width / region.height, count) for region, count in zip(regions, letters, strict=True)]
+    missed = [count < squares / 2 for squares, count in long if squares > 8]
+    return len(missed) >= 3 and sum(missed) > 0.7 * len(missed)
+
+
+def _punctuated(paragraph: Paragraph) -> Iterator[tuple[str, int, str]]:
+    """Each line's number, between what goes before and after it. A table's cells are parted by bars."""
+    columns = table_columns(paragraph)
+    for row in paragraph:
+        reached = 0
+        for placed in row:
+            column = columns.get(placed.number, 0)
+            before = "| " * (column - reached)
+            reached = max(column, reached)
+            if placed is not row[-1]:
+                yield before, placed.number, " "
+            else:
+                yield before, placed.number, "\n\n" if row is paragraph[-1] else "\n"
 
 
 def _stands(region: Region) -> bool:
