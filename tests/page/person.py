@@ -86,7 +86,7 @@ class Person:
 
     def choose(self, label, option):
         menu = self.page.get_by_role("combobox", name=label).last
-        expect(menu.get_by_role("option", name=option)).to_be_attached()
+        expect(menu.get_by_role("option", name=option).first).to_be_attached()
         labels = menu.get_by_role("option").all_text_contents()
         wanted = next(at for at, each in enumerate(labels) if each.startswith(option))
         if self.device == "phone":

@@ -75,7 +75,7 @@ class Fetcher:
         except TimeoutError:
             raise FetchError("it took too long to answer") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise FetchError(str(error)[:200] or type(error).__name__) from error
+            raise FetchError(_in_words(error)) from error
 
     async def _follow(self, start: str, headers: dict[str, str], public: bool) -> Fetched:
         url, retries = URL(start), 2
@@ -134,3 +134,18 @@ def _seconds(retry_after: str) -> float:
     except ValueError:
         wait = 60
     return min(max(wait, 0), 7 * 86_400)
+
+
+def _in_words(error: Exception) -> str:
+    """aiohttp's own messages are written for programmers."""
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "its site's certificate or encryption could not be trusted"
+    if isinstance(error, aiohttp.ClientConnectorDNSError | socket.gaierror):
+        return "no site of that name was found; check the address, and that you are online"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return "its site cannot be reached"
+    if isinstance(error, aiohttp.InvalidURL):
+        return "it is not a valid web address"
+    if isinstance(error, aiohttp.ClientError | OSError):
+        return "its site broke off, or sent something that is not a web page"
+    return str(error)[:200]

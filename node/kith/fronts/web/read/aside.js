@@ -47,11 +47,11 @@ function linkList(title, store, links) {
 
 /** @param {Kith.Reading} reading @param {(start: number) => unknown} goTo */
 export async function aside(reading, goTo) {
-  const { store, path, title, version, cites, provenance: from } = reading.document;
+  const { store, path, id, title, version, cites, provenance: from } = reading.document;
   const isHere = from?.served === "local" || from?.served === "mirror";
   const [links, history] = await Promise.all([
     isHere && api("GET /document/links", { store, path }),
-    version && api("GET /document/versions", { store, path }),
+    version && api("GET /document/versions", { store, path: id }),
   ]);
   const cited = (/** @type {Kith.Citation} */ each) => h("li", {}, h("blockquote", {}, each.snippet.slice(0, 200)), provenance(each.provenance, each.store));
   return [

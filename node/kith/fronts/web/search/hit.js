@@ -29,7 +29,7 @@ export function hit(citation, matched) {
     h("h2", {}, h("a", { href: matched ? addressOf(citation) : link("read", { store, path }), dir: "auto" }, title),
       matched && headings.length > 0 && h("span.headings", {}, ` › ${headings.join(" › ")}`)),
     menu(`More for ${title}`, button("Copy citation", cite), proofButton(citation), originalActions(citation)),
-    h("p.place", {}, h("span.kind", {}, citation.type), named(store), " · ", named(path), place && [" · ", named(place)]),
+    h("p.place", {}, h("span.kind", {}, citation.type), named(store), " · ", named(path), place && [" · ", named(place)], citation.recognised && " · read from a scan"),
     h("p.excerpt", { dir: "auto" }, lines.map(marked)),
     provenance(citation.provenance, store),
     elsewhere.length > 0 && h("p.faint", {}, `Also in ${inWords(elsewhere.slice(0, 5))}`));

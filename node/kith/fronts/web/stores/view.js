@@ -36,12 +36,15 @@ function sourceRow(source, skipped) {
       danger("Remove…", () => removeSource(source))));
 }
 
-/** Learning what the passages mean goes on after they can be found by their words. @param {Kith.StoreInfo} store @param {boolean} paused */
+/** Meaning and scans are worked on after the words can be found. @param {Kith.StoreInfo} store @param {boolean} paused */
 function backgroundWork(store, paused) {
   if (paused) return h("p.notice.row", {}, h("span.grow", {}, "Paused. Changes to its files are not picked up."), quiet("Resume", () => update(store), `Resume ${store.name}`));
-  if (store.embedded === null || store.embedded >= 1 || store.model === "none") return null;
+  const pause = quiet("Pause", () => api("POST /page/pause", { stores: [store.name] }), `Pause ${store.name}`);
+  if (store.embedded === null || store.embedded >= 1 || store.model === "none") {
+    return store.unrecognised && h("div.row.work", {}, h("span.faint.grow", {}, `Reading the text in scans and pictures: ${store.unrecognised.toLocaleString()} to go`), pause);
+  }
   return h("div.row.work", {}, h("span.faint", {}, "Searchable by meaning"), meter("Searchable by meaning", store.embedded, 1),
-    h("span.faint", {}, `${Math.floor(store.embedded * 100)}%`), quiet("Pause", () => api("POST /page/pause", { stores: [store.name] }), `Pause ${store.name}`));
+    h("span.faint", {}, `${Math.floor(store.embedded * 100)}%`), pause);
 }
 
 /** @param {Kith.StoreInfo} store */

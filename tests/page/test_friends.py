@@ -1,0 +1,155 @@
+"""Sharing, joining and friends, in the page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.homes import states
+
+
+@pytest.fixture
+def dora(homes, circle):
+    """A new friend of Carol's, who is forgotten afterwards."""
+    home = homes("dora")
+    home.node.put("/hives.md", "# Hives\n\nThe bees swarmed in June.", store="bees")
+    yield home.host()
+    node = circle.carol.node
+    for peer in node.list_peers().peers:
+        if peer.id == home.node.id().id:
+            node.remove_peer(peer.name)
+
+
+def card(person, store):
+    return person.page.get_by_role("region", name=store, exact=True)
+
+
+def make_ticket(person, store, name):
+    person.press("Share a store")
+    person.choose("Store", store)
+    person.write("With", name)
+    person.answer("Review")
+    person.answer("Create ticket")
+    return person.page.get_by_label(f"Ticket for {name}").input_value()
+
+
+def join(person, ticket):
+    person.press("Join")
+    person.write("Their ticket", ticket)
+    person.answer("Join")
+
+
+def test_sharing_is_reviewed_the_screen_follows_the_join_and_access_can_be_ended(carol, circle, dora):
+    node = circle.carol.node
+    carol.go("Friends")
+    carol.press("Share a store")
+    carol.choose("Store", "default")
+    carol.write("With", "dora")
+    carol.inspect("share")
+    carol.answer("Review")
+    expect(carol.dialog).to_contain_text("dora will be able to search and read everything in default")
+    assert "default" not in [each.store for each in node.grants().stores]
+    carol.inspect("review")
+    carol.answer("Create ticket")
+    box = carol.page.get_by_label("Ticket for dora")
+    ticket = box.input_value()
+    carol.page.keyboard.type("xy")
+    expect(box).to_have_value(ticket)
+    carol.inspect("ticket")
+    carol.answer("Done")
+    expect(card(carol, "default")).to_contain_text("Ticket not used yet")
+    dora.node.join(ticket)
+    expect(card(carol, "default")).not_to_contain_text("Ticket not used yet")
+    expect(carol.page.locator(".peers")).to_contain_text("reads default")
+    carol.inspect("friends")
+    carol.press("End access of dora to default")
+    carol.answer("End access")
+    expect(carol.notices).to_contain_text("dora can no longer read default")
+    assert states(dora.node.search("x", stores=["carol/default"])) == {"carol/default": "refused"}
+
+
+def test_the_form_offers_only_the_rights_that_the_user_has(carol, circle, dora):
+    dora.introduce("bees", circle.carol, depth=1, expires="10d")
+    carol.go("Friends")
+    carol.press("Share a store")
+    carol.choose("Store", "dora/bees")
+    offered = carol.dialog.get_by_role("option").all_text_contents()
+    assert "alice/kitchen" not in offered
+    assert "A week" in offered
+    assert "A month" not in offered
+    expect(carol.dialog).not_to_contain_text("pass it on")
+    expect(carol.dialog).not_to_contain_text("keep a copy")
+
+
+def test_a_store_is_joined_copied_and_left_and_a_friend_renamed_ranked_and_removed(carol, circle, dora):
+    node = circle.carol.node
+    carol.go("Friends")
+    join(carol, "kith:nonsense")
+    expect(carol.dialog.get_by_role("alert")).to_contain_text("ticket")
+    carol.inspect("join")
+    carol.write("Their ticket", dora.node.share(["bees"], "carol", mirror=True).ticket)
+    carol.answer("Join")
+    expect(carol.dialog).to_contain_text("You can now search dora/bees")
+    carol.answer("Done")
+
+    def trust():
+        return {peer.name: peer.trust for peer in node.list_peers().peers}
+
+    carol.pick("More for dora", "Rename, rank or mute…")
+    carol.choose("Rank their hits", "Much lower")
+    carol.write("Your name for them", "bob")
+    carol.answer("Save")
+    expect(carol.dialog.get_by_role("alert")).to_contain_text("bob")
+    carol.inspect("peer")
+    carol.answer("Cancel")
+    assert trust()["dora"] == 1
+    expect(carol.page.locator(".peers")).not_to_contain_text("Ranked lower")
+    carol.pick("More for dora", "Rename, rank or mute…")
+    carol.write("Your name for them", "dot")
+    carol.choose("Rank their hits", "Lower")
+    carol.answer("Save")
+    expect(carol.page.locator(".peers")).to_contain_text("dotRanked lower")
+    assert trust()["dot"] == 0.5
+
+    carol.go("Stores")
+    carol.pick("More for dot/bees", "Keep a copy here")
+    expect(card(carol, "dot/bees")).to_contain_text("Copied here")
+    expect(carol.notices).to_contain_text("up to date")
+    carol.press("Dismiss")
+    carol.pick("More for dot/bees", "Delete the copy…")
+    carol.answer("Delete the copy")
+    expect(card(carol, "dot/bees")).to_contain_text("Searched live")
+    carol.press("Dismiss")
+    carol.pick("More for dot/bees", "Leave…")
+    carol.answer("Leave")
+    expect(card(carol, "dot/bees")).to_have_count(0)
+    carol.press("Dismiss")
+    carol.go("Friends")
+    carol.pick("More for dot", "Remove…")
+    carol.answer("Remove")
+    expect(carol.page.locator(".peers")).not_to_contain_text("dot")
+
+
+def test_a_join_that_waits_for_its_origin_is_shown_and_can_be_given_up(carol, circle, dora):
+    ticket = dora.node.share(["bees"], "carol").ticket
+    dora.stop()
+    carol.go("Friends")
+    join(carol, ticket)
+    expect(carol.dialog).to_contain_text("dora is offline")
+    carol.page.reload()
+    expect(card(carol, "dora/bees")).to_contain_text("Waiting to join")
+    carol.inspect("waiting")
+    carol.press("Stop waiting…")
+    carol.answer("Stop waiting")
+    expect(card(carol, "dora/bees")).to_have_count(0)
+    assert circle.carol.node.grants().joining == []
+
+
+def test_ones_own_name_is_set_in_the_page(carol, circle):
+    carol.go("Settings")
+    carol.inspect("settings")
+    carol.write("Your name", "caroline")
+    carol.press("Save")
+    try:
+        expect(carol.notices).to_contain_text("Saved")
+        assert circle.carol.node.id().name == "caroline"
+    finally:
+        circle.carol.node.init("carol")
