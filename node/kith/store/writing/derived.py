@@ -17,6 +17,7 @@ from kith.store.writing.editor import Editor
 from kith.store.writing.mirror import add_vectors
 from kith.store.writing.rows import drop_vectors
 from kith_protocol.manifest import ChunkRecord, DocumentRecord
+from kith_protocol.messages import Filters
 
 _DOCUMENTS_AT_ONCE = 200
 _VECTORS_AT_ONCE = 4096
@@ -63,9 +64,9 @@ def members(parent: Snapshot, selection: Selection) -> dict[str, Member]:
     if selection.folder:
         where.append("(path = ? OR path >= ? AND path < ?)")
         bound += [selection.folder, *facets.folder_range(selection.folder)]
-    if selection.tag:
-        where.append("number IN (SELECT document FROM facets WHERE key = ? AND value = ?)")
-        bound += next(facets.described([selection.tag], ()))
+    if selection.tag:  # just what a search for that tag finds
+        where.append("number IN (SELECT value FROM json_each(?))")
+        bound.append(f"[{facets.passing(parent.db, Filters(tags=(selection.tag,))) or ''}]")
     rows = parent.db.execute(
         f"""SELECT id, number, path, seq, source IS NULL FROM documents JOIN slots ON document = number
             WHERE {" AND ".join(where)} ORDER BY path""",

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from kith.errors import RefusedError
-from kith.store.content import news
+from kith.store.content import news, originals
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft
 from kith.store.manifest import Tree
 from kith.store.store import Snapshot, Store
 from kith.store.writing.rows import Rows
 from kith.support.times import now_ms
+from kith_protocol.codec import encode
 from kith_protocol.keys import Identity
-from kith_protocol.manifest import Head, next_seq
+from kith_protocol.manifest import DocumentRecord, Head, next_seq
 
 
 class Editor:
@@ -27,9 +28,17 @@ class Editor:
         """Add a document, or replace `old`, whose id it takes."""
         number, record = self._rows.save(draft.with_id(old.record.id) if old else draft, old, source, file, reuse)
         self.tree.put(number, record)
+        originals.note(self.snapshot.db, number, draft.record)
         seq = self.tree.seq if self.snapshot.state.head else news.UNKNOWN_SEQ
         news.note(self.snapshot.db, number, draft.record, old.record if old else None, seq)
         return number
+
+    def amend(self, number: int, record: DocumentRecord) -> None:
+        """Give a document a record that differs only by naming its file."""
+        encoded = encode(record)
+        self.snapshot.db.execute("UPDATE documents SET record = ? WHERE number = ?", (encoded, number))
+        originals.note(self.snapshot.db, number, record)
+        self.tree.put(number, encoded)
 
     def remove(self, number: int) -> None:
         self.tree.drop(number)

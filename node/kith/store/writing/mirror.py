@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import apsw
 from msgspec import Struct
 
-from kith.store.content import chunks, documents, news
+from kith.store.content import chunks, documents, news, originals
 from kith.store.content.draft import Draft
 from kith.store.manifest import Tree
 from kith.store.store import Snapshot
@@ -51,6 +51,7 @@ def apply(
         except apsw.ConstraintError:
             raise InvalidError("two of its documents have one path or id") from None
         displaced.discard(number)
+        originals.note(snapshot.db, number, arrival.draft.record)
         seq = head.seq if state.head else news.UNKNOWN_SEQ
         news.note(snapshot.db, number, arrival.draft.record, old.record if old else None, seq)
         changes.added += not old

@@ -1,0 +1,1 @@
+"""The files themselves: offering them, serving only the bytes that were signed, and fetching them in pieces."""
