@@ -10,7 +10,7 @@ import os
 import stat
 import time
 from collections.abc import Iterator, Sequence
-from typing import IO
+from io import BufferedReader
 
 from msgspec import Struct
 
@@ -51,7 +51,7 @@ def on_disk(snapshot: Snapshot, stored: Stored) -> OnDisk:
     return OnDisk(location_of(source.location, stored.file), seen.signature if seen else DOUBT)
 
 
-def open_regular(location: str | bytes | os.PathLike[str]) -> IO[bytes]:
+def open_regular(location: str | bytes | os.PathLike[str]) -> BufferedReader:
     """A path may since have become a pipe or a device, which must neither block nor be read."""
     file = open(location, "rb", opener=lambda path, flags: os.open(path, flags | getattr(os, "O_NONBLOCK", 0)))  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
@@ -64,7 +64,7 @@ def as_indexed(found: OnDisk) -> File:
     """The file's digest, if it has stayed as it was indexed from then until it has been hashed."""
     with contextlib.suppress(OSError), open_regular(found.location) as file:
         if signature_of(status := os.fstat(file.fileno())) == found.signature:
-            digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256").digest()
             if signature_of(os.fstat(file.fileno())) == found.signature:
                 return File(digest, status.st_size)
     raise UnavailableError(f"{os.fsdecode(found.location)} has changed or gone since it was indexed. Run `kith index`.")

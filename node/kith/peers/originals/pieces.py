@@ -57,7 +57,7 @@ class PieceReader:
 
 def is_intact(path: Path, file: File) -> bool:
     with contextlib.suppress(FileNotFoundError), open_regular(path) as opened:
-        return hashlib.file_digest(opened, "sha256").digest() == file.digest  # type: ignore[arg-type]
+        return hashlib.file_digest(opened, "sha256").digest() == file.digest
     return False
 
 
