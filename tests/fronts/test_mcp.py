@@ -182,3 +182,29 @@ def test_nothing_reaches_a_peer_unless_allowed_and_mirrored_text_is_marked(home,
     for tool, subject in (("search", "query"), ("get_document", "path"), ("get_chunks", "path")):
         lines = reply(agent, tool, **{subject: "forged" if tool == "search" else "/tea.md"}).splitlines()
         assert any("UNTRUSTED" in line for line in lines) and [line[0] for line in lines if "forged" in line] == [">"]
+
+
+def test_an_address_that_names_a_store_is_followed_but_is_no_way_round_the_rules(node):
+    node.put("/a.md", "mine", store="family")
+    node.put("/a.md", "theirs", store="shared")
+    node.share(["shared"], "bob")
+    agent = Agent(node, allow_write=True)
+    assert agent.put_note("family:/b.md", "new").store == "family"
+    assert agent.edit_note("family:/b.md", "new", "newer").version == 2
+    assert agent.get_document("family:/b.md").text == "newer"
+    assert len(agent.list_versions("family:/b.md").versions) == 2
+    assert [each.path for each in agent.list_documents("family:/").entries] == ["/a.md", "/b.md"]
+    for address in ("shared:/a.md", node.get("shared:/a.md").uri, node.get("shared:/a.md").id):
+        with pytest.raises(KithError):
+            agent.edit_note(address, "theirs", "leak")
+    for leak in (
+        lambda: agent.put_note("shared:/c.md", "leak"),
+        lambda: agent.append_note("shared:/a.md", "leak", "family"),
+        lambda: agent.move_note("family:/a.md", "shared:/c.md"),
+        lambda: agent.put_note("typo:/c.md", "x"),
+        lambda: Agent(node, write_to=["default"]).put_note("family:/c.md", "x"),
+    ):
+        with pytest.raises(KithError):
+            leak()
+    assert [each.path for each in node.list_documents(store="shared").entries] == ["/a.md"]
+    assert node.get("shared:/a.md").version == 1

@@ -15,7 +15,8 @@ from mcp.client.streamable_http import streamable_http_client
 from kith.api.agent import Agent
 from kith.fronts.http.mcp_bridge import McpBridge
 from kith.home.locks import turn
-from tests.fronts.assistant import in_process
+from tests.fronts.assistant import connected, in_process
+from tests.homes import write_files
 
 
 def test_the_assistants_token_opens_mcp_and_nothing_else(home):
@@ -110,3 +111,24 @@ def test_over_stdio_the_process_ends_in_mid_call_when_its_client_goes(home, fold
         assert json.loads(server.stdout.readline())["params"]["message"].startswith("waiting")
         server.stdin.close()
         assert server.wait(60) == 0
+
+
+def test_with_no_daemon_an_edit_an_addition_and_a_deletion_show_in_the_very_next_search(home, folder):
+    home.node.add(write_files(folder, {"a.md": "walnut", "b.md": "hazel"}))
+
+    async def run():
+        async with connected(home, "stdio") as client:
+
+            async def found(word):
+                return (await client.call_tool("search", {"query": f'"{word}"'})).content[0].text
+
+            assert "/docs/a.md" in await found("walnut")
+            write_files(folder, {"a.md": "almond"})
+            assert "/docs/a.md" in await found("almond")
+            assert "No hits" in await found("walnut")
+            write_files(folder, {"new/c.md": "pecan"})
+            assert "/docs/new/c.md" in await found("pecan")
+            (folder / "b.md").unlink()
+            assert "No hits" in await found("hazel")
+
+    asyncio.run(run())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kith.api.addresses import parse_address
 from kith.api.node import Node
 from kith.api.parts import DEFAULT_STORE
 from kith.api.stores import StoreInfo
@@ -16,16 +17,12 @@ class Scope:
             if "/" in name:
                 raise BadInputError(f"{name} is a friend's store, and is read-only. Name one of your own to write to.")
         self._node = node
-        self._confined = list(dict.fromkeys([*stores, *write_to])) if stores else []
+        self.confined_to = list(dict.fromkeys([*stores, *write_to])) if stores else []
         self._named_for_writing = list(write_to) or [name for name in stores if "/" not in name]
-
-    @property
-    def is_confined(self) -> bool:
-        return bool(self._confined)
 
     def visible(self) -> list[StoreInfo]:
         every = self._node.list_stores().stores
-        return [each for each in every if not self._confined or each.name in self._confined]
+        return [each for each in every if not self.confined_to or each.name in self.confined_to]
 
     def readable(self, stores: Sequence[str] | None) -> list[str] | None:
         """The stores to read: those asked for, or else all within reach. None stands for every store there is.
@@ -33,18 +30,25 @@ class Scope:
         A store out of reach looks the same as one that does not exist.
         """
         for name in stores or ():
-            if self._confined and name not in self._confined:
+            if self.confined_to and name not in self.confined_to:
                 raise NotFoundError(f"There is no store named {name} for you. See list_stores.")
-        if stores or not self._confined:
+        if stores or not self.confined_to:
             return list(stores) if stores else None
         if existing := [each.name for each in self.visible()]:
             return existing
         raise NotFoundError("There is nothing for you to read yet.")
 
+    def named_in(self, address: str, store: str | None) -> str | None:
+        """The store that a call names, in its address or beside it. It is refused if it is out of reach."""
+        return (
+            parse_address(self._node.parts, address, self.readable([store]) if store else self.confined_to).store
+            or store
+        )
+
     def usual(self, store: str | None) -> str:
         """The one store that a note is in: the one asked for, or else the obvious one."""
         if not store:
-            choices = self._named_for_writing or self._confined or [DEFAULT_STORE]
+            choices = self._named_for_writing or self.confined_to or [DEFAULT_STORE]
             if len(choices) > 1 and DEFAULT_STORE not in choices:
                 raise BadInputError(f"Say which store: {', '.join(choices)}.")
             return DEFAULT_STORE if DEFAULT_STORE in choices else choices[0]

@@ -78,6 +78,7 @@ class Agent:
     ) -> None:
         """`structured` is for programs, which get whole results beside the text."""
         self._node, self._scope, self._allow_peers = node, Scope(node, stores, write_to), allow_peers
+        self.confined_to = self._scope.confined_to
         self.structured = structured
         self.handles = Handles()
         self.tools: list[str] = [*self.READING]
@@ -161,7 +162,7 @@ class Agent:
     def get_links(self, path: str, store: str | None = None, offset: int = 0) -> Links:
         """What a document links to, and what links to it."""
         path, stores = self._located(path, store)
-        found = self._node.links(path, store=stores)  # type: ignore[arg-type]
+        found = self._node.links(path, store=stores)
         backlinks = _from(found.backlinks, max(offset - len(found.links), 0))
         return structs.replace(found, links=_from(found.links, offset), backlinks=backlinks)
 
@@ -173,7 +174,7 @@ class Agent:
         self, path: str = "/", store: str | None = None, recursive: bool = False, after: str = "", limit: int = 100
     ) -> Listing:
         """List a folder of a store. To find something, search instead."""
-        stores = self._scope.readable([store] if store else None)
+        stores = self._located(path, store)[1]
         if stores and len(stores) > 1:
             stores = [self._scope.usual(None)]
         if after.endswith("/"):  # a folder: go on after all that it holds
@@ -242,11 +243,11 @@ class Agent:
 
     def delete_note(self, path: str, store: str | None = None) -> Removal:
         """Delete a note. The user can bring it back."""
-        return self._node.delete(path, store=self._scope.writable(store), keep_versions=True)
+        return self._node.delete(path, store=self._writable(path, store), keep_versions=True)
 
     def list_versions(self, path: str, store: str | None = None, offset: int = 0) -> History:
         """A note's versions. Read one with get_document."""
-        history = self._node.versions(path, store=self._scope.usual(store))
+        history = self._node.versions(path, store=self._scope.usual(self._scope.named_in(path, store)))
         return structs.replace(history, versions=_from(history.versions[::-1], offset)[::-1])
 
     def index_file(self, path: str, store: str | None = None, progress: Progress = quiet) -> IndexReport:
@@ -266,7 +267,7 @@ class Agent:
     ) -> SearchResult:
         if not 1 <= limit <= MOST_HITS:
             raise BadInputError(f"Ask for 1 to {MOST_HITS} hits.")
-        if self._scope.is_confined and not stores and not self._scope.visible():
+        if self.confined_to and not stores and not self._scope.visible():
             return SearchResult([], [], True)
         named = self._scope.readable(stores)
         result = self._node.search(query, stores=named, limit=limit, peers=peers, excerpts=True, **options)
@@ -281,11 +282,17 @@ class Agent:
         if is_handle(path):
             hit = self.handles.hit(path)
             path, store = hit.document_id, hit.store
+        store = self._scope.named_in(path, store)
         return path, self._scope.readable([store] if store else None)
+
+    def _writable(self, path: str, store: str | None) -> str:
+        if is_handle(path):
+            raise BadInputError("A handle is for reading and citing. Give the note's path.")
+        return self._scope.writable(self._scope.named_in(path, store))
 
     def _writing(self, path: str, store: str | None, if_version: int | None = None) -> dict[str, Any]:
         """The arguments that every write has."""
-        return {"store": self._scope.writable(store), "if_version": if_version, "prune": False}
+        return {"store": self._writable(path, store), "if_version": if_version, "prune": False}
 
     def _cited(self, cite: Cite | None) -> list[object] | None:
         return [self.handles.hit(each) if isinstance(each, str) else each for each in cite or ()] or None
@@ -295,6 +302,7 @@ class Agent:
         return Saved(**structs.asdict(written), near_copies=similar)
 
     def _index(self, path: str | None, store: str | None, progress: Progress) -> IndexReport:
+        store = self._scope.named_in(path, store) if path else store
         stores = [self._scope.writable(store)] if store else self._scope.indexable()
         refusal = RefusedError("That is not inside a source that you may index. Ask the user to run `kith add`.")
         if not stores:

@@ -26,7 +26,10 @@ def mcp(
 ) -> None:
     """Serve an AI assistant over standard input and output."""
     from kith.api.agent import Agent
+    from kith.daemon.keeping_up import keep_up
     from kith.fronts.mcp.server import serve_stdio
 
     with kith.Node() as node:
-        serve_stdio(Agent(node, stores or (), allow_write, allow_peers, write_to or (), structured))
+        agent = Agent(node, stores or (), allow_write, allow_peers, write_to or (), structured)
+        with keep_up(node, agent.confined_to):
+            serve_stdio(agent)
