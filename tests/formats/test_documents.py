@@ -153,6 +153,8 @@ def test_right_to_left_lines_of_a_pdf_read_as_they_were_typed(line):
 def test_the_letters_of_a_ligature_keep_their_order():
     as_mupdf_lists_them = [Glyph(20, 27, "خ"), Glyph(20, 20, "ا"), Glyph(13, 20, "ل"), Glyph(4, 13, "ل")]
     assert logical_text(as_mupdf_lists_them, 14) == "خلال"
+    with_the_alef_apart = [Glyph(20, 27, "خ"), Glyph(13, 20, "ل"), Glyph(13, 13, "ا"), Glyph(9, 13, "ي")]
+    assert logical_text(with_the_alef_apart, 14) == "خلاي"
 
 
 def test_a_notebook_is_its_cells_and_their_text_outputs(node, folder):

@@ -29,7 +29,7 @@ def calendar(*events):
     ],
 )
 def test_a_body_is_decoded_as_mail_programs_do(kind, body, text):
-    head = f"Content-Type: text/plain; {kind}\nContent-Transfer-Encoding: base64\n\n"
+    head = f"Content-Type: text/plain; {kind}\nContent-Transfer-Encoding: base64 \n\n"
     assert read("a.eml", head.encode() + base64.b64encode(body))[0].text.decode().strip() == text
 
 

@@ -104,6 +104,14 @@ def test_a_csv_header_keeps_its_columns(text, header):
     assert read("a.csv", text)[0].sections[0].headings == (header,)
 
 
+def test_a_sheets_printed_header_is_read_without_its_codes():
+    header = '&L&"Arial,Bold"&12Smith && Sons&RConfidential'
+    sheet = f"<headerFooter><oddHeader>{header.replace('&', '&amp;')}</oddHeader><oddFooter>Page &amp;P</oddFooter></headerFooter>"
+    assert text_of("a.xlsx", office.xlsx({'name="A"': sheet})) == "Smith & Sons Confidential"
+    old = office.xls([], lambda book, sheet: sheet.set_header_str(header.encode()))
+    assert text_of("a.xls", old) == "Smith & Sons Confidential"
+
+
 def test_a_workbook_shows_its_numbers_in_their_formats():
     cells = [(0.0435, "0.00%"), (1249.5, '"£"#,##0.00'), (731, "00000"), (46455, "d mmm yyyy")]
     row = "".join(f'<c s="{style}"><v>{value}</v></c>' for style, (value, _) in enumerate(cells, 1))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 _SHORTEST = 200  # so that a hash, a key's fingerprint or an id can still be found
 _CANDIDATE = re.compile(
-    rb"""(?P<uri>data:[\w.+-]+/[\w.+-]+(?:;[\w=.-]+)*,[^\s"')>]{60,}+[)"']?)"""
+    rb"""(?P<uri>data:[\w.+-]+/[\w.+;=-]++,(?:(?<=base64,)[\w+/=%\\-]{60,}+|[^\s"')>]{60,}+)[)"']?)"""
     rb"|(?<![\w+/=\\-])[\w+/=\\-]{60,}+(?:[ \t\r]*\n[ \t>]*[\w+/=\\-]{60,}+)*+"
     rb"(?:[ \t\r]*\n[ \t>]*[A-Za-z0-9+/]*=+(?!\S))?"  # a last, shorter line, known by its padding
 )

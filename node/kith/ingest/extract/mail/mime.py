@@ -1,6 +1,7 @@
 """A message's headers and text, decoded."""
 
 import email
+import re
 from email.errors import HeaderParseError
 from email.header import Header, decode_header
 from email.message import Message
@@ -45,6 +46,8 @@ def content_of(part: Message) -> bytes:
     payload = part.get_payload()
     if isinstance(payload, list):
         return b"".join(inner.as_bytes() for inner in payload if isinstance(inner, Message))
+    if encoding := part.get("Content-Transfer-Encoding"):  # the library knows none that a space or a comment follows
+        part.replace_header("Content-Transfer-Encoding", re.sub(r"[\s;(].*", "", str(encoding).strip()))
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 

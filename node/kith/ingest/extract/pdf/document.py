@@ -10,7 +10,6 @@ from kith.ingest.extract.pdf.title import printed_title, stated_title
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.ingest.extract.writer import Writer
 
-_FLAGS = pymupdf.TEXT_MEDIABOX_CLIP  # with no other flag, ligatures come apart
 _UNSEEN = pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
 _DATE = re.compile(r"D:(\d{4})(\d\d)(\d\d)")
 
@@ -31,7 +30,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
         for level, heading, number in document.get_toc():
             outline.setdefault(number, []).append(_Heading(level, heading))
         stated = document.metadata or {}
-        title = stated_title(stated.get("title") or "") or _title_on(document[0])
+        title = stated_title(stated.get("title") or "") or printed_title(document[0])
         pages, keys, finder = [], [], scanned.ScanFinder(document)
         for page in document:
             paragraphs = _paragraphs(page)
@@ -53,19 +52,11 @@ def read(file: BinaryIO, ending: str) -> Extracted:
     return writer.done("pdf", fields, re.split("[,;]", stated.get("keywords") or ""))
 
 
-def _title_on(page: Any) -> str:
-    text = page.get_textpage(flags=_FLAGS)
-    return printed_title(text, layout.blocks_of(text, page.cropbox.width))
-
-
 def _paragraphs(page: Any) -> list[str]:
     """The page's text, and then its comments."""
     comments = [note.info["content"] for note in page.annots() if not note.flags & _UNSEEN]
     width = page.cropbox.width
-    if page.first_widget:
-        blocks = forms.blocks_with_values(page, _FLAGS)
-    else:
-        blocks = layout.blocks_of(page.get_textpage(flags=_FLAGS), width)
+    blocks = forms.blocks_with_values(page) if page.first_widget else layout.blocks_of(page)
     return [*(block.text for block in layout.in_reading_order(blocks, width)), *comments]
 
 

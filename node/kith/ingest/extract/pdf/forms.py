@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pymupdf
 
-from kith.ingest.extract.pdf.layout import Block, merged
+from kith.ingest.extract.pdf.layout import FLAGS, Block, merged
 
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 _FILLED = (pymupdf.PDF_WIDGET_TYPE_TEXT, pymupdf.PDF_WIDGET_TYPE_COMBOBOX, pymupdf.PDF_WIDGET_TYPE_LISTBOX)
@@ -26,9 +26,9 @@ class _Word(NamedTuple):
     line: int
 
 
-def blocks_with_values(page: Any, flags: int) -> list[Block]:
+def blocks_with_values(page: Any) -> list[Block]:
     fields = [field for widget in page.widgets() if (field := _field(widget))]
-    printed = pymupdf.TextPage(page.get_displaylist(annots=False).get_textpage(flags))
+    printed = pymupdf.TextPage(page.get_displaylist(annots=False).get_textpage(FLAGS))
     upright = page.derotation_matrix  # the display list is turned as the page is, and the fields' boxes are not
     words = [
         _Word(Block._make([*(pymupdf.Rect(word[:4]) * upright), word[4]]), word[5], word[6])

@@ -3,7 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import pymupdf
+
 from kith.ingest.extract.pdf import right_to_left
+
+FLAGS = pymupdf.TEXT_MEDIABOX_CLIP  # with no other flag, ligatures come apart
 
 _GUTTER_POINTS = 4
 _NARROWEST_COLUMN = 0.2  # of the page's width. Anything narrower is a table's column, whose cells stay in their rows.
@@ -22,11 +26,12 @@ def merged(blocks: Sequence[Block], separator: str = "\n") -> Block:
     return Block(min(left), min(top), max(right), max(bottom), separator.join(texts))
 
 
-def blocks_of(text: Any, width: float) -> list[Block]:
-    """The blocks of one of MuPDF's text pages. Lines and glyphs are dearer, so they are fetched only if needed."""
+def blocks_of(page: Any) -> list[Block]:
+    """Lines and glyphs are dearer than blocks, so they are fetched only if needed."""
+    text, width = page.get_textpage(flags=FLAGS), page.cropbox.width
     blocks = [Block(*block[:5]) for block in text.extractBLOCKS() if block[4].strip()]
     if any(right_to_left.occurs_in(block.text) for block in blocks):
-        by_line = [list(_right_to_left_lines(block)) for block in text.extractRAWDICT()["blocks"]]
+        by_line = [list(_right_to_left_lines(block)) for block in _as_drawn(page, text).extractRAWDICT()["blocks"]]
     elif any(_spans_columns(block, width) for block in blocks):
         by_line = [list(_lines(block)) for block in text.extractDICT()["blocks"]]
     else:
@@ -92,16 +97,26 @@ def _lines(block: dict[str, Any]) -> Iterator[Block]:
         yield Block._make([*line["bbox"], "".join(span["text"] for span in line["spans"])])
 
 
+def _as_drawn(page: Any, text: Any) -> Any:
+    """A PDF's ActualText has no true positions, so it serves only where the glyphs do not name their letters."""
+    drawn = page.get_textpage(flags=FLAGS | pymupdf.TEXT_IGNORE_ACTUALTEXT)
+    characters = drawn.extractText()
+    return text if characters.count("\ufffd") > len(characters) / 20 else drawn
+
+
 def _right_to_left_lines(block: dict[str, Any]) -> Iterator[Block]:
     """MuPDF may cut a line wherever its direction turns, so the pieces that touch on one row are joined again."""
     rows: list[tuple[Block, list[right_to_left.Glyph]]] = []
     for line in block.get("lines", ()):
         box = Block._make([*line["bbox"], ""])
-        characters = (character for span in line["spans"] for character in span["chars"])
-        glyphs = [right_to_left.Glyph(each["bbox"][0], each["bbox"][2], each["c"]) for each in characters]
+        characters = [character for span in line["spans"] for character in span["chars"]]
+        listed = "".join(each["c"] for each in characters)
         if line["dir"][0] < 0.9:  # turned on its side, where places along the page's width tell nothing
-            yield box._replace(text="".join(glyph.text for glyph in glyphs))
+            yield box._replace(text=listed)
             continue
+        if right_to_left.occurs_in(listed):  # in which the spaces that MuPDF guesses may lie anywhere
+            characters = [each for each in characters if not each["synthetic"]]
+        glyphs = [right_to_left.Glyph(each["bbox"][0], each["bbox"][2], each["c"]) for each in characters]
         while rows and _touch(rows[-1][0], box):
             earlier_box, earlier_glyphs = rows.pop()
             box, glyphs = merged([earlier_box, box]), earlier_glyphs + glyphs

@@ -14,6 +14,8 @@ _CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "D", "AN": "D", "CS": "S", "ES"
 _MIRRORED = str.maketrans("()[]{}", ")(][}{")
 _BRACKET = re.compile(r"[()\[\]{}]")
 _NO_WIDTH = 0.01
+_LAM, _ALEFS = "\u0644", "\u0622\u0623\u0625\u0627"
+_TATWEEL = "\u0640"  # which stretches a word to fill its line
 
 
 class Glyph(NamedTuple):
@@ -48,7 +50,7 @@ def logical_text(glyphs: list[Glyph], height: float) -> str:
     brackets = _BRACKET.findall(text)
     if len(brackets) > 1 and brackets[0] in ")]}" and brackets[-1] in "([{":
         text = text.translate(_MIRRORED)
-    return _SHAPED.sub(lambda shaped: unicodedata.normalize("NFKC", shaped[0]), text)
+    return _SHAPED.sub(lambda shaped: unicodedata.normalize("NFKC", shaped[0]), text).replace(_TATWEEL, "")
 
 
 def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
@@ -56,21 +58,32 @@ def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
     wide = [glyph for glyph in glyphs if glyph.right - glyph.left > _NO_WIDTH]
     if not wide:
         return glyphs
-    # A ligature such as lam-alef gives its whole width to its first letter, and the others stand at its right edge.
-    # MuPDF lists those backwards. A vowel mark stands over its letter.
+    # MuPDF lists the further letters of a ligature backwards.
     for extra in reversed([glyph for glyph in glyphs if glyph.right - glyph.left <= _NO_WIDTH]):
-        is_mark = unicodedata.category(extra.text[0]) == "Mn"
-        distances = [abs(extra.left - ((each.left + each.right) / 2 if is_mark else each.right)) for each in wide]
-        owner = distances.index(min(distances))
+        owner = _owner(extra, wide)
         wide[owner] = wide[owner]._replace(text=wide[owner].text + extra.text)
     return sorted(wide, key=lambda glyph: glyph.left + glyph.right)
 
 
+def _owner(extra: Glyph, wide: list[Glyph]) -> int:
+    """The index of the glyph to which a character of no width belongs."""
+    places = range(len(wide))
+    if unicodedata.category(extra.text[0]) == "Mn":  # a vowel mark is drawn from its letter's left edge
+        return min(places, key=lambda at: (wide[at].text == " ", abs(extra.left - wide[at].left)))
+    # A ligature gives its whole width to its first letter, and the others stand at its right edge. But some fonts
+    # draw the alef of lam-alef as a glyph of its own, at the lam's left edge.
+    touching = (at for at in places if min(abs(extra.left - edge) for edge in wide[at][:2]) < 0.5)
+    if extra.text in _ALEFS and (lams := [at for at in touching if wide[at].text == _LAM]):
+        return max(lams, key=lambda at: wide[at].right - wide[at].left)
+    return min(places, key=lambda at: abs(extra.left - wide[at].right))
+
+
 def _with_spaces(glyphs: list[Glyph], height: float) -> list[str]:
-    """Not every writer draws its spaces."""
+    """Not every writer draws its spaces. Where one does, a small gap is only a stretched letter."""
+    least_gap = height * (0.5 if any(glyph.text == " " for glyph in glyphs) else 0.15)
     texts: list[str] = []
     for before, glyph in zip([None, *glyphs], glyphs, strict=False):
-        if before and glyph.left - before.right > 0.15 * height and " " not in (before.text, glyph.text):
+        if before and glyph.left - before.right > least_gap and " " not in (before.text, glyph.text):
             texts.append(" ")
         texts.append(glyph.text)
     return texts

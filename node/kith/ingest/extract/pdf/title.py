@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from kith.ingest.extract.pdf import right_to_left
-from kith.ingest.extract.pdf.layout import Block
+from kith.ingest.extract.pdf.layout import FLAGS, Block, blocks_of
 
 _PLACEHOLDER = re.compile(
     r"untitled|\(anonymous\)|about:blank|microsoft \w+ - |slide 1$|powerpoint presentation"
@@ -27,10 +27,10 @@ def stated_title(title: str) -> str:
     return "" if _PLACEHOLDER.match(title) else title.strip()
 
 
-def printed_title(text: Any, blocks: list[Block]) -> str:
+def printed_title(page: Any) -> str:
     """The largest type near the top. On a page in one size of type, a short first line that stands alone."""
-    page = text.extractDICT()
-    lines = [_line(line) for block in page["blocks"] for line in block.get("lines", ()) if line["dir"][0] > 0.9]
+    text, blocks = page.get_text("dict", flags=FLAGS), blocks_of(page)
+    lines = [_line(line) for block in text["blocks"] for line in block.get("lines", ()) if line["dir"][0] > 0.9]
     lines = [line for line in lines if sum(map(str.isalpha, line.box.text)) > 1]  # not an initial, or a page number
     if not lines:
         return ""
@@ -38,7 +38,7 @@ def printed_title(text: Any, blocks: list[Block]) -> str:
     for line in lines:
         characters[line.size] += len(line.box.text)
     body = characters.most_common(1)[0][0]
-    upper = sorted((line for line in lines if line.box.top < 0.6 * page["height"]), key=lambda line: line.box.top)
+    upper = sorted((line for line in lines if line.box.top < 0.6 * text["height"]), key=lambda line: line.box.top)
     largest = max((line.size for line in upper), default=0)
     if largest < _LARGER * body and largest <= min(characters) * _LARGER:
         return _standing_alone(blocks)

@@ -1,5 +1,6 @@
 """What every kind of workbook shares: a sheet is one row to a line, under its name and its header row."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from kith.ingest.extract.result import MOST_TEXT_BYTES, SkippedError
@@ -8,7 +9,15 @@ from kith.ingest.extract.writer import Writer, table_row
 
 MOST_COLUMNS = 16_384  # as in Excel
 
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|[A-Z])')
+
 Row = dict[int, str]  # the cells that show something, by column
+
+
+def margin_text(code: str) -> str:
+    """A printed header or footer, without the codes for its fonts, its places and the page's number."""
+    words = "&".join(_MARGIN_CODE.sub(" ", part) for part in code.split("&&")).split()
+    return "" if all(word.lower() in ("page", "of", "/", "-") for word in words) else " ".join(words)
 
 
 def write_sheet(writer: Writer, name: str, rows: Iterable[Row]) -> None:

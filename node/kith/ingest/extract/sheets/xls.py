@@ -4,20 +4,24 @@ import io
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+import olefile
 import xlrd
 
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.ingest.extract.sheets.number_format import BUILT_IN, GENERAL, shown
 from kith.ingest.extract.sheets.workbook import Row, write_sheet
+from kith.ingest.extract.sheets.xls_shapes import texts_by_sheet
 from kith.ingest.extract.writer import Writer
 
+_EXCEL_97 = 80
 _FILTER_NAME = "_FilterDatabase"  # which a sheet has once a filter is set on it
 
 
 def read(file: BinaryIO, ending: str) -> Extracted:
+    data = file.read()
     try:
         book = xlrd.open_workbook(
-            file_contents=file.read(),
+            file_contents=data,
             logfile=io.StringIO(),
             formatting_info=True,
             ragged_rows=True,
@@ -28,6 +32,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             raise SkippedError("locked", "it needs a password") from error
         raise
     writer = Writer()
+    shapes = texts_by_sheet(data) if book.biff_version >= _EXCEL_97 and data.startswith(olefile.MAGIC) else {}
     filtered = {name.scope for name in book.name_obj_list if name.name == _FILTER_NAME}
     codes = {style.xf_index: _code(book, style.format_key) for style in book.xf_list}
     for sheet in book.sheets():
@@ -36,9 +41,11 @@ def read(file: BinaryIO, ending: str) -> Extracted:
         hidden_rows = set() if sheet.number in filtered else _hidden(sheet.rowinfo_map)
         hidden_columns = _hidden(sheet.colinfo_map)
         write_sheet(writer, sheet.name, _rows(sheet, codes, hidden_rows, hidden_columns))
-        for (row, column), note in sheet.cell_note_map.items():
-            if row not in hidden_rows and column not in hidden_columns:
-                writer.paragraph(note.text)
+        notes = sheet.cell_note_map.values()
+        hidden_notes = {note.text for note in notes if note.rowx in hidden_rows or note.colx in hidden_columns}
+        for text in shapes.get(sheet.name, ()):
+            if text not in hidden_notes:
+                writer.paragraph(text)
     return writer.done("xls", {})
 
 

@@ -10,7 +10,7 @@ from kith.ingest.extract.office.drawing import without_hidden_shapes, write_embe
 from kith.ingest.extract.package import Element, Package, attribute, count, is_true, local_name, stream
 from kith.ingest.extract.result import Extracted
 from kith.ingest.extract.sheets.number_format import BUILT_IN, GENERAL, shown
-from kith.ingest.extract.sheets.workbook import MOST_COLUMNS, Row, write_sheet
+from kith.ingest.extract.sheets.workbook import MOST_COLUMNS, Row, margin_text, write_sheet
 from kith.ingest.extract.writer import Writer
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -27,7 +27,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
         if listed.get("state", "visible") == "visible" and (found := related.get(attribute(listed, "id"))):
             sheet = _Sheet(package, found.part)
             write_sheet(writer, listed.get("name", ""), sheet.rows(cells))
-            sheet.write_comments_and_drawings(writer)
+            sheet.write_surroundings(writer)
     return writer.done(ending, *package.properties())
 
 
@@ -77,11 +77,15 @@ class _Sheet:
         self._package, self._part = package, part
         self._hidden_rows: set[int] = set()
         self._hidden_columns: set[int] = set()
+        self._margins: list[str] = []
 
     def rows(self, cells: _Cells) -> Iterator[Row]:
         is_filtered = cache(self._is_filtered)
         number = 0
-        for element in stream(self._package.open(self._part), "col", "row"):
+        for element in stream(self._package.open(self._part), "col", "row", "headerFooter"):
+            if local_name(element) == "headerFooter":
+                self._margins += [margin_text(each.text or "") for each in element]
+                continue
             if local_name(element) == "col":
                 if _is_hidden(element):
                     last = min(count(element.get("max")), MOST_COLUMNS)
@@ -98,8 +102,8 @@ class _Sheet:
                     row[column] = cells.text(cell)
             yield row
 
-    def write_comments_and_drawings(self, writer: Writer) -> None:
-        """Call it after `rows`, which finds the cells that are hidden."""
+    def write_surroundings(self, writer: Writer) -> None:
+        """Comments, drawings, headers and footers. Call it after `rows`, which finds the cells that are hidden."""
         for part in self._package.parts(self._part, "comments"):
             for comment in self._package.xml(part).iter("{*}comment"):
                 letters = comment.get("ref", "").rstrip(_DIGITS)
@@ -110,6 +114,8 @@ class _Sheet:
             drawing = without_hidden_shapes(self._package.xml(part))
             write_shapes(writer, drawing)
             write_embedded(writer, self._package, part, drawing)
+        for text in dict.fromkeys(self._margins):
+            writer.paragraph(text)
 
     def _is_filtered(self) -> bool:
         """A filter marks the rows that it passes over just as an author would, and is itself stated after them."""
