@@ -303,7 +303,7 @@ class Polled(Message, frozen=True):
 
 
 KeeperRequest = Enrol | Renew | Release | Poll | Forward
-Request = Hello | Redeem | Withdraw | Ask | Prove | Read | Browse | Sync
+Request = Hello | Redeem | Withdraw | Ask | Prove | Read | Browse | Sync | Locate | Announce | Push | KeeperRequest
 M = TypeVar("M", bound=Message)
 
 

@@ -93,6 +93,18 @@ def lease(book: TrustBook, identity: Identity, keeper: Peer, nonce: bytes, name:
     return leased
 
 
+def lease_parts(book: TrustBook, identity: Identity, parent: bytes) -> list[Leased]:
+    """Lease a store's shared parts to the keepers that hold all of it already. Returns the new leases."""
+    with book.writing():
+        keepers = [peer for each in book.leases.all(store=parent) if (peer := book.people.with_key(each.keeper))]
+        return [
+            lease(book, identity, keeper, part.nonce, part.name)
+            for part in book.shared_parts.of(parent)
+            for keeper in keepers
+            if not book.leases.all(store=part.id, keeper=keeper.key)
+        ]
+
+
 def release(book: TrustBook, identity: Identity, leases: Iterable[Leased]) -> list[Errand]:
     """End leases. Each keeper is told until it has heard, or until its lease would have ended anyway."""
     errands = []

@@ -66,12 +66,13 @@ def void(book: TrustBook, invitations: Sequence[Invitation]) -> list[Errand]:
     return errands
 
 
-def unshare_by_name(book: TrustBook, own_key: bytes, store: str) -> None:
+def unshare_by_name(book: TrustBook, identity: Identity, store: str) -> list[Errand]:
     """For a store that is being removed, and may be too damaged to tell its id."""
     with book.writing():
         invites = [each.invite for each in book.issued.invitations()]
         invites += [access.first_invite for access in book.issued.grants()]
-        book.issued.end(each for each in invites if (each.origin, each.store_name) == (own_key, store))
+        book.issued.end(each for each in invites if (each.origin, each.store_name) == (identity.key, store))
+        return leasing.release(book, identity, [each for each in book.leases.all() if each.name == store])
 
 
 def withdraw_introductions(book: TrustBook, remote: Remote, name: str | None) -> Cut:

@@ -47,7 +47,7 @@ def get(
     place, reference = locate(parts, path, listed(store), peers)
     if place.remote and not place.store:
         found = reading.fetch_document(parts.network, place.remote, reference)
-        provenance = place.lineage.provenance(found.head, found.record)
+        provenance = found.lineage.provenance(found.head, found.record)
         return _document(parts, place, found.record, found.text, found.cited, lines, provenance)
     if place.store and not place.remote:
         refresh_document(parts, place.store, reference)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from kith import __version__
 from kith.api.indexing import skipped
+from kith.api.keepers import LeaseInfo, leases_of
 from kith.api.parts import Parts
 from kith.api.stores import StoreInfo, list_stores
 from kith.home.daemon_file import find_daemon
@@ -37,7 +38,8 @@ class Status(Struct, frozen=True):
     stores: list[StoreInfo]
     skipped: list[StoreSkips]  # the first thousand of each store
     peers: int
-    waiting: int  # joins and revocations whose origin has not been reached yet
+    waiting: int  # joins and revocations whose origin or keeper has not been reached yet
+    keepers: list[LeaseInfo] = []  # this node's stores at keepers
 
 
 class Finding(Struct, frozen=True):
@@ -56,8 +58,10 @@ def status(parts: Parts) -> Status:
     stores, me, daemon = list_stores(parts).stores, parts.me(), find_daemon(parts.home)
     skips = [StoreSkips(each.name, skipped(parts, each.name).skipped[:_SKIPS_SHOWN]) for each in stores if each.skipped]
     peers, waiting = len(parts.book.people.everyone()), len(parts.book.outbox.waiting())
+    leases = leases_of(parts)
+    waiting += sum(each.pending for each in leases)
     address = daemon and f"http://{f'[{daemon[0]}]' if ':' in daemon[0] else daemon[0]}:{daemon[1]}"
-    return Status(__version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting)
+    return Status(__version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting, leases)
 
 
 def token(parts: Parts, *, mcp: bool = False) -> str:
@@ -68,7 +72,7 @@ def token(parts: Parts, *, mcp: bool = False) -> str:
 def doctor(parts: Parts) -> Diagnosis:
     """Check the home, the stores, their models, and whether friends can reach this node."""
     current = status(parts)
-    checks = [*_check_home(parts), *_check_stores(current), *_check_reach(parts, current)]
+    checks = [*_check_home(parts), *_check_stores(current), *_check_keepers(current), *_check_reach(parts, current)]
     return Diagnosis(all(check.state != "problem" for check in checks), checks)
 
 
@@ -84,7 +88,8 @@ def _check_home(parts: Parts) -> Iterator[Finding]:
 
 def _check_reach(parts: Parts, status: Status) -> Iterator[Finding]:
     if not status.daemon:
-        shared = any(store.shared for store in status.stores)
+        kept = {lease.store for lease in status.keepers}
+        shared = any(store.shared and store.name not in kept for store in status.stores)
         yield Finding(
             "reach",
             "warning" if shared else "ok",
@@ -109,6 +114,17 @@ def _check_reach(parts: Parts, status: Status) -> Iterator[Finding]:
         who = "Only your own network" if "network" in reach else "Only this machine" if reach else "Nobody"
         advice = "Forward a port and give it with --announce, or use a friend's relay with --relay."
         yield Finding("reach", "warning", f"{who} can reach this node. {advice}")
+
+
+def _check_keepers(status: Status) -> Iterator[Finding]:
+    for lease in status.keepers:
+        check = f"keeper {lease.keeper.name}"
+        if lease.pending:
+            yield Finding(check, "warning", f"It has yet to hear of a revocation in {lease.store}. Run `kith sync`.")
+        elif lease.problem or lease.behind:
+            yield Finding(check, "warning", lease.problem or f"Its copy of {lease.store} is behind. Run `kith sync`.")
+        else:
+            yield Finding(check, "ok", f"It answers for {lease.store} until {lease.expires_at}.")
 
 
 def _check_stores(status: Status) -> Iterator[Finding]:

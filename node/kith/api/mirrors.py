@@ -2,16 +2,19 @@
 
 from msgspec import Struct
 
-from kith.access.book.held import Remote
+from kith.access.names import is_friends_store
+from kith.access.overview import waiting_joins
 from kith.api.locating import place_of
 from kith.api.parts import Parts
 from kith.api.stores import embed_waiting
-from kith.errors import BadInputError, KithError
+from kith.errors import BadInputError, KithError, RefusedError
 from kith.ingest.indexing import tend_keywords
 from kith.peers.client import outbox
 from kith.peers.client.reading import fetch_head
-from kith.peers.mirror import syncing
-from kith.peers.mirror.syncing import SyncReport
+from kith.peers.keepers import rounds
+from kith.peers.keepers.pushing import PushReport
+from kith.peers.mirror.syncing import Sync, SyncReport
+from kith.store.store import Store
 from kith.support.progress import Progress, quiet
 from kith_protocol.codec import to_base64
 from kith_protocol.keys import node_id
@@ -30,7 +33,8 @@ class Manifest(Struct, frozen=True):
 
 
 class Synced(Struct, frozen=True):
-    stores: list[SyncReport]
+    stores: list[SyncReport]  # mirrors
+    pushed: list[PushReport] = []  # own stores, at each of their keepers
 
 
 def manifest(parts: Parts, store: str) -> Manifest:
@@ -52,25 +56,47 @@ def manifest(parts: Parts, store: str) -> Manifest:
 
 def mirror(parts: Parts, store: str, *, embed: bool = True, progress: Progress = quiet) -> SyncReport:
     """Copy a friend's store, to search it in private and offline."""
-    outbox.run_errands(parts.network, parts.config.peer_timeout_seconds)
-    return _sync(parts, parts.book.held.remote(store), embed, progress)
+    if any(each.store == store for each in waiting_joins(parts.book).values()):
+        outbox.run_errands(parts.network, parts.config.peer_timeout_seconds)
+    return _finish(parts, Sync(parts.network, parts.book.held.remote(store)), embed, progress)
 
 
 def sync(parts: Parts, store: str | None = None, *, embed: bool = True, progress: Progress = quiet) -> Synced:
-    """Bring one mirror up to date, or all. Joins and revocations that were waiting are tried again too."""
-    outbox.run_errands(parts.network, parts.config.peer_timeout_seconds)
-    parts.mirrors.delete_lapsed(parts.book.held.remotes())
-    if store:
+    """Bring mirrors and keepers up to date, for one store or all. Joins and revocations that wait are tried too."""
+    network = parts.network
+    errands = outbox.Delivery(network, parts.config.peer_timeout_seconds)
+    if store and is_friends_store(store):
+        errands.outcomes()
         if not (remote := parts.book.held.remote(store)).mirrored and remote.live:
             raise BadInputError(f"{store} has no mirror yet. Make one with `kith mirror {store}`.")
-        return Synced([_sync(parts, remote, embed, progress)])
+        parts.mirrors.delete_lapsed([remote])
+        return Synced([_finish(parts, Sync(network, remote), embed, progress)])
+    leases = parts.book.leases.all(store=parts.identify(parts.own_store(store)).id if store else None)
+    if store and not leases:
+        raise BadInputError(f"{store} is your own, and has no keeper to push to. See `kith keeper add`.")
+    # Everyone is dialled before anyone is waited for.
+    mirrors = [] if store else start_syncs(parts)
+    pushed = rounds.push_all(network, leases, progress, recover=not store)
+    errands.outcomes()
+    return Synced(finish_syncs(parts, mirrors, embed, progress), pushed)
+
+
+def start_syncs(parts: Parts) -> list[Sync]:
+    """Dial the origin and keepers of every mirror."""
+    remotes = parts.book.held.remotes()
+    parts.mirrors.delete_lapsed(remotes)
+    parts.mirrors.delete_unfinished()
+    return [Sync(parts.network, each) for each in remotes if each.mirrored and not each.origin.blocked]
+
+
+def finish_syncs(parts: Parts, started: list[Sync], embed: bool, progress: Progress) -> list[SyncReport]:
     reports = []
-    for remote in (each for each in parts.book.held.remotes() if each.mirrored and not each.origin.blocked):
+    for each in started:
         try:
-            reports.append(_sync(parts, remote, embed, progress))
+            reports.append(_finish(parts, each, embed, progress))
         except KithError as error:
-            reports.append(SyncReport(remote.name, error=str(error), code=error.code))
-    return Synced(reports)
+            reports.append(SyncReport(each.remote.name, error=str(error), code=error.code))
+    return reports
 
 
 def drop_mirror(parts: Parts, store: str) -> None:
@@ -78,8 +104,18 @@ def drop_mirror(parts: Parts, store: str) -> None:
     parts.mirrors.delete(parts.book.held.remote(store))
 
 
-def _sync(parts: Parts, remote: Remote, embed: bool, progress: Progress) -> SyncReport:
-    store, report = syncing.sync(parts.network, remote, progress)
+def copy_of(parts: Parts, name: str) -> Store:
+    """The copy of a friend's store that is on this machine: one that it keeps, or else its mirror."""
+    for kept in parts.book.kept.all():
+        if name == f"{parts.book.people.name_of(kept.origin)}/{kept.name}" and (copy := parts.network.kept.find(kept)):
+            return copy
+    if copy := parts.mirrors.find(parts.book.held.remote(name)):
+        return copy
+    raise RefusedError(f"That needs a copy of {name} on this machine. Mirror it, if you may.")
+
+
+def _finish(parts: Parts, started: Sync, embed: bool, progress: Progress) -> SyncReport:
+    store, report = started.run(progress)
     tend_keywords(store)
     if embed:
         report.embedded = embed_waiting(parts, store, progress).embedded

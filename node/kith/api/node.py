@@ -10,6 +10,7 @@ from kith.api import (
     documents,
     health,
     indexing,
+    keepers,
     mirrors,
     notes,
     people,
@@ -135,6 +136,13 @@ class Node:
     sync = _method(mirrors.sync)
     drop_mirror = _method(mirrors.drop_mirror)
     query_log = _method(people.query_log)
+
+    # Keepers
+    keeper_invite = _method(keepers.keeper_invite)
+    keeper_add = _method(keepers.keeper_add)
+    keeper_list = _method(keepers.keeper_list)
+    keeper_remove = _method(keepers.keeper_remove)
+    keeper_refuse = _method(keepers.keeper_refuse)
 
     # The node itself
     status = _method(health.status)

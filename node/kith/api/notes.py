@@ -17,6 +17,7 @@ from kith.access.names import is_friends_store
 from kith.api.addresses import is_disk_path, parse_address
 from kith.api.consent import require_consent
 from kith.api.locating import existing_note, locate, locate_note, note_to_change, opened_document
+from kith.api.mirrors import copy_of
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.api.stores import embed_waiting
 from kith.errors import BadInputError, ConflictError, ModelError, NotFoundError
@@ -300,7 +301,13 @@ def remove_version(parts: Parts, path: str, version: int, *, store: str | None =
 
 
 def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versions: bool = False) -> Iterator[Entry]:
-    """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes."""
+    """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes.
+
+    A mirror, or a store that this node keeps, has only each note's latest version.
+    """
+    address = parse_address(parts, path, store)
+    if (name := address.store or store) and is_friends_store(name):
+        return _dump_copy(copy_of(parts, name), unicodedata.normalize("NFC", rooted(address.reference)))
     name, reference = note_to_change(parts, path, store)
     opened = parts.own_store(name)
 
@@ -311,6 +318,11 @@ def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versio
             yield from dumps.dump(snapshot, folder, with_versions)
 
     return entries()
+
+
+def _dump_copy(copy: Store, path: str) -> Iterator[Entry]:
+    with copy.read() as snapshot:
+        yield from dumps.dump_copy(snapshot, path)
 
 
 def dump_files(

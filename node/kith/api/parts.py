@@ -15,6 +15,7 @@ from kith.home.location import find_home, prepare_home
 from kith.ingest.staleness import Looks
 from kith.models.names import normalise_model
 from kith.peers.calls import Dialler
+from kith.peers.keepers.copies import KeptCopies
 from kith.peers.mirror.files import Mirrors
 from kith.peers.network import Network
 from kith.search.citations import Lineage
@@ -46,7 +47,8 @@ class Parts:
         self.book = TrustBook(self.home / "node.db")
         self.mirrors = Mirrors(self.catalogue, self.book)
         self.dialler = Dialler(self.keyring, self.book)
-        self.network = Network(self.config, self.keyring, self.catalogue, self.book, self.mirrors, self.dialler)
+        kept = KeptCopies(self.catalogue, self.book)
+        self.network = Network(self.config, self.keyring, self.catalogue, self.book, self.mirrors, self.dialler, kept)
 
     @property
     def identity(self) -> Identity:

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from kith.access import revoking
 from kith.access.book.held import Remote
+from kith.access.book.outbox import Errand
 from kith.access.book.people import Peer
 from kith.access.book.query_log import Asked
 from kith.access.names import check_name
@@ -13,6 +14,7 @@ from kith.api.parts import Parts
 from kith.errors import BadInputError
 from kith.peers.client import outbox
 from kith.peers.client.greeting import friends_with_addresses, greet
+from kith.peers.keepers import rounds
 from kith.support.times import iso
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import key_of, node_id, verified
@@ -99,7 +101,7 @@ def update_peer(
         new = book.people.save(structs.replace(old, **changes))
         book.issued.relabel(old.name, new.name)
         errands = revoking.cut_ties(book, parts.identity, new) if blocked else []
-    pending = not outbox.deliver(parts.network, errands)
+    pending = bool(blocked) and not _tell_others(parts, errands)
     return structs.replace(_describe(parts, new, book.held.remotes()), pending=pending)
 
 
@@ -113,7 +115,7 @@ def remove_peer(parts: Parts, peer: str, *, dry_run: bool = False) -> PeerInfo:
         if remote.origin.key == known.key:
             parts.mirrors.delete(remote)
     errands = revoking.forget(parts.book, parts.identity, known)
-    return structs.replace(info, pending=not outbox.deliver(parts.network, errands))
+    return structs.replace(info, pending=not _tell_others(parts, errands))
 
 
 def query_log(parts: Parts, limit: int = 50) -> QueryLog:
@@ -128,6 +130,13 @@ def known_or_keyed(parts: Parts, name: str) -> Peer:
     except InvalidError:
         return parts.book.people.require(name)
     return parts.book.people.meet(key, "")
+
+
+def _tell_others(parts: Parts, errands: list[Errand]) -> bool:
+    """Tell origins and keepers of ties that have been cut, and say whether all have heard."""
+    parts.network.kept.delete_unkept()
+    delivered = outbox.deliver(parts.network, errands)
+    return rounds.tell_denials(parts.network) and delivered
 
 
 def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:

@@ -201,7 +201,8 @@ def _record_loss(book: TrustBook, store: _Incoming, gap: Gap) -> None:
         if earlier.low < gap.low < earlier.high:
             baseline = Baseline(store.baseline.digests, book.gaps.baseline(store.id, earlier).only)
             book.gaps.save(store.id, Gap(gap.low, earlier.high), baseline)
-    book.gaps.save(store.id, gap, store.baseline)
+    if store.baseline.only is None or store.baseline.only:
+        book.gaps.save(store.id, gap, store.baseline)
 
 
 def _adopt_other_stores(parts: Parts, restored: list[str]) -> None:

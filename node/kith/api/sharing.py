@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from kith.access import inviting, revoking
+from kith.access import inviting, leasing, revoking
 from kith.access.book.derived import SharedPart
 from kith.access.book.held import Remote
 from kith.access.book.outbox import Errand
@@ -19,7 +19,9 @@ from kith.errors import BadInputError, KithError, NotFoundError
 from kith.peers.addresses import dialable, reach_of, require_address
 from kith.peers.client import joining, outbox
 from kith.peers.client.joining import Joined
+from kith.peers.keepers import rounds
 from kith.store.content import sources, versions
+from kith.support.progress import quiet
 from kith.support.times import iso, now_ms, parse_age
 from kith_protocol.errors import InvalidError
 from kith_protocol.grants import Rights
@@ -55,7 +57,7 @@ class Revoked(Struct, frozen=True):
     store: str
     cut_off: list[str]  # who can no longer read it, introduced peers among them
     tickets: int = 0  # unused ones that are now void
-    pending: bool = False  # the origin has yet to hear of it, and will be tried again
+    pending: bool = False  # the origin or a keeper has yet to hear of it, and will be tried again
 
 
 def share(
@@ -83,9 +85,14 @@ def share(
     chosen = [OwnStore(each.id, each.name) if isinstance(each, SharedPart) else each for each in targets]
     notices = prepare_contact(parts) if any(isinstance(each, OwnStore) for each in chosen) else []
     drafts = {label: inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights) for label in labels}
+    leases = []
     for part in targets:
         if isinstance(part, SharedPart) and not dry_run:
             shared_parts.publish_part(parts, part)
+            leases += leasing.lease_parts(parts.book, parts.identity, part.parent)
+    if leases:  # the tickets must name the parts' keepers
+        notices += [report.error for report in rounds.push_all(parts.network, leases, quiet) if report.error]
+        drafts = {label: inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights) for label in labels}
     with parts.book.writing():
         tickets = {
             label: "" if dry_run else inviting.issue(parts.book, draft, label) for label, draft in drafts.items()
@@ -221,9 +228,17 @@ def _end_access(parts: Parts, name: str, peer: str | None) -> Revoked:
     if not folder and (not meant or parts.catalogue.find(store)):
         stores.append(parts.identify(parts.catalogue.require(store)))
     ended = _revoke_each(parts, stores, peer)
+    if peer and len(ended) < len(stores):  # a keeper may have admitted that peer since it was last heard from
+        unknown = [each for each in stores if each.id not in ended]
+        rounds.renew_all(parts.network, [one for each in unknown for one in parts.book.leases.all(store=each.id)])
+        ended |= _revoke_each(parts, unknown, peer)
     if peer and not ended:
         raise NotFoundError(f"{peer} has no access to {name}, and no ticket for it. See `kith grants`.")
     heard = make_known(parts, [], ended)
+    if peer and (known := parts.book.people.find(peer)) and (late := _still_read_by(parts, stores, known.key)):
+        # The keepers have just reported that someone else had introduced this peer too.
+        ended |= {id: ended.get(id, frozenset()) | more for id, more in _revoke_each(parts, late, peer).items()}
+        heard = make_known(parts, [], ended)
     cuts = [revoking.describe(parts.book, id, invites) for id, invites in ended.items()]
     shared_parts.drop_unread(parts, meant)
     cut_off = sorted({reader for cut in cuts for reader in cut.readers})
@@ -240,9 +255,14 @@ def _revoke_each(parts: Parts, stores: list[OwnStore], peer: str | None) -> dict
     return ended
 
 
+def _still_read_by(parts: Parts, stores: list[OwnStore], key: bytes) -> list[OwnStore]:
+    return [store for store in stores if parts.book.issued.held_by(key, store.id)]
+
+
 def make_known(parts: Parts, errands: Sequence[Errand], stores: Iterable[bytes]) -> bool:
     """Tell origins, and the keepers of these own stores, that access has ended. Says whether all have heard."""
-    return outbox.deliver(parts.network, errands)
+    delivered = outbox.deliver(parts.network, errands)
+    return rounds.tell_denials(parts.network, set(stores)) and delivered
 
 
 def _tell(parts: Parts, store: str, cut: Cut) -> Revoked:

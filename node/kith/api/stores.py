@@ -9,6 +9,7 @@ from msgspec import Struct
 from kith.access.book.held import Remote
 from kith.access.revoking import unshare_by_name
 from kith.api.parts import Parts
+from kith.api.shared_parts import end_parts
 from kith.errors import DiskFullError, KithError, ModelError
 from kith.ingest.indexing import IndexReport
 from kith.ingest.pipeline.embedding import embed_store
@@ -16,6 +17,7 @@ from kith.ingest.sources.addresses import without_password
 from kith.models.loading import load_embedder
 from kith.models.names import NO_MODEL, normalise_model
 from kith.notes import retention
+from kith.peers.keepers import rounds
 from kith.store.content import scans, sources, versions
 from kith.store.store import Store
 from kith.store.writing.rows import drop_vectors
@@ -87,12 +89,15 @@ def remove_store(parts: Parts, store: str, *, dry_run: bool = False) -> StoreInf
     info = _describe(parts, opened)
     if not dry_run:
         try:
-            unshare_by_name(parts.book, parts.identity.key, store)
+            unshare_by_name(parts.book, parts.identity, store)
         except DiskFullError:
             parts.catalogue.remove(opened.path)
             _unshare_once_there_is_room(parts, store)
         else:
             parts.catalogue.remove(opened.path)
+        end_parts(parts, store)
+        if not rounds.tell_releases(parts.network):
+            info.problem = "A keeper could not be told, and answers for it until it hears. `kith sync` tries again."
     return info
 
 
@@ -100,7 +105,7 @@ def _unshare_once_there_is_room(parts: Parts, store: str) -> None:
     """A running daemon holds a removed store's space until its next look at the home, within a second."""
     for _ in range(_TRIES_FOR_ROOM):
         with suppress(DiskFullError):
-            unshare_by_name(parts.book, parts.identity.key, store)
+            unshare_by_name(parts.book, parts.identity, store)
             return
         time.sleep(0.1)
     if any(each.invite.store_name == store for each in parts.book.issued.invitations()):

@@ -107,6 +107,7 @@ def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
         *parts.home.glob("node.db"),
         *sorted(parts.home.glob("stores/[!.]*.db")),
         *sorted(parts.home.glob("mirrors/[!.]*.db")),
+        *sorted(parts.home.glob("kept/[!.]*.db")),
     ]
     found = [_one(parts, path, names.get(path, path.stem), work) for path in paths]
     return Databases(not any(each.problems for each in found), found)

@@ -1,4 +1,4 @@
-"""What a running daemon does unasked: answers peers, indexes, refreshes feeds and syncs mirrors."""
+"""What a running daemon does unasked: answers peers, indexes, refreshes feeds, syncs mirrors and keepers."""
 
 import contextlib
 import logging
@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 
 from kith.api.folder_stores import expire_unused
 from kith.api.indexing import read_places
+from kith.api.mirrors import finish_syncs, start_syncs
 from kith.api.node import Node
 from kith.daemon.jobs import CancelledError, Jobs
+from kith.daemon.pushing import Pusher
 from kith.daemon.recognising import Recognising
 from kith.daemon.watching import Watcher
 from kith.errors import KithError, ModelError
@@ -55,6 +57,7 @@ class Service:
                 (self._expire, 3600),
                 (self._keep_in_touch, 1),
                 (self._sync, 1),
+                (Pusher(self._network, config.sync_seconds, self._progress).tend, 0.5),
                 (self._follow_parts, 1),
             )
         ]
@@ -174,9 +177,9 @@ class Service:
         derived.follow_all(self._network)
 
     def _sync(self) -> None:
-        remotes = self._network.book.held.remotes
-        if self._is_due("sync", self._config.sync_seconds) and any(each.mirrored for each in remotes()):
-            for report in self._node.sync(embed=False, progress=self._progress).stores:
+        parts = self._node.parts
+        if self._is_due("sync", self._config.sync_seconds) and parts.book.held.wanted_mirrors():
+            for report in finish_syncs(parts, start_syncs(parts), False, self._progress):
                 if report.error:
                     log.info("%s", report.error)
             self._fresh_text.set()

@@ -32,6 +32,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     providers: tuple[str, ...] = ("CPUExecutionProvider",)
     peer_timeout_seconds: Seconds = 5
     mirror_limit_mb: Annotated[int, Meta(gt=0)] = 4000
+    use_keepers: bool = True  # ask a friend's keepers while the friend is away
     serve: ServeConfig = ServeConfig()
 
 

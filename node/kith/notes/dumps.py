@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from kith.errors import BadInputError, ConflictError
-from kith.notes import retention, writing
+from kith.notes import recovery, retention, writing
 from kith.store.content import documents, versions
 from kith.store.content.draft import new_id
 from kith.store.content.paths import note_path
@@ -58,6 +58,17 @@ def dump(snapshot: Snapshot, path: str, with_versions: bool) -> Iterator[Entry]:
             )
 
 
+def dump_copy(snapshot: Snapshot, path: str) -> Iterator[Entry]:
+    """The notes of a mirror or kept store, which has no earlier versions."""
+    for stored in recovery.notes_of_copy(snapshot):
+        record = stored.record
+        if record.path == path or record.path.startswith(path.rstrip("/") + "/"):
+            entry = _entry(
+                recovery.content_in_copy(snapshot, stored), versions.Version(1, record.modified, record.size)
+            )
+            yield structs.replace(entry, id=record.id)
+
+
 def _entry(content: Content, version: versions.Version) -> Entry:
     described = content.type, content.tags, content.metadata, content.refs, content.cited
     return Entry(content.path, content.body.decode(), "", version.number, iso(version.written, exact=True), *described)
@@ -79,12 +90,14 @@ def write_files(entries: Iterable[Entry], folder: Path) -> int:
 
 def _write_file(folder: Path, entry: Entry) -> None:
     """A path that this file system cannot hold, or that clashes there, gives way to the note's id."""
-    target = folder / entry.path[1:]
+    target, by_id = folder / entry.path[1:], folder / f"{entry.id}.{entry.type}"
+    if "\0" in entry.path or not target.resolve().is_relative_to(folder.resolve()):  # a friend may have chosen it
+        target = by_id
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         file = target.open("xb")
     except OSError:
-        file = (folder / f"{entry.id}.{entry.type}").open("xb")
+        file = by_id.open("xb")
     with file:
         file.write(entry.body.encode())
 

@@ -31,9 +31,11 @@ class Baseline(Struct, frozen=True):
 
 def is_note(record: DocumentRecord) -> bool:
     """Whether a document in a copy is a note. Format 1 did not mark notes, but indexed each as it was written."""
+    if record.type not in writing.TYPES:
+        return False
     if record.optional:
-        return bool(record.optional_field("note", bool))
-    return record.type in writing.TYPES and 0 <= record.indexed - record.modified <= _SAME_MOMENT_MS
+        return ("note", encode(True)) in record.optional
+    return 0 <= record.indexed - record.modified <= _SAME_MOMENT_MS
 
 
 def notes_of_copy(snapshot: Snapshot) -> Iterator[Stored]:

@@ -1,7 +1,8 @@
 """Requests to peers, and what can go wrong with one. The transport starts on first use."""
 
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -27,16 +28,28 @@ _FAILURES: dict[str, tuple[StoreState, type[KithError], str]] = {
     "busy": ("unreachable", UnavailableError, "it is being asked too often; wait a moment"),
     "unavailable": ("unreachable", UnavailableError, "it cannot read its store just now"),
     "unsupported": ("invalid", UnavailableError, "its kith is too old for this request, and must be upgraded"),
+    "full": ("unreachable", UnavailableError, "it has no room for this. Ask it for a ticket with a higher limit"),
+    "forgotten": ("refused", RefusedError, "it has restored a backup from before your ticket; ask for a new one"),
 }
 
 
 class PeerError(Exception):
     """A peer gave no usable answer. Its words are kith's own, never the peer's."""
 
-    def __init__(self, state: StoreState, why: str, kind: type[KithError] = UnavailableError) -> None:
+    def __init__(
+        self, state: StoreState, why: str, kind: type[KithError] = UnavailableError, failure: Failure | None = None
+    ) -> None:
         super().__init__(why)
         self.state = state
+        self.failure = failure  # if the peer did reply
         self._kind = kind
+
+    @property
+    def code(self) -> str:
+        return self.failure.code if self.failure else ""
+
+    def adding(self, remarks: Iterable[str]) -> "PeerError":
+        return PeerError(self.state, "; ".join([str(self), *remarks]), self._kind, self.failure)
 
     @classmethod
     def invalid(cls, error: InvalidError) -> "PeerError":
@@ -51,17 +64,24 @@ class Call(Generic[M]):
     """A request on its way."""
 
     def __init__(self, future: "Future[bytes]", kind: type[M], settled: Callable[[], None] = lambda: None) -> None:
-        self._future, self._kind, self._settled = future, kind, settled
+        self.future, self._kind, self._settled = future, kind, settled
+        self._ended_at: float | None = None
+        future.add_done_callback(self._note_end)
+
+    @property
+    def ended_at(self) -> float:
+        """By the monotonic clock. Now, if it has not ended."""
+        return self._ended_at or time.monotonic()
 
     @property
     def size(self) -> int:
         """Of the reply, in bytes."""
-        return len(self._future.result())
+        return len(self.future.result())
 
     def reply(self) -> M:
         """Waits for it. Raises PeerError."""
         try:
-            reply = read_reply(self._future.result(), self._kind)
+            reply = read_reply(self.future.result(), self._kind)
         except TimeoutError:
             raise PeerError("timeout", "it did not answer in time") from None
         except ConnectionError as error:
@@ -73,8 +93,11 @@ class Call(Generic[M]):
             self._settled()
         if isinstance(reply, Failure):
             state, kind, why = _FAILURES[reply.code]
-            raise PeerError(state, why, kind)
+            raise PeerError(state, why, kind, reply)
         return reply
+
+    def _note_end(self, _: object) -> None:
+        self._ended_at = time.monotonic()
 
 
 class Dialler:

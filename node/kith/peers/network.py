@@ -6,6 +6,7 @@ from kith.access.book import TrustBook
 from kith.home.config import Config
 from kith.home.key import Keyring
 from kith.peers.calls import Dialler
+from kith.peers.keepers.copies import KeptCopies
 from kith.peers.mirror.files import Mirrors
 from kith.store.catalogue import Catalogue
 from kith_protocol.keys import Identity
@@ -18,6 +19,7 @@ class Network(Struct, frozen=True):
     book: TrustBook
     mirrors: Mirrors
     dialler: Dialler
+    kept: KeptCopies
 
     @property
     def identity(self) -> Identity:

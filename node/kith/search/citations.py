@@ -23,13 +23,18 @@ class Lineage(Struct, frozen=True):
     via: tuple[Person, ...] = ()
     share_path: tuple[Link, ...] = ()
     trust: float = 1.0
+    keeper: Person | None = None
+    synced_at: int | None = None  # when the origin last vouched for the keeper's copy
 
     def uri(self, path: str) -> str:
         return f"kith://{self.origin.id}/{quote(self.store.rpartition('/')[2] + path)}"
 
     def provenance(self, head: Head, document: DocumentRecord, synced_at: int | None = None) -> Provenance:
+        synced_at = self.synced_at if synced_at is None else synced_at
         synced = None if synced_at is None else iso(synced_at)
-        return Provenance(self.origin, self.via, self.served, head.cid, head.seq, iso(document.indexed), True, synced)
+        return Provenance(
+            self.origin, self.via, self.served, head.cid, head.seq, iso(document.indexed), True, synced, self.keeper
+        )
 
 
 class Hit(Struct, frozen=True):

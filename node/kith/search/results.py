@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 StoreState = Literal["ok", "not-asked", "timeout", "unreachable", "refused", "invalid"]
-Served = Literal["local", "live", "mirror"]
+Served = Literal["local", "live", "mirror", "keeper"]
 
 
 class Range(Struct, frozen=True):
@@ -28,7 +28,8 @@ class Provenance(Struct, frozen=True):
     seq: int
     indexed_at: str
     verified: bool
-    synced_at: str | None = None  # when a mirror was last brought up to date
+    synced_at: str | None = None  # when a mirror's or keeper's copy was last known to be up to date
+    keeper: Person | None = None  # who answered in place of the origin
 
 
 class Score(Struct, frozen=True):

@@ -65,6 +65,10 @@ class Snapshot(Struct, frozen=True):
     def analyser(self) -> Analyser:
         return analyser_for(self.state.language)
 
+    def used_bytes(self) -> int:
+        """Of the file, without the free pages that later writes will reuse."""
+        return int((self.db.pragma("page_count") - self.db.pragma("freelist_count")) * self.db.pragma("page_size"))
+
 
 def _state_of(snapshot: Snapshot) -> State:
     return snapshot.state
@@ -131,6 +135,10 @@ class Store:
 
     def polled_state(self) -> State:
         return self.polled(_state_of)
+
+    def used_bytes(self) -> int:
+        with self.read() as snapshot:
+            return snapshot.used_bytes()
 
     def size(self) -> int:
         """On disk, in bytes."""

@@ -56,10 +56,6 @@ class Own:
             contact = verified(self.contact(identity), Contact)
             seq = self.next_seq(above=seq_after_restore(contact.seq, now_ms()))
             self._put("contact", identity.sign(structs.replace(contact, seq=seq)))
-            self._put("restored", 1)
-
-    def was_restored(self) -> bool:
-        return bool(self._setting("restored"))
 
     def last_port(self, host: str) -> int:
         """0 if this node has never listened there."""

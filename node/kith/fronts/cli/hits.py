@@ -55,7 +55,9 @@ def _body(citation: Any) -> Iterator[str]:
 
 def _provenance(provenance: Any) -> str:
     said = f"{share_path(provenance['origin'], provenance['via'])}, verified"
-    if provenance["synced_at"]:
+    if provenance["keeper"]:
+        said += f", served by {provenance['keeper']['name']} as of {age(provenance['synced_at'])}"
+    elif provenance["synced_at"]:
         said += f", mirror synced {age(provenance['synced_at'])}"
     return said
 

@@ -89,5 +89,10 @@ def routes(node: Node, jobs: Jobs) -> list[Route]:
         route("POST /mirror", node.mirror, as_job=True),
         route("DELETE /mirror", node.drop_mirror),
         route("POST /sync", node.sync, as_job=True),
+        route("GET /keepers", node.keeper_list),
+        route("POST /keepers", node.keeper_add, as_job=True),
+        route("POST /keepers/invite", node.keeper_invite),
+        route("PATCH /keepers/{peer}", node.keeper_refuse),
+        route("DELETE /keepers/{peer}", node.keeper_remove),
         route("GET /log", node.query_log),
     ]

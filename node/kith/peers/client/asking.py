@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec import structs
 
 from kith.access.book.held import Remote
 from kith.errors import BadInputError
@@ -12,6 +13,7 @@ from kith.models.card import Embedder
 from kith.models.names import NO_MODEL, is_endpoint, is_ready, normalise_model
 from kith.peers.calls import Call, PeerError
 from kith.peers.client.greeting import finish_greeting, start_greeting
+from kith.peers.client.routing import Route, Routing, keeper_notice, usable_keepers
 from kith.peers.network import Network
 from kith.search.citations import Hit
 from kith.search.nominate import Probe, depth_for
@@ -20,7 +22,7 @@ from kith.search.query import Question
 from kith.search.query_vectors import Probes
 from kith.search.rank import Entry, Nomination, Scale, Statistics
 from kith.search.respondent import LocalRespondent
-from kith.search.results import StoreReport
+from kith.search.results import StoreReport, StoreState
 from kith.store.keyword_index.analyser import check_language
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
@@ -30,9 +32,12 @@ from kith_protocol.proofs import verified_chunk, verified_document
 _FIRST_ROUND_SHARE = 0.75  # of the deadline: a frozen peer must leave the others time for the second
 _SPARE_SHARE = 0.2  # of the time spent getting ready, which a sleeping peer is given to show that it has woken
 _AVERAGE_LENGTH = 20, 1000  # in terms; no honest store is far outside this
+_LOCATING_SHARE = 0.4  # of the deadline
+
+Models = dict[str, tuple[Embedder, Probe]]  # by fingerprint
 
 
-def _ask_for(remote: Remote, question: Question, models: dict[str, tuple[Embedder, Probe]]) -> wire.Ask:
+def _ask_for(remote: Remote, question: Question, models: Models) -> wire.Ask:
     vectors = {fingerprint: probe.vector for fingerprint, (_, probe) in list(models.items())[:4]}
     limit = min(question.limit, wire.MOST_HITS)
     return wire.Ask(remote.id, question.query.text, question.mode, question.filters, limit, vectors)
@@ -46,35 +51,51 @@ class RemoteRespondent:
         self.language = ""
         self.model: tuple[Embedder, Probe] | None = None
         self.remote, self._network = remote, network
-        self._seen = network.book.held.newest_seen(remote.id)
+        self._route = Route(network, remote)
+        self._asked: Call[wire.Nominated] | None = None
         self._greeting: Call[wire.Hello] | None = None
+        self._finding_keepers: Routing | None = None
+        self._keepers_before = network.book.keepers.of(remote.id)
 
     def ask(
-        self, question: Question, models: dict[str, tuple[Embedder, Probe]], deadline: float, patience: float | None
+        self, question: Question, models: Models, routing: Routing, deadline: float, patience: float | None
     ) -> None:
+        """Send the query to the one node that the routing chooses."""
         self._question, self._models, self._deadline = question, models, deadline
-        asked, seconds = _ask_for(self.remote, question, models), self._left() * _FIRST_ROUND_SHARE
-        self._asked = self._network.dialler.call(self.remote.origin, asked, wire.Nominated, seconds, patience)
+        asked = _ask_for(self.remote, question, models)
+        with self._reporting():
+            route = self._route = routing.route()
+            if not routing.is_direct:  # the others were logged together
+                name = f"{self.remote.name}@{route.keeper.name}" if route.keeper else self.remote.name
+                self._network.book.query_log.add([name], asked)
+            seconds = self._left() * _FIRST_ROUND_SHARE
+            self._asked = route.call(asked, wire.Nominated, seconds, patience if routing.is_direct else None)
 
     def collect(self) -> None:
+        if not self._asked:
+            return
+        network, route = self._network, self._route
         with self._reporting():
             reply = self._asked.reply()
             self.language, self.model = check_language(reply.language), self._models.get(reply.fingerprint)
-            access = self._network.book.held.accept_grant(self.remote, reply.grant)
-            self.lineage = self.remote.lineage("live", access)
+            access = route.accept_grant(reply.grant)
+            self.lineage = route.lineage(access)
             self.entry = Entry(self._nomination(reply), self.lineage.trust, pooled=len(access.hops) == 1)
             self.report = StoreReport(self.remote.name, "ok", max(reply.embedded, 0) / MILLIONTHS)
+            if route.keeper:
+                return
             if reply.contact > self.remote.origin.contact_seq:
-                self._greeting = start_greeting(self._network, self.remote.origin, self._left())
+                self._greeting = start_greeting(network, self.remote.origin, self._left())
+            if reply.keepers > network.book.keepers.seq(self.remote.id):
+                self._finding_keepers = Routing(network, self.remote, self._left(), always=True)
 
     def request(self, chunks: Sequence[int]) -> None:
-        wanted = wire.Prove(self.remote.id, tuple(chunks))
-        self._proving = self._network.dialler.call(self.remote.origin, wanted, wire.Proved, self._left())
+        self._proving = self._route.call(wire.Prove(self.remote.id, tuple(chunks)), wire.Proved, self._left())
 
     def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
         with self._reporting():
             reply = self._proving.reply()
-            head, hits = self._network.book.held.accept_head(self.remote, reply.head, self._seen), {}
+            head, hits = self._route.accept_head(reply.head), {}
             if not self.entry or len(reply.passages) != len(chunks):
                 raise InvalidError("it sent other passages than were asked for")
             rows = {chunk: row for row, chunk in enumerate(self.entry.nomination.chunks.tolist())}
@@ -102,6 +123,13 @@ class RemoteRespondent:
     def finish(self) -> None:
         if self._greeting:
             finish_greeting(self._network, self.remote.origin, self._greeting)
+        if self._finding_keepers:
+            with contextlib.suppress(PeerError):
+                self._finding_keepers.route()
+        known = {keeper.key for keeper in self._keepers_before}
+        new = [each.name for each in usable_keepers(self._network, self.remote.id) if each.key not in known]
+        if new and self.report.state == "ok":
+            self.report = structs.replace(self.report, detail=keeper_notice("it", new).removesuffix("."))
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
@@ -115,10 +143,9 @@ class RemoteRespondent:
         except BadInputError:
             self.reject("it stems a language that this kith does not know")
         except PeerError as error:
-            state = "invalid" if error.state == "ok" else error.state
-            self.entry, self.report = None, StoreReport(self.remote.name, state, None, str(error))
-            if state == "refused":
-                self._network.mirrors.accept_refusal(self.remote)
+            failure = self._route.heed(error) if self._asked else error
+            state: StoreState = "invalid" if failure.state == "ok" else failure.state
+            self.entry, self.report = None, StoreReport(self.remote.name, state, None, str(failure))
 
     def _nomination(self, reply: wire.Nominated) -> Nomination:
         terms, found = len(self._question.query.terms), reply.candidates[: depth_for(self._question.limit).nominees]
@@ -163,16 +190,21 @@ class Asking:
         model = normalise_model(self._network.config.model)
         if model != NO_MODEL and not is_endpoint(model) and is_ready(model):
             probes.start(model)
-        self._network.book.query_log.add(
-            [each.remote.name for each in self.respondents], _ask_for(self.respondents[0].remote, question, {})
-        )
-        self._network.dialler.transport()  # starts before the clock does
-        models, deadline = probes.by_fingerprint(), time.monotonic() + self._seconds
-        spare, presence = _SPARE_SHARE * (time.monotonic() - self._began), self._network.dialler.presence
-        origins = {each.remote.origin.key for each in self.respondents}
-        patience = {} if self._waits_out else {key: presence.patience(key, self._seconds, spare) for key in origins}
-        for respondent in self.respondents:
-            respondent.ask(question, models, deadline, patience.get(respondent.remote.origin.key))
+        network, seconds = self._network, self._seconds
+        network.dialler.transport()  # starts before the clock does
+        models, deadline = probes.by_fingerprint(), time.monotonic() + seconds
+        routings = {
+            each: Routing(network, each.remote, seconds * _LOCATING_SHARE, hurried=not self._waits_out)
+            for each in self.respondents
+        }
+        direct = [each for each in self.respondents if routings[each].is_direct]
+        if direct:
+            network.book.query_log.add([each.remote.name for each in direct], _ask_for(direct[0].remote, question, {}))
+        spare, presence = _SPARE_SHARE * (time.monotonic() - self._began), network.dialler.presence
+        origins = {each.remote.origin.key for each in direct}
+        patience = {} if self._waits_out else {key: presence.patience(key, seconds, spare) for key in origins}
+        for each in sorted(self.respondents, key=lambda each: not routings[each].is_direct):  # routing takes a while
+            each.ask(question, models, routings[each], deadline, patience.get(each.remote.origin.key))
 
     def collect(self) -> list[LocalRespondent]:
         standing_in = []

@@ -9,13 +9,15 @@ from kith.access.book.people import Peer
 from kith.access.names import tidied
 from kith.errors import BadInputError, RefusedError
 from kith.peers.client.outbox import Outcome, is_final, run_errands
+from kith.peers.client.routing import keeper_notice, learn_keepers, usable_keepers
 from kith.peers.network import Network
 from kith.search.results import Person
 from kith.support.times import now_ms
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.keys import node_id, verified
+from kith_protocol.leases import Keepers
 from kith_protocol.messages import Redeem
-from kith_protocol.tickets import Contact, Offer, Ticket, read_ticket
+from kith_protocol.tickets import Contact, Offer, Ticket, is_keeper_ticket, read_ticket
 
 
 class JoinedStore(Struct, frozen=True):
@@ -24,10 +26,12 @@ class JoinedStore(Struct, frozen=True):
     origin: Person
     via: tuple[Person, ...] = ()
     detail: str = ""
+    keepers: tuple[Person, ...] = ()  # they will see what this node asks while the origin is away
 
 
 class Joined(Struct, frozen=True):
     stores: list[JoinedStore]
+    notices: list[str] = []
 
 
 def join(network: Network, text: str, name: str) -> Joined:
@@ -35,19 +39,16 @@ def join(network: Network, text: str, name: str) -> Joined:
     ticket = usable_ticket(network.identity.key, text)
     with network.book.writing():
         errands = _write_down(network, ticket, name)
-    outcomes = run_errands(network, 2 * network.config.peer_timeout_seconds, errands.values())
-    stores = [
-        _report(network, offer, outcomes[errands[origin]])
-        for offer in ticket.offers
-        if (origin := offer.verified().origin) in errands
-    ]
+    outcomes = run_errands(network, 2 * network.config.peer_timeout_seconds, set(errands.values()))
+    stores = [_report(network, offer, outcomes[errands[offer]]) for offer in ticket.offers if offer in errands]
     if all(each.state == "refused" for each in stores):
         raise RefusedError("The ticket was refused: it has been used, revoked or has expired. Ask for a new one.")
-    return Joined(stores)
+    kept = [each for each in stores if each.keepers]
+    return Joined(stores, [keeper_notice(each.store, [keeper.name for keeper in each.keepers]) for each in kept])
 
 
-def _write_down(network: Network, ticket: Ticket, name: str) -> dict[bytes, Errand]:
-    """Meet the people on a ticket, and make an errand for each origin, by its key."""
+def _write_down(network: Network, ticket: Ticket, name: str) -> dict[Offer, Errand]:
+    """Meet the people on a ticket, and make its errands. A keeper must be shown only the offer for its own store."""
     people, own_key = network.book.people, network.identity.key
     origins = [contact for signed in ticket.contacts if (contact := verified(signed, Contact)).key != own_key]
     first = ticket.offers[0].verified()
@@ -56,14 +57,21 @@ def _write_down(network: Network, ticket: Ticket, name: str) -> dict[bytes, Erra
         people.save(structs.replace(people.with_key(named) or Peer(named, name), name=name))
     if first.issuer != own_key:
         people.meet(first.issuer, first.issuer_name)
-    errands = {}
+    errands: dict[Offer, Errand] = {}
+    lists = {verified(signed, Keepers).store: signed for signed in ticket.keepers}
     for contact in origins:
         origin = people.meet(contact.key, contact.name)
         if origin.blocked:
             raise RefusedError("The ticket is for a store of a peer that you have blocked. Unblock it first.")
-        offers = tuple(offer for offer in ticket.offers if offer.verified().origin == origin.key)
-        lapses = max(offer.verified().lapses for offer in offers)
-        errands[origin.key] = network.book.outbox.add(origin, Redeem(offers, network.contact()), lapses)
+        batches: dict[bytes | None, list[Offer]] = {}
+        for offer in ticket.offers:
+            if (invite := offer.verified()).origin == origin.key:
+                learn_keepers(network, invite.store, lists.get(invite.store, b""))
+                batches.setdefault(invite.store if network.book.keepers.of(invite.store) else None, []).append(offer)
+        for offers in batches.values():
+            lapses = max(offer.verified().lapses for offer in offers)
+            errand = network.book.outbox.add(origin, Redeem(tuple(offers), network.contact()), lapses)
+            errands |= dict.fromkeys(offers, errand)
     for signed in ticket.contacts:
         people.learn_contact(signed)
     return errands
@@ -72,21 +80,24 @@ def _write_down(network: Network, ticket: Ticket, name: str) -> dict[bytes, Erra
 def _report(network: Network, offer: Offer, outcome: Outcome) -> JoinedStore:
     invite = offer.verified()
     origin = Person(node_id(invite.origin), network.book.people.name_of(invite.origin))
+    keepers = tuple(Person(node_id(each.key), each.name) for each in usable_keepers(network, invite.store))
     if outcome is None and (remote := network.book.held.with_id(invite.store)):
         for access in remote.live:
             if access.links[-1].invite == offer.invite:
-                return JoinedStore(remote.name, "joined", origin, remote.lineage("live", access).via)
+                return JoinedStore(remote.name, "joined", origin, remote.lineage("live", access).via, keepers=keepers)
     store = f"{origin.name}/{tidied(invite.store_name, 64)}"
     if is_final(outcome):
         return JoinedStore(store, "refused", origin, detail="it has been used, revoked or has expired")
     if outcome and outcome.state == "invalid":
         raise outcome.about(origin.name)
-    return JoinedStore(store, "pending", origin, detail=str(outcome))
+    return JoinedStore(store, "pending", origin, detail=str(outcome), keepers=keepers)
 
 
 def usable_ticket(own_key: bytes, text: str) -> Ticket:
     """Refuses, with the reason, a ticket that its origin would only refuse."""
     try:
+        if is_keeper_ticket(text):
+            raise BadInputError("That is a keeper's ticket. To have a store kept there, run `kith keeper add`.")
         ticket = read_ticket(text)
     except VersionError as error:
         raise BadInputError(f"That ticket cannot be read: {error}. Both of you should upgrade kith.") from error

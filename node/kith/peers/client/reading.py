@@ -9,7 +9,10 @@ from kith.access.book.held import Remote
 from kith.errors import RefusedError, UnavailableError
 from kith.ingest.extract.result import MOST_TEXT_BYTES
 from kith.peers.calls import PeerError
+from kith.peers.client.routing import Route, Routing
+from kith.peers.mirror.transfer import SECONDS_FOR_A_PAGE
 from kith.peers.network import Network
+from kith.search.citations import Lineage
 from kith.store.content.facets import folder_range
 from kith_protocol import messages as wire
 from kith_protocol.cid import digest
@@ -17,7 +20,6 @@ from kith_protocol.errors import InvalidError
 from kith_protocol.manifest import DocumentRecord, Head
 from kith_protocol.proofs import check_text, verified_document
 
-SECONDS_FOR_A_PAGE = 30
 _LEAST_PART_BYTES = 16_384  # or a peer could keep a reader for ever, a byte at a time
 
 
@@ -26,11 +28,12 @@ class Fetched(Struct, frozen=True):
     record: DocumentRecord
     text: bytes
     cited: tuple[bytes, ...]
+    lineage: Lineage
 
 
 @contextmanager
-def dealing_with(network: Network, remote: Remote) -> Iterator[None]:
-    """Turns what a peer does wrong into errors for the user, and acts on a refusal."""
+def dealing_with(remote: Remote) -> Iterator[None]:
+    """Turns what a peer does wrong into errors for the user."""
     if remote.origin.blocked:
         raise RefusedError(f"You have blocked {remote.origin.name}. Run `kith peer unblock` first.")
     try:
@@ -38,21 +41,28 @@ def dealing_with(network: Network, remote: Remote) -> Iterator[None]:
     except InvalidError as error:
         raise RefusedError(f"What {remote.name} sent does not verify: {error}. Nothing of it was kept.") from error
     except PeerError as error:
-        if error.state == "refused":
-            network.mirrors.accept_refusal(remote)
         raise error.about(remote.name) from error
 
 
+@contextmanager
+def asking_about(network: Network, remote: Remote, route: Route | None = None) -> Iterator[Route]:
+    """A route to a store's origin or keeper, unless one is given. It acts on a refusal."""
+    with dealing_with(remote):
+        route = route or Routing(network, remote, network.config.peer_timeout_seconds).route()
+        try:
+            yield route
+        except PeerError as error:
+            raise route.heed(error) from error
+
+
 def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
-    seen, text = network.book.held.newest_seen(remote.id), bytearray()
+    text = bytearray()
     first: tuple[wire.Part, Head, DocumentRecord] | None = None
-    with dealing_with(network, remote):
+    with asking_about(network, remote) as route:
         while not first or len(text) < first[2].size:
             seconds = SECONDS_FOR_A_PAGE if first else network.config.peer_timeout_seconds
-            part = network.dialler.call(
-                remote.origin, wire.Read(remote.id, reference, len(text)), wire.Part, seconds
-            ).reply()
-            head = network.book.held.accept_head(remote, part.head, seen)
+            part = route.call(wire.Read(remote.id, reference, len(text)), wire.Part, seconds).reply()
+            head = route.accept_head(part.head)
             record = verified_document(head, part.document)
             first = first or (part, head, record)
             if record.text != first[2].text:
@@ -66,16 +76,13 @@ def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
         if digest(text) != record.text or tuple(map(digest, part.cited)) != record.cites:  # type: ignore[arg-type]
             raise InvalidError("its text is not what was signed")
         check_text(bytes(text))
-    return Fetched(head, record, bytes(text), part.cited)
+    return Fetched(head, record, bytes(text), part.cited, route.lineage())
 
 
 def fetch_head(network: Network, remote: Remote) -> bytes:
-    seen = network.book.held.newest_seen(remote.id)
-    with dealing_with(network, remote):
-        reply = network.dialler.call(
-            remote.origin, wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds
-        ).reply()
-        network.book.held.accept_head(remote, reply.head, seen)
+    with asking_about(network, remote) as route:
+        reply = route.call(wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds).reply()
+        route.accept_head(reply.head)
     return reply.head
 
 
@@ -84,19 +91,19 @@ class Browser:
 
     def __init__(self, network: Network, remote: Remote) -> None:
         self._network, self._remote = network, remote
+        self._route: Route | None = None
         self._page: list[DocumentRecord] = []
 
     def __call__(self, folder: str, after: str, count: int) -> list[DocumentRecord]:
         network, remote = self._network, self._remote
         self._page = [record for record in self._page if record.path > after]
         if not self._page:
-            seen, (low, high) = network.book.held.newest_seen(remote.id), folder_range(folder)
-            with dealing_with(network, remote):
+            low, high = folder_range(folder)
+            with asking_about(network, remote, self._route) as route:
+                self._route = route
                 asked = wire.Browse(remote.id, folder, after)
-                reply = network.dialler.call(
-                    remote.origin, asked, wire.Browsed, network.config.peer_timeout_seconds
-                ).reply()
-                head = network.book.held.accept_head(remote, reply.head, seen)
+                reply = route.call(asked, wire.Browsed, network.config.peer_timeout_seconds).reply()
+                head = route.accept_head(reply.head)
                 self._page = sorted(
                     (verified_document(head, each) for each in reply.documents), key=lambda each: each.path
                 )

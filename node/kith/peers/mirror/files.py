@@ -37,6 +37,14 @@ class Mirrors:
             if remote.mirror_wanted and not remote.may_mirror:
                 self.delete(remote)
 
+    def delete_unfinished(self) -> None:
+        """Delete the pages that a killed sync had staged for a mirror which is no longer wanted."""
+        staged = list((self._catalogue.home / "mirrors").glob("*.part"))
+        wanted = {staging_path(self._catalogue.mirror_path(id)) for id in self._book.held.wanted_mirrors()}
+        for path in set(staged) - wanted:
+            self._catalogue.remove(path.with_suffix(".db"))
+            remove_database(path)
+
     def accept_refusal(self, remote: Remote) -> None:
         """The origin has said that none of this node's grants holds."""
         self._book.held.mark_refused(remote.live)

@@ -1,49 +1,49 @@
-"""Answers peers from this node's own stores: never from a mirror, and never without a grant. Nothing is logged."""
+"""Answers peers from this node's own stores and those that it keeps: never from a mirror, never without a grant.
 
-import math
-from itertools import chain, repeat
+Nothing is logged.
+"""
 
-from kith.access import admission, rules
-from kith.access.share_paths import Access
-from kith.errors import BadInputError, KithError
-from kith.models.loading import load_card
-from kith.models.names import NO_MODEL, is_ready
+from kith.access import admission, keeping, rules
+from kith.errors import BadInputError, KithError, RefusedError
 from kith.peers.client.greeting import take_greeting
+from kith.peers.keepers.landlord import Landlord
+from kith.peers.mirror import taking_back
+from kith.peers.mirror.receiving import NoRoomError, Receiver
 from kith.peers.network import Network
 from kith.peers.server import replies
+from kith.peers.server.locating import authorise, locate
+from kith.peers.server.nominating import nominated
 from kith.peers.server.rates import Rates
-from kith.search.nominate import Probe, depth_for, keyword_leg, nominate
-from kith.search.query import Question, parse_query
-from kith.search.query_vectors import Probes, scale_of
-from kith.store.store import Snapshot
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.keys import verified
-from kith_protocol.manifest import store_id
-from kith_protocol.messages import MILLIONTHS, Failure, Message
+from kith_protocol.leases import Keepers
+from kith_protocol.messages import Failure, Message
 from kith_protocol.tickets import Contact
 
 _REFUSED = Failure("refused")
 
+Reading = wire.Ask | wire.Prove | wire.Read | wire.Browse | wire.Sync
+
 
 class Answerer:
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self._network, self._book = network, network.book
         self._rates = Rates()
+        self._receiver = Receiver(network.catalogue)
+        self._landlord = Landlord(network, self._receiver)
+        # Readers whose grants a restore has lost. They may read nothing, but may hand their mirrors back.
+        self._forgotten: dict[bytes, set[bytes]] = {}
 
     def standing(self, key: bytes) -> admission.Standing:
-        return admission.standing(self._network.book, self._network.identity, key)
+        standing = admission.standing(self._book, self._network.identity, key)
+        return "friend" if standing == "stranger" and key in self._forgotten else standing
 
     def answer(self, key: bytes, request: bytes) -> bytes:
         try:
-            with self._network.catalogue.traffic.searching():
-                reply = wire.write_message(self.reply(key, request))
-        except VersionError:
-            return wire.write_message(Failure("unsupported"))
-        except (InvalidError, BadInputError):
-            return wire.write_message(Failure("bad-request"))
-        except KithError:
-            return wire.write_message(Failure("unavailable"))
+            reply = wire.write_message(self.reply(key, request))
+        except (InvalidError, KithError) as error:
+            return wire.write_message(Failure(_code_of(error)))
         return reply if len(reply) <= wire.MOST_FRAME_BYTES else wire.write_message(Failure("unavailable"))
 
     def reply(self, key: bytes, data: bytes) -> Message:
@@ -54,103 +54,95 @@ class Answerer:
         request = wire.read_request(data)
         if standing == "blocked":
             return _REFUSED
-        if isinstance(request, wire.Redeem):
-            return self._redeem(key, request)
-        if standing != "friend":
-            return _REFUSED
-        if isinstance(request, wire.Hello):
-            take_greeting(self._network, key, request)
-            return wire.Hello(self._network.contact())
-        if isinstance(request, wire.Withdraw):
-            with self._network.book.writing():
-                for invite in request.invites:
-                    admission.withdraw(self._network.book, key, invite)
-            return wire.Done()
-        return self._read(key, request)
+        match request:
+            case wire.Redeem():
+                return self._redeem(key, request)
+            case wire.Locate():
+                return self._locate(key, request)
+            case wire.Enrol():
+                return wire.Done() if keeping.enrol(self._book, key, request.secret) else _REFUSED
+            case wire.Forward():
+                endings = (admission.take_withdrawal(self._book, each) for each in request.withdrawals)
+                return wire.Forwarded(tuple(filter(None, endings)))
+            case _ if standing != "friend":
+                return _REFUSED
+            case wire.Hello():
+                take_greeting(self._network, key, request)
+                return wire.Hello(self._network.contact())
+            case wire.Withdraw():
+                with self._book.writing():
+                    for invite in request.invites:
+                        admission.withdraw(self._book, key, invite)
+                return wire.Done()
+            case wire.Announce():
+                if self._book.held.with_id(verified(request.keepers, Keepers).store):
+                    self._book.keepers.learn(request.keepers)
+                return wire.Done()
+            case wire.Renew():
+                return self._landlord.renew(key, request)
+            case wire.Release():
+                return self._landlord.release(key, request.store)
+            case wire.Poll():
+                return self._landlord.poll(key)
+            case wire.Push():
+                return self._take_push(key, request, len(data))
+            case _:
+                with self._network.catalogue.traffic.searching():
+                    return self._read(key, request)
 
     def _redeem(self, key: bytes, request: wire.Redeem) -> Message:
-        caller = verified(request.contact, Contact)
+        caller, book = verified(request.contact, Contact), self._book
         if caller.key != key:
             return _REFUSED
-        book = self._network.book
         with book.writing():
             paths = tuple(admission.admit(book, self._network.identity, caller, offer) for offer in request.offers)
             book.people.learn_contact(request.contact)
-        return wire.Redeemed(paths) if any(paths) else _REFUSED
+        stores = (offer.verified().store for offer, path in zip(request.offers, paths, strict=True) if path)
+        keepers = (kept.keepers if (kept := book.kept.find(id)) else book.keepers.signed(id) for id in stores)
+        return wire.Redeemed(paths, tuple(filter(None, keepers))) if any(paths) else _REFUSED
 
-    def _read(self, key: bytes, request: wire.Ask | wire.Prove | wire.Read | wire.Browse | wire.Sync) -> Message:
-        grants = self._network.book.issued.held_by(key, request.store)
-        if not grants or (isinstance(request, wire.Sync) and not rules.may_mirror(grants)):
+    def _locate(self, key: bytes, request: wire.Locate) -> Message:
+        reply = locate(self._network, key, request)
+        if isinstance(reply, Failure) and reply.lost:
+            self._forgotten.setdefault(key, set()).add(request.store)
+        return reply
+
+    def _take_push(self, key: bytes, request: wire.Push, size: int) -> Message:
+        if (kept := self._book.kept.find(request.store)) and kept.origin == key:
+            return self._landlord.push(kept, request, size)
+        if request.store not in self._forgotten.get(key, ()) and not self._book.issued.held_by(key, request.store):
             return _REFUSED
-        if not (store := self._network.catalogue.find(grants[0].first_invite.store_name)):
-            return Failure("unavailable")
-        with store.read() as snapshot:
-            if store_id(self._network.identity.key, snapshot.state.nonce) != request.store:
-                return _REFUSED  # another store has taken its name
+        return self._receiver.take(request, size, taking_back.delivery_from(self._network, key, request))
+
+    def _read(self, key: bytes, request: Reading) -> Message:
+        kept = self._book.kept.find(request.store)
+        if isinstance(request, wire.Sync) and kept and kept.origin == key and (copy := self._network.kept.find(kept)):
+            with copy.read() as snapshot:  # the origin takes its own store back
+                return replies.synced(snapshot, request, replies.NO_GRANT)
+        served = authorise(self._network, key, request.store)
+        with served.store.read() as snapshot:
             match request:
                 case wire.Ask():
-                    return self._nominate(snapshot, request, grants[0])
+                    return nominated(self._network, served, snapshot, request)
                 case wire.Prove():
                     return replies.proved(snapshot, request)
                 case wire.Read():
                     return replies.part(snapshot, request)
                 case wire.Browse():
                     return replies.browsed(snapshot, request)
-                case wire.Sync():
-                    return replies.synced(snapshot, request, grants[0].id)
-
-    def _nominate(self, snapshot: Snapshot, request: wire.Ask, access: Access) -> wire.Nominated:
-        state, question = (
-            snapshot.state,
-            Question(parse_query(request.query), request.mode, request.filters, request.limit),
-        )
-        probes, vector = Probes(question, self._network.config.providers), request.vectors.get(state.fingerprint)
-        usable = state.embedded and state.model != NO_MODEL and is_ready(state.model)
-        if usable and not vector:
-            probes.start_for(state)
-        leg = keyword_leg(snapshot, question, depth_for(request.limit))
-        probe = None
-        if usable:
-            probe = Probe(vector, scale_of(load_card(state.model), question)) if vector else probes.for_store(state)[0]
-        try:
-            found = nominate(leg, probe)
-        except ValueError:
-            raise InvalidError("its vector is not of this model") from None
-        # Row numbers would tell how many documents there have been.
-        places = {document: place for place, document in enumerate(found.documents.tolist())}
-        columns = (
-            found.chunks,
-            found.documents,
-            found.text_keys,
-            found.lengths,
-            found.frequencies,
-            found.cosines,
-            found.literals,
-        )
-        candidates = tuple(
-            wire.Candidate(
-                chunk, places[document], key, length, bytes(counts), _millionths(cosine), min(literals, 128), own
-            )
-            for chunk, document, key, length, counts, cosine, literals, own in zip(
-                *(each.tolist() for each in columns),
-                chain(map(found.vector, range(depth_for(1).nominees)), repeat(b"")),
-                strict=False,
-            )
-        )
-        scale = found.scale and (found.scale.unrelated, found.scale.related, found.scale.weight)
-        return wire.Nominated(
-            grant=access.id,
-            contact=verified(self._network.contact(), Contact).seq,
-            language=state.language,
-            fingerprint=state.fingerprint,
-            scale=tuple(_millionths(each) or 0 for each in scale) if scale else None,  # type: ignore[arg-type]
-            embedded=round(state.coverage * MILLIONTHS),
-            chunks=state.chunks,
-            length=state.length,
-            holding=tuple(found.statistics.holding.tolist()),
-            candidates=candidates,
-        )
+                case wire.Sync() if rules.may_mirror(served.grants):
+                    return replies.synced(snapshot, request, served.grants[0].id)
+        return _REFUSED
 
 
-def _millionths(value: float) -> int | None:
-    return round(min(max(value, -1), 1) * MILLIONTHS) if math.isfinite(value) else None
+def _code_of(error: InvalidError | KithError) -> wire.FailureCode:
+    match error:
+        case VersionError():
+            return "unsupported"
+        case InvalidError() | BadInputError():
+            return "bad-request"
+        case RefusedError():
+            return "refused"
+        case NoRoomError():
+            return "full"
+    return "unavailable"

@@ -18,15 +18,19 @@ from kith_protocol.manifest import seq_after_restore, store_id
 
 
 def published(network: Network, id: bytes, name: str) -> Store | None:
-    """One of this node's stores or shared parts, as its readers are to see it now. The caller checks its id."""
-    part = network.book.shared_parts.with_id(id)
-    return current(network, part) if part else network.catalogue.find(name)
+    """One of this node's stores or shared parts, as its readers are to see it now.
+
+    None if it is gone, even if another store has taken its name.
+    """
+    if part := network.book.shared_parts.with_id(id):
+        return current(network, part)
+    store = network.catalogue.find(name)
+    return store if store and store_id(network.identity.key, store.polled_state().nonce) == id else None
 
 
 def parent_of(network: Network, part: SharedPart) -> Store | None:
     """None if it has been removed, even if another store has taken its name."""
-    parent = network.catalogue.find(part.parent_name)
-    return parent if parent and store_id(network.identity.key, parent.polled_state().nonce) == part.parent else None
+    return published(network, part.parent, part.parent_name)
 
 
 def current(network: Network, part: SharedPart, *, is_new: bool = False) -> Store | None:

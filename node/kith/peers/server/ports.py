@@ -10,6 +10,7 @@ from kith.errors import BadInputError, ConflictError, KithError, UnavailableErro
 from kith.home.config import DEFAULT_LISTEN, ServeConfig
 from kith.peers.addresses import Address, require_address
 from kith.peers.network import Network
+from kith.support.times import now_ms
 
 
 def expects_callers(network: Network) -> bool:
@@ -17,6 +18,8 @@ def expects_callers(network: Network) -> bool:
     book = network.book
     with book.reading():
         if any(admission.standing(book, network.identity, key) == "friend" for key in book.people.everyone()):
+            return True
+        if any(each.key is None and now_ms() < each.lapses for each in book.kept.tenants()):
             return True
         return any(not each.redeemed and rules.may_be_redeemed(each.invite) for each in book.issued.invitations())
 

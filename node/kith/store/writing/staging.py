@@ -25,6 +25,7 @@ class Place(Struct, frozen=True):
     cursor: Cursor = Cursor()
     began: int | None = None  # the origin's seq when this pass began
     size: int = 0  # of all that has been fetched, in bytes
+    whole: bool = False  # the first pass asked for every slot
 
 
 class Staging:

@@ -22,6 +22,7 @@ _TOPICS = (
     "sharing",
     "tickets",
     "mirrors",
+    "keepers",
     "peers",
     "serving",
     "assistants",

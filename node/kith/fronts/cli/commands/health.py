@@ -9,6 +9,7 @@ import kith
 from kith.errors import UnavailableError
 from kith.fronts.cli.app import app
 from kith.fronts.cli.commands.indexing import skip_lines
+from kith.fronts.cli.commands.keepers import lease_lines
 from kith.fronts.cli.commands.stores import store_lines
 from kith.fronts.cli.layout import count, table
 from kith.fronts.cli.terminal import plain, terminal
@@ -45,6 +46,9 @@ def _status_lines(found: Any, all_skips: bool) -> Iterator[str]:
     )
     yield ""
     yield from store_lines(found["stores"])
+    if found["keepers"]:
+        yield ""
+        yield from lease_lines(found["keepers"])
     for each in found["skipped"]:
         total = next(store["skipped"] for store in found["stores"] if store["name"] == each["store"])
         said = f"\n{each['store']} skips {count(total, 'file')}"

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 import kith
 from kith.errors import KithError
 from kith.fronts.cli.app import app
+from kith.fronts.cli.commands.keepers import pushed_line
 from kith.fronts.cli.commands.stores import StoreName
 from kith.fronts.cli.layout import size, table
 from kith.fronts.cli.options import NoEmbed, store_names
@@ -23,7 +24,13 @@ def manifest(name: StoreName) -> None:
 
 def _synced_line(report: Any) -> str:
     changes = ", ".join(f"{report[name]:,} {name}" for name in ("added", "updated", "removed"))
-    return safe_line(report["error"] or f"{report['store']}: {changes} ({size(report['received'])}).")
+    through = f", from {report['keeper']}" if report["keeper"] else ""
+    return safe_line(report["error"] or f"{report['store']}: {changes} ({size(report['received'])}{through}).")
+
+
+def _sync_lines(synced: Any) -> list[str]:
+    lines = [*map(_synced_line, synced["stores"]), *map(pushed_line, synced["pushed"])]
+    return lines or ["There are no mirrors and no keepers."]
 
 
 @app.command()
@@ -47,9 +54,10 @@ def sync(
     name: Annotated[str | None, Argument(metavar="NAME", help="Only this store.", autocompletion=store_names)] = None,
     no_embed: NoEmbed = False,
 ) -> None:
-    """Bring mirrors up to date, and finish joins that were waiting."""
+    """Bring mirrors and keepers up to date, and finish joins that were waiting."""
     with kith.Node() as node:
         synced = node.sync(name, embed=not no_embed, progress=terminal.progress)
-    terminal.show(synced, lambda value: [_synced_line(each) for each in value["stores"]] or ["There are no mirrors."])
+    terminal.show(synced, _sync_lines)
     exit_codes = {kind.code: kind.exit_code for kind in KithError.__subclasses__()}
-    raise Exit(max((exit_codes.get(report.code, 0) for report in synced.stores), default=0))
+    codes = [*(report.code for report in synced.stores), *(report.code for report in synced.pushed)]
+    raise Exit(max((exit_codes.get(code, 0) for code in codes), default=0))

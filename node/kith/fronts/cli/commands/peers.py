@@ -12,6 +12,8 @@ from kith.fronts.cli.terminal import terminal
 
 peer_app = group("peer", "List peers, and set their names and trust.")
 
+_PENDING = "An origin or keeper could not be reached, so this has not taken effect there yet. `kith sync` tries again."
+
 Peer = Annotated[str, Argument(metavar="PEER", help="The peer.")]
 
 
@@ -47,7 +49,10 @@ def _peer_row(peer: Any) -> tuple[str, ...]:
 
 def _update(peer: str, **change: Any) -> None:
     with kith.Node() as node:
-        terminal.show(node.update_peer(peer, **change), lambda value: _peer_lines([value]))
+        updated = node.update_peer(peer, **change)
+    terminal.show(updated, lambda value: _peer_lines([value]))
+    if updated.pending:
+        terminal.say(_PENDING)
 
 
 @peer_app.command("list")
@@ -103,4 +108,4 @@ def remove(peer: Peer) -> None:
     said = f"Removed {removed.name}."
     if stores := removed.reads + removed.shares:
         said += f" That ends the sharing of {', '.join(stores)}."
-    terminal.show(removed, said)
+    terminal.show(removed, f"{said} {_PENDING}" if removed.pending else said)

@@ -112,7 +112,7 @@ def _revoked_lines(revoked: Any) -> Iterator[str]:
     if revoked["tickets"]:
         yield f"Voided {count(revoked['tickets'], 'unused ticket')}."
     if revoked["pending"]:
-        yield "Its origin could not be reached, so this has not taken effect there yet. `kith sync` tries again."
+        yield "Its origin or a keeper has not heard, so this has not taken effect there yet. `kith sync` tries again."
 
 
 @app.command()
