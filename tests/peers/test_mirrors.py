@@ -55,7 +55,9 @@ def test_a_mirror_follows_random_edits_moves_and_deletions(alice, bob):
 
 
 def test_a_sync_fetches_only_what_changed(alice, bob):
-    alice.node.load((b'{"path": "/%d.md", "body": "note %d"}' % (at, at) for at in range(2000)), store="notes")
+    alice.node.load(
+        (b'{"path": "/%d.md", "body": "note %d"}' % (at, at) for at in range(2000)), store="notes", yes=True
+    )
     assert bob.node.mirror("alice/notes").added == 2002
     alice.node.put("/7.md", "edited", store="notes")
     (report,) = bob.node.sync().stores

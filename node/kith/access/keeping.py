@@ -8,7 +8,7 @@ from kith.access import rules
 from kith.access.book import TrustBook
 from kith.access.book.kept import Kept, Tenant
 from kith.access.names import tidied
-from kith.access.share_paths import access_of
+from kith.access.share_paths import Access, access_of
 from kith.errors import RefusedError
 from kith.support.times import now_ms
 from kith_protocol import messages as wire
@@ -89,6 +89,16 @@ def take_lease(book: TrustBook, request: wire.Renew, roster: wire.Roster | None,
         book.kept.save(kept)
 
 
+def take_newer_grants(book: TrustBook, kept: Kept, shown: Access) -> None:
+    """Take a reader's word for the grants that its origin signed after the last lease, and had no time to report."""
+    roll, issued = book.kept.roll(kept.store), verified(kept.lease, Lease).issued
+    unknown = [each for each in shown.lineage() if not roll.grant(each.id)]
+    if unknown and all(not each.last.grant.lease and each.last.grant.granted >= issued for each in unknown):
+        with book.writing():
+            for each in unknown:
+                roll.add_grant(each)
+
+
 def evict(book: TrustBook, kept: Kept) -> None:
     """Stop keeping one store. Its origin needs a new ticket to push it again."""
     with book.writing():
@@ -111,9 +121,8 @@ def end_tenancy(book: TrustBook, key: bytes | None, label: str) -> list[Kept]:
 def _take_roster(book: TrustBook, lease: Lease, roster: wire.Roster, sealed: bytes) -> None:
     grants = [access_of(links) for links in roster.share_paths]
     endings = {verified(signed, Ending): signed for signed in roster.endings}
-    if any(each.first_invite.store != lease.store for each in grants) or any(
-        each.origin != lease.origin for each in endings
-    ):
+    stores = {(each.first_invite.origin, each.first_invite.store) for each in grants}
+    if stores - {(lease.origin, lease.store)} or {each.origin for each in endings} - {lease.origin}:
         raise InvalidError("the roster is of another store")
     ids = (each.id for each in grants)
     if roster_digest(roster.salt, ids, (each.ended for each in endings), roster.blocked) != sealed:

@@ -137,8 +137,9 @@ class Tenancy:
                 denials=ids.denials,
                 head_seq=head.seq if head else 0,
                 size=reply.size,
-                room=reply.limit,
             )
+            for each in book.leases.all(keeper=sent.keeper):
+                book.leases.update(each, room=reply.limit)
         return True
 
     def _copys_head(self, reply: wire.Renewed) -> Head | None:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kith.access import leasing, rules
+from kith.access import keeping, leasing, rules
 from kith.access.book.kept import Kept
 from kith.access.share_paths import Access, access_of
 from kith.errors import RefusedError, UnavailableError
@@ -64,6 +64,9 @@ def _authorise_kept(network: Network, caller: bytes, kept: Kept) -> Served:
 def _locate_kept(network: Network, caller: bytes, kept: Kept, shown: list[Access]) -> wire.Located | wire.Failure:
     roll = network.book.kept.roll(kept.store)
     endings = tuple(dict.fromkeys(signed for access in shown for id in access.ids if (signed := roll.ending(id))))
+    for access in rules.live(shown, roll.is_ended) if kept.is_leased else ():
+        if access.first_invite.origin == kept.origin:
+            keeping.take_newer_grants(network.book, kept, access)
     try:
         served = _authorise_kept(network, caller, kept)
     except RefusedError:
