@@ -19,6 +19,7 @@ MOST_FRAME_BYTES = 1 << 20
 MOST_STRANGER_FRAME_BYTES = 1 << 16
 MOST_HITS = 100
 MOST_CANDIDATES = 2 * MOST_HITS + 10
+NO_GRANT = bytes(32)  # in a page of changes that is pushed, or that an origin takes back
 MILLIONTHS = 1_000_000  # CBOR's floats have several encodings, so fractions travel as integers
 
 Fraction = Annotated[int, Meta(ge=-MILLIONTHS, le=MILLIONTHS)]

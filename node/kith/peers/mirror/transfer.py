@@ -54,7 +54,7 @@ def push(store: Store, first: wire.Push, send: Callable[[wire.Push], wire.Wanted
         if passes == MOST_PASSES:
             raise PeerError("timeout", _KEEPS_CHANGING)
         with store.read() as snapshot:
-            page = replies.synced(snapshot, wanted.next, replies.NO_GRANT)
+            page = replies.synced(snapshot, wanted.next, wire.NO_GRANT)
         _report(progress, "pushing", page, verified_head(page.head))
         wanted, busy_since = send(wire.Push(first.store, wanted.next, page)), time.monotonic()
         sent += sum(len(piece.text) for piece in page.pieces)

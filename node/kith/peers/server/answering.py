@@ -118,7 +118,7 @@ class Answerer:
         kept = self._book.kept.find(request.store)
         if isinstance(request, wire.Sync) and kept and kept.origin == key and (copy := self._network.kept.find(kept)):
             with copy.read() as snapshot:  # the origin takes its own store back
-                return replies.synced(snapshot, request, replies.NO_GRANT)
+                return replies.synced(snapshot, request, wire.NO_GRANT)
         served = authorise(self._network, key, request.store)
         with served.store.read() as snapshot:
             match request:

@@ -7,7 +7,6 @@ from kith_protocol import messages as wire
 from kith_protocol.codec import encode
 from kith_protocol.proofs import Passage
 
-NO_GRANT = bytes(32)  # in a page that an origin sends, or is sent
 PAGE_BYTES = 190_000  # under yamux's window, so that a reply never waits for one to open
 PIECE_BYTES = 48_000
 _PIECE_CHUNKS = 32
