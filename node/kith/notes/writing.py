@@ -9,7 +9,8 @@ from kith.errors import BadInputError, ConflictError, NotFoundError, RefusedErro
 from kith.ingest.extract.markdown import read_markdown
 from kith.ingest.extract.result import Extracted
 from kith.ingest.extract.writer import one_line
-from kith.ingest.pipeline.drafting import MOST_DESCRIPTION_BYTES, draft_of
+from kith.ingest.pipeline.anchors import Earlier
+from kith.ingest.pipeline.drafting import MOST_DESCRIPTION_BYTES, draft_of, earlier_of
 from kith.notes import retention
 from kith.store.content import documents, sources, versions
 from kith.store.content.documents import Stored
@@ -91,7 +92,7 @@ def publish(editor: Editor, note: Note, content: Content, modified: int) -> int:
     if not old or old.record.path != content.path:
         _claim(snapshot, content.path)
     versions.save(snapshot, note)
-    draft = draft_for(content, modified).with_id(note.id)
+    draft = draft_for(content, modified, earlier_of(snapshot, old)).with_id(note.id)
     # The mark lets a mirror or keeper tell notes, which exist nowhere else, from files.
     return editor.save(structs.replace(draft, record=draft.record.with_optional_field("note", True)), old)
 
@@ -133,7 +134,7 @@ def check(content: Content) -> None:
             raise BadInputError(f"The body is not JSON ({error}). Correct it, or use another type.") from error
 
 
-def draft_for(content: Content, modified: int) -> Draft:
+def draft_for(content: Content, modified: int, earlier: Earlier | None = None) -> Draft:
     check(content)
     found = read_markdown(content.body) if content.type == "md" else Extracted(content.body, content.type)
     title = content.metadata.get("title")
@@ -143,4 +144,4 @@ def draft_for(content: Content, modified: int) -> Draft:
         tags=(*content.tags, *found.tags),
         metadata=content.metadata | found.metadata | content.metadata,  # the user's own come first, and win
     )
-    return draft_of(content.path, found, modified, content.refs, content.cited)
+    return draft_of(content.path, found, modified, content.refs, content.cited, earlier)

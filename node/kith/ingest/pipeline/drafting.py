@@ -1,14 +1,15 @@
 """Makes what an extractor found into a draft that a store can hold."""
 
-from collections.abc import Sequence
-from itertools import groupby
-
 from msgspec import json
 
 from kith.ingest.extract.formats import ending_of
 from kith.ingest.extract.result import Extracted, Skipped
+from kith.ingest.pipeline.anchors import Earlier
 from kith.ingest.pipeline.chunking import cut_chunks
+from kith.store.content import chunks, documents
+from kith.store.content.documents import Stored
 from kith.store.content.draft import SKIPPED, Draft, draft
+from kith.store.store import Snapshot
 from kith.support.times import now_ms
 from kith_protocol.manifest import Cut, Metadata
 
@@ -23,12 +24,12 @@ def draft_of(
     modified: int,
     refs: tuple[str, ...] = (),
     cited: tuple[bytes, ...] = (),
-    cuts: Sequence[Cut] = (),
+    earlier: Earlier | None = None,
 ) -> Draft:
     return draft(
         path,
         found.text,
-        cuts or cuts_of(found),
+        cut_chunks(found.text, found.sections, earlier) or [_EMPTY_CUT],
         title=found.title,
         type=found.type,
         tags=tuple(_within_limit(dict.fromkeys(found.tags, ""))),
@@ -41,8 +42,12 @@ def draft_of(
     )
 
 
-def cuts_of(found: Extracted) -> list[Cut]:
-    return cut_chunks(found.text, found.sections) or [_EMPTY_CUT]
+def earlier_of(snapshot: Snapshot, old: Stored | None) -> Earlier | None:
+    """The text and cuts of the document that a draft will replace, so that its unchanged chunks keep their vectors."""
+    if not old or old.record.chunks < 2:
+        return None
+    cuts = chunks.cuts(snapshot, old.number, 0, old.record.chunks)
+    return Earlier(documents.text_of(snapshot, old), list(cuts.values()))
 
 
 def name_only(path: str, skipped: Skipped) -> Extracted:
@@ -50,17 +55,6 @@ def name_only(path: str, skipped: Skipped) -> Extracted:
     name = path.rpartition("/")[2]
     ending = ending_of(name)
     return Extracted(name.encode(), ending if ending.isalnum() else "bin", metadata={SKIPPED: skipped.reason})
-
-
-def same_outline(old: Sequence[Cut], new: Sequence[Cut]) -> bool:
-    """Whether two ways to cut one text agree on its sections, and on how much of it is covered."""
-
-    def outline(cuts: Sequence[Cut]) -> list[object]:
-        runs = [list(run) for _, run in groupby(cuts, lambda cut: (cut.headings, cut.page))]
-        return [(run[0].headings, run[0].page, run[0].start, run[-1].end) for run in runs]
-
-    covered = [sum(cut.end - cut.start for cut in cuts) for cuts in (old, new)]
-    return outline(old) == outline(new) and covered[1] >= 0.9 * covered[0]  # white space at the cuts is not covered
 
 
 def _within_limit(values: Metadata) -> Metadata:

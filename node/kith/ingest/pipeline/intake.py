@@ -13,10 +13,10 @@ from msgspec import Struct, structs
 
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline import credentials
-from kith.ingest.pipeline.drafting import cuts_of, draft_of, name_only, same_outline
+from kith.ingest.pipeline.drafting import draft_of, earlier_of, name_only
 from kith.ingest.pipeline.recognised import failure_of, with_recognised
 from kith.ingest.pipeline.waiting import Waiting
-from kith.store.content import chunks, documents, scans, sources
+from kith.store.content import documents, scans, sources
 from kith.store.content.documents import Stored
 from kith.store.content.draft import is_name_only
 from kith.store.content.scans import File, Placed, Recognition
@@ -25,7 +25,7 @@ from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import Editor, editing
 from kith_protocol.cid import digest
 from kith_protocol.keys import Identity
-from kith_protocol.manifest import MOST_PATH_CHARACTERS, Cut, DocumentRecord
+from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord
 
 CREDENTIALS = "credentials"  # the reason of a skip
 
@@ -214,7 +214,8 @@ class Intake:
         old = documents.at_path(editor.snapshot, path)
         if not old and self._vanished and (moved := self._vanished.get(digest(found.text))):
             old = documents.with_id(editor.snapshot, moved.pop().record.id)
-        new = draft_of(path, found, taken.modified, cuts=self._cuts(editor.snapshot, found, old))
+        earlier = None if self._rebuild else earlier_of(editor.snapshot, old)
+        new = draft_of(path, found, taken.modified, earlier=earlier)
         if self._waiting:
             if reason := self._waiting.reason(new.record, old.record if old else None):
                 taken.skips[path] = Skip(path, WAITING, reason)
@@ -228,14 +229,6 @@ class Intake:
             self.tally.updated += 1
         else:
             self.tally.added += 1
-
-    def _cuts(self, snapshot: Snapshot, found: Extracted, old: Stored | None) -> list[Cut]:
-        """Text that has not changed keeps its chunks, and so its vectors, even if kith would now cut it elsewhere."""
-        cuts = cuts_of(found)
-        if old and not self._rebuild and old.record.size == len(found.text) and old.record.text == digest(found.text):
-            before = list(chunks.cuts(snapshot, old.number, 0, old.record.chunks).values())
-            return before if same_outline(before, cuts) else cuts
-        return cuts
 
     def _finish(self, editor: Editor, taken: _Taken, seen: Seen | None, keep: bool) -> None:
         for number, path in documents.paths_of_file(editor.snapshot, self._source.name, taken.file):
