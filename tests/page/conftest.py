@@ -1,6 +1,5 @@
 """One browser and one daemon serve most of these tests. Each test is run at a desk and on a phone."""
 
-import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -8,25 +7,17 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.homes import Home, write_files
 from tests.page import library
-from tests.page.person import Person
+from tests.page.person import CHROMIUM, Person, launch
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-    "--disable-gpu",
-]
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+    if not CHROMIUM:
         pytest.skip("no Chromium is installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,21 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+    "--disable-gpu",
+]
 AXE = Path(__file__).parent / "node_modules/axe-core/axe.min.js"
 WINDOWS = {"desk": {"width": 1100, "height": 760}, "phone": {"width": 375, "height": 720}}
 MOST_TABS = 150
@@ -137,6 +147,10 @@ class Person:
         found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert not serious, [(each["id"], [node["html"][:200] for node in each["nodes"][:3]]) for each in serious]
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 def sign_in_link(home):

@@ -57,7 +57,7 @@ def text_of(node):
 
 
 def rendered(text, layout="markdown", path="/a.md"):
-    laid_out = LaidOut(text.encode(), path, layout, {})
+    laid_out = LaidOut(text.encode(), path, layout)
     return [render(laid_out.piece(part)) for part in laid_out.parts]
 
 
@@ -80,7 +80,7 @@ def reader(node, worker):
 def test_parts_cover_the_text_in_order_and_each_renders_with_only_safe_addresses(text, layout):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parts, "PART_BYTES", 16)
-        data, laid_out = text.encode(), LaidOut(text.encode(), "/a.py", layout, {})
+        data, laid_out = text.encode(), LaidOut(text.encode(), "/a.py", layout)
     assert b"".join(data[part.start : part.end] for part in laid_out.parts) == data[laid_out.parts[0].start :]
     for part in laid_out.parts:
         assert part.first_line == data.count(b"\n", 0, part.start) + 1
@@ -123,6 +123,13 @@ def test_a_word_file_has_its_headings_and_an_outline(node, reader, folder):
     reading = reader.read("default", "/docs/minutes.docx")
     assert [each.text for each in reading.outline] == ["Budget"]
     assert [text_of(each) for each in tagged(reading.shown[0].elements, "h1")] == ["Budget"]
+
+
+def test_each_sheet_is_a_table_of_its_own_under_its_name(node, reader, folder):
+    sheets = {"In": [["Who", "Sum"], ["Ann", 1]], "Out": [["What", "Cost"], ["Tea | milk", 2]]}
+    node.add(write_files(folder, {"a.xlsx": samples.workbook(sheets)}))
+    [shown] = reader.read("default", "/docs/a.xlsx").shown
+    assert list(map(text_of, shown.elements)) == ["In", "WhoSumAnn1", "Out", "WhatCostTea | milk2"]
 
 
 def test_reading_on_in_a_document_that_has_changed_is_refused(node, reader, worker):

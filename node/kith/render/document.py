@@ -9,6 +9,7 @@ from msgspec import Struct
 from kith.ingest.extract.formats import PLAIN, format_of
 from kith.ingest.extract.markdown import read_markdown
 from kith.render.parts import Layout, Part, cut
+from kith.render.prose import Structure, render_prose
 from kith.render.tree import Element
 
 MOST_HEADINGS = 2000
@@ -30,7 +31,7 @@ class Piece(Struct, frozen=True):
     name: str
     text: str
     first_line: int
-    headings: Mapping[str, int] = {}
+    structure: Structure = Structure()
     definitions: str = ""
 
 
@@ -46,8 +47,8 @@ def layout_of(type: str) -> Layout:
 
 
 class LaidOut:
-    def __init__(self, text: bytes, path: str, layout: Layout, headings: Mapping[str, int]) -> None:
-        """`headings` gives the level of each heading of an extracted text, which does not mark them itself."""
+    def __init__(self, text: bytes, path: str, layout: Layout, structure: Structure | None = None) -> None:
+        self._structure = structure or Structure()
         self._text, self._name, self._layout = text, posixpath.basename(path), layout
         self.parts = cut(text, layout)
         if layout == "markdown":
@@ -55,8 +56,7 @@ class LaidOut:
             self.outline = [Heading(len(s.headings), s.headings[-1], s.start) for s in sections if s.headings]
             self._definitions = b"\n".join(_DEFINITION.findall(text)[:_MOST_DEFINITIONS]).decode()
         else:
-            self.outline, self._definitions = _outline(text, headings), ""
-        self._headings = headings
+            self.outline, self._definitions = _outline(text, self._structure.headings), ""
 
     def line_at(self, offset: int) -> int:
         return self._text.count(b"\n", 0, offset) + 1
@@ -77,11 +77,11 @@ class LaidOut:
     def piece(self, part: Part) -> Piece:
         text = (part.lead + self._text[part.start : part.end]).decode().removeprefix("\ufeff")
         first_line = part.first_line - part.lead.count(b"\n")
-        return Piece(self._layout, self._name, text, first_line, self._headings, self._definitions)
+        return Piece(self._layout, self._name, text, first_line, self._structure, self._definitions)
 
 
 def render(piece: Piece) -> list[Element]:
-    from kith.render import code, markdown, prose, tables
+    from kith.render import code, markdown, tables
 
     match piece.layout:
         case "markdown":
@@ -91,7 +91,7 @@ def render(piece: Piece) -> list[Element]:
         case "lines":
             return code.render_file(piece.text, piece.first_line, piece.name)
         case "prose" | "mail":
-            return prose.render_prose(piece.text, piece.first_line, piece.headings, mail=piece.layout == "mail")
+            return render_prose(piece.text, piece.first_line, piece.structure, mail=piece.layout == "mail")
 
 
 def _outline(text: bytes, levels: Mapping[str, int]) -> list[Heading]:

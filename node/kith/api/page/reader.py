@@ -4,6 +4,7 @@ import functools
 import os
 from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -19,6 +20,7 @@ from kith.render import pages
 from kith.render.code import render_plain
 from kith.render.document import Heading, LaidOut, layout_of, render
 from kith.render.pages import Picture
+from kith.render.prose import Structure
 from kith.render.tree import Element
 from kith.render.worker import RenderError, Worker
 from kith.search.results import Range
@@ -96,7 +98,7 @@ class Reader:
 
     def preview(self, path: str, text: str) -> Rendered:
         """A note that is not saved yet, as it would be shown. Of a long one, only the start."""
-        laid_out = LaidOut(text.encode(), path, layout_of(type_of(path)), {})
+        laid_out = LaidOut(text.encode(), path, layout_of(type_of(path)))
         first = range(min(len(laid_out.parts), _MOST_PARTS_AT_ONCE))
         return Rendered(0, [each for index in first for each in self._render(laid_out, index).elements])
 
@@ -131,21 +133,23 @@ class Reader:
     def _lay_out(self, document: Document) -> LaidOut:
         key, layout = (document.store, document.path, document.content_hash), layout_of(document.type)
         if not (laid_out := self._kept.pop(key, None)):
-            headings = self._headings(document) if layout in ("prose", "mail") else {}
-            laid_out = LaidOut(document.text.encode(), document.path, layout, headings)
+            structure = self._structure(document) if layout in ("prose", "mail") else None
+            laid_out = LaidOut(document.text.encode(), document.path, layout, structure)
         self._kept[key] = laid_out
         while len(self._kept) > _DOCUMENTS_KEPT:
             self._kept.popitem(last=False)
         return laid_out
 
-    def _headings(self, document: Document) -> dict[str, int]:
-        """Each heading's level, from the chunks. A document that is read live comes without them."""
+    def _structure(self, document: Document) -> Structure:
+        """From the chunks. A document that is read live comes without them."""
         place, id = locate(self._parts, document.path, [document.store], True)
         if not place.store:
-            return {}
+            return Structure()
         with opened_document(self._parts, place, id) as (snapshot, stored):
             cuts = chunks.cuts(snapshot, stored.number, 0, _MOST_CHUNKS_FOR_HEADINGS).values()
-        return {heading: level for cut in cuts for level, heading in enumerate(cut.headings[:6], 1)}
+        headings = {heading: level for cut in cuts for level, heading in enumerate(cut.headings[:6], 1)}
+        firsts = [next(run) for page, run in groupby(cuts, lambda cut: cut.page) if page is not None]
+        return Structure(headings, {cut.first_line: str(cut.page) for cut in firsts} if len(firsts) > 1 else {})
 
     def _around(self, laid_out: LaidOut, start: int, end: int) -> Shown:
         render_part = functools.partial(self._render, laid_out)

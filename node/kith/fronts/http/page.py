@@ -42,10 +42,15 @@ class Page:
             route("POST /page/picture", self._reader.picture),
             route("POST /page/follow", self._given_parts(following.follow)),
             route("POST /page/merge", self._given_parts(merging.merge)),
+            route("GET /page/readers", self.readers),
             route("GET /page/disk", disk.browse_disk),
             route("GET /page/activity", self.activity),
             route("POST /page/pause", self._jobs.pause),
         ]
+
+    def readers(self, store: str) -> list[str]:
+        """Whoever can read some of a store, or holds a ticket for it."""
+        return self._node.parts.readers(store)
 
     def activity(self) -> Activity:
         """An open page asks this every few seconds, so it is also the sign to have the renderer ready."""

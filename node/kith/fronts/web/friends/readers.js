@@ -5,12 +5,13 @@ import { beSure } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { count, date, facts, inWords } from "../lib/format.js";
 import { tell, warn } from "../lib/notices.js";
+import { ticketActions } from "./tickets.js";
 
 /** The user's own place in the tree of a friend's store. @param {Kith.Reader[]} readers @returns {Kith.Reader | undefined} */
 export const ownBranch = (readers) => readers.map((each) => (each.name === "you" ? each : ownBranch(each.readers))).find(Boolean);
 
 /** Everyone in a tree. @param {Kith.Reader[]} readers @returns {string[]} */
-export const namesIn = (readers) => [...new Set(readers.flatMap((each) => [each.name, ...namesIn(each.readers)]))];
+const namesIn = (readers) => [...new Set(readers.flatMap((each) => [each.name, ...namesIn(each.readers)]))];
 
 /** @param {string} store @param {Kith.Reader} reader */
 function revoke(store, { name, readers }) {
@@ -25,17 +26,18 @@ function revoke(store, { name, readers }) {
 /** @param {string} store @param {Kith.Reader[]} readers @param {boolean} revocable @returns {import("../lib/dom.js").Child} */
 function tree(store, readers, revocable) {
   const item = (/** @type {Kith.Reader} */ reader) => {
-    const { name, state, mirror, depth, expires_at: expires } = reader;
-    const rights = facts(mirror && "may keep a copy", depth > 0 && `may pass it on ${count(depth, "time")}`, expires && `until ${date(expires)}`);
+    const { name, state, mirror, originals, depth, expires_at: expires, ticket } = reader;
+    const rights = facts(mirror && "may keep a copy", originals && "may fetch the files", depth > 0 && `may pass it on ${count(depth, "time")}`, expires && `until ${date(expires)}`);
     return h("li", {},
       h("div.row", {}, h("span.name", {}, named(name)),
         state !== "granted" && h("span.badge.warm", {}, state === "invited" ? "Ticket not used yet" : "Access has ended"), h("span.faint.grow", {}, rights),
-        revocable && button("End access…", () => revoke(store, reader), { class: "quiet danger", "aria-label": `End access of ${name} to ${store}` })),
+        revocable && (state === "invited" && ticket ? ticketActions(ticket, name, store)
+          : button("End access…", () => revoke(store, reader), { class: "quiet danger", "aria-label": `End access of ${name} to ${store}` }))),
       tree(store, reader.readers, revocable || name === "you"));
   };
   return readers.length > 0 && h("ul.tree", {}, readers.map(item));
 }
 
 /** @param {Kith.StoreGrants} grants */
-export const readersCard = ({ store, origin, readers }) =>
-  h("section.card", { "data-key": store, "aria-label": store }, h("h3", {}, named(store)), tree(store, readers, origin === "you"));
+export const readersCard = ({ store, origin, readers, part_of }) =>
+  h("section.card", { "data-key": store, "aria-label": store }, h("h3", {}, named(store), part_of && h("span.faint", {}, ` · only ${part_of}`)), tree(store, readers, origin === "you"));

@@ -1,5 +1,4 @@
 // Writes a note. What is typed is kept in the browser until it is saved, and a save never overwrites another.
-import { namesIn } from "../friends/readers.js";
 import { api } from "../lib/api.js";
 import { action, button, field, option, textInput } from "../lib/controls.js";
 import { confirm } from "../lib/dialogs.js";
@@ -54,8 +53,8 @@ async function saveNew(store, path, body) {
 /** @param {import("../lib/place.js").Visit} visit */
 export async function editView({ given }) {
   const [wantedStore, path] = ["store", "path"].map((name) => given.get(name));
-  const [note, { stores }, grants] = await Promise.all([
-    path ? api("GET /document", { store: wantedStore, path }) : null, api("GET /stores"), api("GET /grants"),
+  const [note, { stores }] = await Promise.all([
+    path ? api("GET /document", { store: wantedStore, path }) : null, api("GET /stores"),
   ]);
   if (note && note.version === null) throw new Error("This comes from a file or a friend, so it cannot be edited here.");
   const key = `draft ${note ? `${note.store} ${note.id}` : (given.get("name") ?? "")}`, kept = localStorage.getItem(key);
@@ -65,16 +64,17 @@ export async function editView({ given }) {
 
   const own = stores.filter((each) => each.kind === "local").map((each) => each.name);
   const choices = [...new Set([wantedStore ?? "default", ...own])];
-  const store = h("select", { onchange: sayReaders }, choices.map((each) => option(each)));
+  const store = h("select", { onchange: action(sayReaders) }, choices.map((each) => option(each)));
   const name = textInput({ value: draft.name, placeholder: "From its first line" }), folder = textInput({ value: given.get("folder") ?? "/" });
   const box = h("textarea.writing", { "aria-label": "The note’s text", dir: "auto", autofocus: true, placeholder: "Write in Markdown. [[Name]] links to another note." }, draft.text);
   const preview = h("div.document.preview", { hidden: true }), readers = h("p.faint.grow");
   const notice = h("div", { role: "alert" }, kept && h("p.notice", {}, "This is what you had typed and not yet saved."));
   const pathNow = () => note?.path ?? pathFrom(folder.value, name.value || firstWords(box.value) || "Untitled");
 
-  function sayReaders() {
-    const names = namesIn(grants.stores.find((each) => each.store === store.value)?.readers ?? []);
-    show(readers, names.length ? `${inWords(names)} can read the notes in ${store.value}.` : "Only you can read this.");
+  async function sayReaders() {
+    show(readers);
+    const names = await api("GET /page/readers", { store: store.value });
+    show(readers, names.length ? `${store.value} is shared with ${inWords(names)}.` : "Only you can read this.");
   }
 
   function keep() {
@@ -130,7 +130,7 @@ export async function editView({ given }) {
   const write = button("Write", () => showPreview(false), { "aria-pressed": "true" });
   const look = button("Preview", () => showPreview(true), { "aria-pressed": "false" });
   const saveButton = h("button.primary", { title: "Ctrl+S" }, "Save"), title = note ? `Edit ${note.title}` : "New note";
-  sayReaders();
+  await sayReaders();
   const form = h("form.editor", { onsubmit: action(save), oninput: keep, onkeydown },
     h("div.heading", {}, h("h1", {}, title), h("div.switch", { role: "group", "aria-label": "Show as" }, write, look)),
     !note && h("div.fields", {}, field("Name", name), field("Folder", folder), field("Store", store)),
