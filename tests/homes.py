@@ -10,10 +10,17 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 from kith import Node
 
 LOOPBACK = "/ip4/127.0.0.1/tcp/0"
 KITH = [sys.executable, "-m", "kith"]
+ON_WINDOWS = sys.platform == "win32"
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(ON_WINDOWS, reason=reason)
 
 
 def write_files(folder, files):
@@ -81,19 +88,20 @@ class Home:
         self.hosting = Hosting(self.node.parts.network, ServeConfig(**{"listen": (LOOPBACK,), **settings}))
         return self
 
-    def stop(self, how=signal.SIGTERM):
+    def stop(self, kill=False):
         """Go offline. Returns the daemon's exit code."""
         daemon, self.daemon, self.hosting = self.daemon, None, None
         self.node.close()
         self.node = Node(self.path)
         if daemon:
-            daemon.send_signal(signal.SIGCONT)
-            daemon.send_signal(how)
+            if not ON_WINDOWS:
+                daemon.send_signal(signal.SIGCONT)
+            daemon.kill() if kill else daemon.terminate()
             return daemon.wait(60)
         return None
 
     def close(self):
-        self.stop(signal.SIGKILL)
+        self.stop(kill=True)
         self.node.close()
 
     def http(self, verb, path, body=None, **headers):

@@ -94,7 +94,7 @@ def test_a_command_does_without_a_daemon_that_was_killed_or_is_frozen(home):
     home.node.put("/a.md", "tea")
     home.serve().daemon.send_signal(signal.SIGSTOP)
     assert home.json("search", "tea")["citations"]
-    home.stop(signal.SIGKILL)
+    home.stop(kill=True)
     assert home.json("search", "tea")["citations"] and home.json("status")["daemon"] is None
 
 

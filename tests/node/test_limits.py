@@ -4,7 +4,6 @@ import logging
 import os
 import resource
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -48,7 +47,7 @@ def test_a_full_disk_can_be_read_backed_up_and_cleared(small_disk, folder, tmp_p
         home.serve().node.put("/note.md", "white coffee")
         home.node.close()
     if ended == "by a kill":
-        home.stop(signal.SIGKILL)
+        home.stop(kill=True)
         for index in home.path.rglob("*-shm"):
             index.unlink()
     fill(home)

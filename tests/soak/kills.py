@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import signal
 import subprocess
 import sys
 import tempfile
@@ -58,7 +57,7 @@ class Soak:
         if not (cut := process.poll() is None):
             self.seconds[kind] = time.monotonic() - began
         if kind == "sync origin":
-            self.origin.stop(signal.SIGKILL)
+            self.origin.stop(kill=True)
             process.wait()
             self.origin.serve()
         process.kill()

@@ -12,12 +12,13 @@
 import os
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from msgspec import Struct
 
 from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, NotFoundError
+from kith.home.system.disk import location_in
 from kith_protocol.keys import node_id
 
 _QUALIFIED = re.compile(r"([^\W_][\w.-]*(?:/[\w.-]+)?):(.*)", re.DOTALL)
@@ -84,7 +85,7 @@ def without_line(text: str) -> tuple[str, int | None]:
 def disk_place(reference: str, base: str | None = None) -> str:
     """The absolute path that a reference would be on disk. A relative one starts at `base`."""
     if reference.startswith("file:/"):
-        reference = unquote(urlsplit(reference).path, errors="surrogateescape")
+        reference = os.fsdecode(location_in(reference))
     return os.path.join(base or "", os.path.expanduser(reference))
 
 

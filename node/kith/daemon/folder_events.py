@@ -1,14 +1,12 @@
 """The system's notices of changes in a set of folders."""
 
 import os
-import sys
 import threading
 from collections.abc import Collection, Generator
 
 import watchfiles
 
-# Linux watches each folder by itself, so those that are ignored cost nothing. Elsewhere one watch covers a tree.
-WATCHES_TREES = sys.platform != "linux"
+from kith.home.system.disk import WATCHES_TREES
 
 _TICK_MS = 500
 _POLL_MS = 5000  # under WSL, where watchfiles polls

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from kith.daemon.folder_events import WATCHES_TREES, EventsLostError, FolderEvents
+from kith.daemon.folder_events import EventsLostError, FolderEvents
 from kith.errors import KithError
+from kith.home.system.disk import WATCHES_TREES, real_path, relative_to
 from kith.ingest.indexing import places_to_avoid
 from kith.ingest.sources import ignore_files
 from kith.ingest.sources.folder import scan
@@ -207,7 +208,7 @@ def _shelve(store: Store, known: list[Source], settings: list[object]) -> _Shelf
 
 
 def _is_in_home(store: Store, path: bytes) -> bool:
-    return WATCHES_TREES and path.startswith(os.fsencode(os.path.realpath(store.path.parent.parent)) + b"/")
+    return WATCHES_TREES and bool(relative_to(os.fsencode(real_path(str(store.path.parent.parent))), path))
 
 
 def _stamp_of(path: Path) -> object:
@@ -216,4 +217,4 @@ def _stamp_of(path: Path) -> object:
         status = path.stat()
     except OSError:
         return None
-    return (status.st_dev, status.st_ino) if path.is_dir() else (status.st_size, status.st_ctime_ns)
+    return (status.st_dev, status.st_ino) if path.is_dir() else (status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from kith.home.locks import turn
+from kith.home.system.disk import real_path
 from kith.ingest.pipeline import credentials
 from kith.ingest.pipeline.intake import Intake
 from kith.ingest.sources.files import refresh_files
@@ -56,7 +57,7 @@ def read_sources(store: Store, identity: Identity, places: Sequence[Place], how:
 
 def places_to_avoid(store: Store, layout: Layout) -> set[bytes]:
     """A source leaves out the others that lie inside it, and the home, which holds the node's key and token."""
-    return {os.fsencode(os.path.realpath(store.path.parent.parent)), *layout.sources}
+    return {os.fsencode(real_path(str(store.path.parent.parent))), *layout.sources}
 
 
 def outermost(parts: Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from kith.home.system.disk import openable
 from kith.ingest.extract.formats import UNSUPPORTED, ending_of, version_of
 from kith.ingest.indexing import places_to_avoid
 from kith.ingest.sources.changes import Changes, file_name, find_changes
@@ -122,7 +123,7 @@ def _is_news(source: Source, changes: Changes, name: str) -> bool:
 
 def _signature_at(location: bytes) -> str:
     try:
-        return signature_of(os.lstat(location))
+        return signature_of(os.lstat(openable(location)))
     except OSError:
         return ""
 

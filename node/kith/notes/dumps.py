@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from kith.errors import BadInputError, ConflictError
+from kith.home.system.disk import is_valid_name
 from kith.notes import recovery, retention, writing
 from kith.store.content import documents, versions
 from kith.store.content.draft import new_id
@@ -89,9 +90,9 @@ def write_files(entries: Iterable[Entry], folder: Path) -> int:
 
 
 def _write_file(folder: Path, entry: Entry) -> None:
-    """A path that this file system cannot hold, or that clashes there, gives way to the note's id."""
+    """A path that this file system cannot hold, that clashes there or that leads out, gives way to the note's id."""
     target, by_id = folder / entry.path[1:], folder / f"{entry.id}.{entry.type}"
-    if "\0" in entry.path or not target.resolve().is_relative_to(folder.resolve()):  # a friend may have chosen it
+    if not all(name not in ("", "..") and is_valid_name(name) for name in entry.path[1:].split("/")):
         target = by_id
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

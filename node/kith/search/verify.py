@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any, Literal
-from urllib.parse import unquote, unquote_to_bytes, urlsplit
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec import Struct
 
 from kith.errors import BadInputError, RefusedError
+from kith.home.system.disk import location_in
 from kith.ingest.extract.decoding import as_utf8
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.search.citations import Hit, Lineage, cite
@@ -132,7 +133,7 @@ def _file_state(uri: str, proof: str, recognised: Recognised) -> FileState:
     from kith.ingest.pipeline.reader import Reader
     from kith.ingest.pipeline.recognised import with_recognised
 
-    location, record = unquote_to_bytes(urlsplit(uri).path), verified_proof(from_base64(proof)).document
+    location, record = location_in(uri), verified_proof(from_base64(proof)).document
     if not os.path.isfile(location):
         return "missing"
     if is_name_only(record):  # it cites nothing but the name

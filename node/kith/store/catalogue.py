@@ -1,5 +1,6 @@
 """The store files of a home, each opened once."""
 
+import contextlib
 import functools
 import os
 import re
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kith.errors import BadInputError, NotFoundError
+from kith.home.system.disk import IGNORES_CASE, is_valid_name
+from kith.home.system.files import delete_when_closed
 from kith.store.store import State, Store
 from kith.store.writing.editor import Editor
 from kith.support.traffic import Traffic
@@ -20,13 +23,15 @@ _NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 def _path_of(folder: Path, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise BadInputError(f"{name!r} cannot name a store. Use up to 64 letters, digits, dots and dashes.")
+    if not is_valid_name(f"{name}.db"):
+        raise BadInputError(f"Windows keeps the name {name} for a device. Choose another.")
     return folder / f"{name}.db"
 
 
 def remove_database(path: Path) -> None:
     """The main file goes first: without its journal, it would be taken for a whole but older database."""
     for suffix in ("", "-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
+        delete_when_closed(Path(f"{path}{suffix}"))
 
 
 def remove_unfinished(path: Path) -> None:
@@ -65,6 +70,10 @@ class Catalogue:
         return self.home / "mirrors" / f"{store_id.hex()[:32]}.db"
 
     def find(self, name: str) -> Store | None:
+        """Where the disk ignores case, `Notes` would open `notes`, and so pass for a store that nobody may read."""
+        if IGNORES_CASE and f"{name}.db" not in os.listdir(self._stores):
+            self.forget(self.path_of(name))
+            return None
         return self.at(self.path_of(name), name)
 
     def require(self, name: str) -> Store:
@@ -87,6 +96,10 @@ class Catalogue:
             return self._open[path].store
 
     def create(self, name: str, identity: Identity, model: str, language: str) -> Store:
+        """Names that differ only in case are refused everywhere, so that a backup restores on any system."""
+        for other in self.names():
+            if other != name and other.casefold() == name.casefold():
+                raise BadInputError(f"There is a store named {other}. Use that, or choose another name.")
         state = State(os.urandom(16), model=model, language=language)
         Store.create(self.path_of(name), name, state, lambda snapshot: Editor(snapshot).sign(identity))
         return self.require(name)
@@ -104,7 +117,8 @@ class Catalogue:
             backup.unlink()
         for marker in path.parent.glob(f".{path.name}.*"):  # locks, and the like
             if marker.stem == f".{path.name}":
-                marker.unlink(missing_ok=True)
+                with contextlib.suppress(PermissionError):  # on Windows, a lock that is held
+                    marker.unlink(missing_ok=True)
 
     def close(self) -> None:
         with self._lock:

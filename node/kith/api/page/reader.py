@@ -6,7 +6,6 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from urllib.parse import unquote_to_bytes, urlsplit
 
 from msgspec import Struct, structs
 
@@ -15,6 +14,7 @@ from kith.api.locating import locate, opened_document
 from kith.api.parts import Parts
 from kith.api.views import Document
 from kith.errors import BadInputError, ConflictError, NotFoundError
+from kith.home.system.disk import location_in
 from kith.notes.writing import type_of
 from kith.render import pages
 from kith.render.code import render_plain
@@ -168,7 +168,7 @@ def _file_of(document: Document) -> Path | None:
     """Only the user's own documents have a file: address, which kith makes from its source's place."""
     if document.untrusted or not document.uri.startswith("file://"):
         return None
-    return Path(os.fsdecode(unquote_to_bytes(urlsplit(document.uri).path)))
+    return Path(os.fsdecode(location_in(document.uri)))
 
 
 def _is_drawable(document: Document, file: Path | None) -> bool:

@@ -48,12 +48,12 @@ def place_of(citation: Any) -> str:
     """The real file where there is one, so that an editor can open it; and otherwise what `kith get` takes."""
     if citation["untrusted"] or not citation["uri"].startswith("file://"):
         return f"{citation['store']}:{citation['path']}"
-    from urllib.parse import unquote
+    from kith.home.system.disk import location_in
 
-    file = unquote(citation["uri"][7:])
+    file = location_in(citation["uri"]).decode(errors="replace")
     if os.path.basename(file) != citation["path"].rpartition("/")[2]:  # a message in a mailbox, or an attachment
         return f"{citation['store']}:{citation['path']}"
     try:
-        return file.removeprefix(os.getcwd().rstrip("/") + "/") if os.getcwd() != "/" else file
+        return file.removeprefix(os.getcwd() + os.sep)
     except OSError:
         return file

@@ -1,10 +1,16 @@
-"""Who may read a file, and getting its bytes onto the disk."""
+"""Who may read a file, getting its bytes onto the disk, and deleting one that is open."""
 
 import contextlib
 import os
 import sys
+import time
 from pathlib import Path
 from typing import IO
+
+# Windows cannot delete or replace a file that any process has open. So there a process soon closes what it is not
+# using, and whoever would delete a file waits for that.
+MOST_IDLE_SECONDS = 2.0 if sys.platform == "win32" else None
+_SECONDS_FOR_CLOSING = 15
 
 if sys.platform == "win32":
 
@@ -49,3 +55,23 @@ def flush_to_disk(file: IO[bytes]) -> None:
 
         with contextlib.suppress(OSError):
             fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+
+
+def delete_when_closed(path: Path) -> None:
+    """It need not exist."""
+    deadline = time.monotonic() + _SECONDS_FOR_CLOSING
+    while True:
+        try:
+            path.unlink(missing_ok=True)
+            return
+        except PermissionError:
+            if not MOST_IDLE_SECONDS or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def most_descriptors() -> int | None:
+    """How many files a process may have open; None where there is no such limit."""
+    if sys.platform == "win32":
+        return None
+    return limit if (limit := os.sysconf("SC_OPEN_MAX")) > 0 else None

@@ -9,6 +9,7 @@ from typing import cast
 from msgspec import Struct, msgpack
 
 from kith.home.system.child import Child, ChildError, Parent
+from kith.home.system.disk import is_only_in_the_cloud, openable
 from kith.ingest.extract import extract, needs_parser
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.extract.scans import viewing
@@ -41,7 +42,10 @@ class _Found(Struct):
 
 def _extract(job: _Job) -> Iterator[Extracted | Skipped]:
     try:
-        with open(job.location, "rb") if job.data is None else io.BytesIO(job.data) as file:
+        if job.data is None and is_only_in_the_cloud(job.location):
+            yield Skipped("unreadable", "it is only in the cloud, and indexing downloads nothing")
+            return
+        with open(openable(job.location), "rb") if job.data is None else io.BytesIO(job.data) as file:
             yield from extract(job.name, file)
     except OSError as error:
         yield Skipped("unreadable", error.strerror or "")
@@ -66,7 +70,7 @@ class Reader:
     def _in_child(self, job: _Job) -> Iterator[Extracted | Skipped | Picture]:
         done = False
         try:
-            size = os.path.getsize(job.location) if job.data is None else len(job.data)
+            size = os.path.getsize(openable(job.location)) if job.data is None else len(job.data)
             self._child.send(msgpack.encode(job))
             while not done:
                 reply = self._child.receive(SECONDS_FOR_A_FILE + SECONDS_FOR_A_MEGABYTE * size / 1e6)

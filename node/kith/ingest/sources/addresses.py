@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
-from urllib.parse import quote_from_bytes
 
+from kith.home.system.disk import file_uri
 from kith.ingest.sources.layout import Layout, Place
 from kith.ingest.sources.names import location_of
 from kith.ingest.sources.targets import is_url, real_location
@@ -38,7 +38,7 @@ def uris_of(snapshot: Snapshot, records: Sequence[DocumentRecord]) -> dict[str, 
         if record.id in files:
             source, file, link = known[files[record.id][0]], files[record.id][1], record.metadata.get("source")
             if source.kind != "url":
-                uris[record.id] = f"file://{quote_from_bytes(location_of(source.location, file))}"
+                uris[record.id] = file_uri(location_of(source.location, file))
             elif file and isinstance(link, str) and is_url(link):  # a feed's entry
                 uris[record.id] = link
             else:

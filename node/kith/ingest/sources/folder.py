@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct, structs
 
+from kith.home.system.disk import is_kept_from_view, is_of_another_system, openable
 from kith.ingest.sources.ignore import FOLDER_MARKS, Rules
 from kith.ingest.sources.names import location_of, name_of
 from kith.store.content.sources import DOUBT, Source
@@ -65,7 +66,9 @@ def scan(
     """
     walk = _Walk(source, avoid, most, folders_only)
     try:
-        if os.path.realpath(source.location) != source.location:
+        if is_of_another_system(source.location):
+            walk.found.unreadable[""] = "it was on another computer. Say where it is now with `kith source move`"
+        elif os.path.realpath(source.location) != source.location:
             walk.found.unreadable[""] = "a symbolic link has taken its place. Follow it with `kith source move`"
         elif objection := _objection_from_above(source):
             walk.found.objection = objection
@@ -106,7 +109,7 @@ class _Walk:
         if part:
             os.stat(self._source.location)  # a missing source is not a missing file
         try:
-            status = os.lstat(location)
+            status = os.lstat(openable(location))
             is_folder = stat.S_ISDIR(status.st_mode)
             if part and (not self._is_reachable(location) or self._rules.objection_on_route(part, is_folder)):
                 return
@@ -122,19 +125,24 @@ class _Walk:
             self.found.unreadable[""] = f"it is no longer a {self._source.kind}"
 
     def _is_reachable(self, location: bytes) -> bool:
-        """Whether a walk from the top would get there: by no link, and through no other source."""
+        """Whether a walk from the top would get there: through no link, hidden folder or other source."""
         if os.path.realpath(location) != location:
             return False
         while location != self._source.location and location not in self._avoid:
+            if self._is_hidden(location):
+                return False
             location = os.path.dirname(location)
         return location == self._source.location
+
+    def _is_hidden(self, place: str | bytes, entry: "os.DirEntry[str] | None" = None) -> bool:
+        return is_kept_from_view(place, entry) and not self._rules.spells_out(name_of(os.path.basename(place)))
 
     def _descend(self, top: str, place: str) -> None:
         waiting: list[tuple[str, str, int | None]] = [(top, place, None)]
         while waiting and self.found.complete:
             folder, place, parent_device = waiting.pop()
             try:
-                device = os.stat(place).st_dev
+                device = os.stat(openable(place)).st_dev
                 waiting += [(*each, device) for each in self._list(folder, place)]
             except OSError as error:
                 self.found.unreadable[folder] = error.strerror or "unreadable"
@@ -145,7 +153,7 @@ class _Walk:
     def _list(self, folder: str, place: str) -> list[tuple[str, str]]:
         """Note a folder's files, and return its subfolders, each with its place on disk."""
         entries = {}
-        with os.scandir(place) as listing:
+        with os.scandir(openable(place)) as listing:
             for entry in listing:
                 entries[entry.name] = entry
                 if len(entries) > self._room:
@@ -157,15 +165,17 @@ class _Walk:
         layers, prefix, subfolders = self._rules.layers_in(folder, entries), f"{folder}/".lstrip("/"), []
         self.found.folders.append(folder)
         for system_name, entry in entries.items():
-            path = prefix + name_of(system_name)
+            path, inner = prefix + name_of(system_name), os.path.join(place, system_name)
             try:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if self._folders_only and not is_folder:
                     continue
-                if self._rules.objection(path, is_folder, layers) or os.fsencode(entry.path) in self._avoid:
+                if self._rules.objection(path, is_folder, layers) or os.fsencode(inner) in self._avoid:
+                    continue
+                if self._is_hidden(inner, entry):
                     continue
                 if is_folder:
-                    subfolders.append((path, entry.path))
+                    subfolders.append((path, inner))
                 elif entry.is_file(follow_symlinks=False):
                     self.found.files[path] = signature_of(entry.stat(follow_symlinks=False))
             except FileNotFoundError:

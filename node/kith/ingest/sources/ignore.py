@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from kith.errors import BadInputError
+from kith.home.system.disk import IGNORES_CASE, with_slashes
 from kith.ingest.sources import ignore_files
 from kith.ingest.sources.ignore_files import Layers
 from kith.ingest.sources.names import location_of
@@ -27,7 +28,7 @@ _CLUTTER_FILE = re.compile(
 
 def checked_patterns(globs: Iterable[str]) -> tuple[str, ...]:
     """Patterns as typed, in the form in which a source keeps them."""
-    globs = [composed(glob) for glob in globs]
+    globs = [composed(with_slashes(glob)) for glob in globs]
     if bad := [glob for glob in globs if not is_pattern(glob)]:
         raise BadInputError(f"{bad[0]!r} is not a pattern. Write it as in a .gitignore file, such as '*.md'.")
     return tuple(dict.fromkeys(globs))
@@ -44,7 +45,7 @@ class Rules:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._include = Patterns(in_git_syntax(source.include)) if source.include else None
-        self._exclude = Patterns(in_git_syntax(source.exclude))
+        self._exclude = Patterns(in_git_syntax(source.exclude), IGNORES_CASE)
         self._named = {composed(part) for glob in source.include for part in glob.split("/")}
         self._layers: dict[str, Layers] = {}
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from kith.home.system.disk import IGNORES_CASE, openable
 from kith.ingest.sources.patterns import Patterns, seen_from, sparing
 
 GIT_IGNORE, KITH_IGNORE, GIT = ".gitignore", ".kithignore", ".git"
@@ -28,7 +29,7 @@ class Layers(Struct, frozen=True):
 
     kith: tuple[Layer, ...] = ()
     git: tuple[Layer, ...] = ()
-    ignore_case: bool = False
+    ignore_case: bool = IGNORES_CASE
 
     def ignore(self, path: str, is_folder: bool) -> bool:
         for layer in self.kith + self.git:
@@ -38,7 +39,7 @@ class Layers(Struct, frozen=True):
 
 
 def present_in(folder: str) -> list[str]:
-    return [name for name in NAMES if os.path.lexists(os.path.join(folder, name))]
+    return [name for name in NAMES if os.path.lexists(openable(os.path.join(folder, name)))]
 
 
 def entering(layers: Layers, folder: str, prefix: str, names: Collection[str], rewrite: Rewrite = list) -> Layers:
@@ -52,7 +53,7 @@ def entering(layers: Layers, folder: str, prefix: str, names: Collection[str], r
 
     if GIT in names:
         repository = _repository(Path(folder))
-        layers = structs.replace(layers, ignore_case=repository.ignore_case)
+        layers = structs.replace(layers, ignore_case=repository.ignore_case or IGNORES_CASE)
         lines = [line for file in repository.exclude_files if file.exists() for line in _lines(file)]
         layers = structs.replace(layers, git=stacked(layers.git, lines))
     if GIT_IGNORE in names:
@@ -134,6 +135,7 @@ def _lines(file: Path) -> list[str]:
     from kith.ingest.extract.decoding import as_utf8
     from kith.ingest.extract.result import SkippedError
 
+    file = Path(openable(str(file)))
     if file.exists() and not file.is_file():
         return []
     try:

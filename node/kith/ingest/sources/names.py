@@ -3,6 +3,8 @@
 import os
 import re
 
+from kith.home.system.disk import joined, relative_to
+
 _STRAY = re.compile("[\udc80-\udcff\ufffd]")
 _ESCAPED = re.compile("\ufffd([0-9A-F]{2})".encode())
 
@@ -17,15 +19,15 @@ def name_of(system_name: str | bytes) -> str:
 
 def location_of(root: bytes, name: str) -> bytes:
     relative = _ESCAPED.sub(lambda escaped: bytes.fromhex(escaped[1].decode()), name.encode())
-    return os.path.join(root, relative) if name else root
+    return joined(root, relative) if name else root
 
 
 def name_within(root: bytes, location: bytes) -> str | None:
     """The inverse of `location_of`; None for a place outside the root."""
     if location == root:
         return ""
-    prefix = root.rstrip(b"/") + b"/"
-    return name_of(location[len(prefix) :]) if location.startswith(prefix) else None
+    relative = relative_to(root, location)
+    return None if relative is None else name_of(relative)
 
 
 def lies_in(name: str, folder: str) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct, structs
 
 from kith.errors import BadInputError, NotFoundError
+from kith.home.system.disk import real_path, with_slashes
 from kith.ingest.pipeline import credentials
 from kith.ingest.sources.ignore import Rules, checked_patterns, in_git_syntax
 from kith.ingest.sources.layout import Layout
@@ -36,7 +37,7 @@ def is_url(target: str) -> bool:
 
 
 def real_location(target: str) -> bytes:
-    return os.fsencode(os.path.realpath(os.path.expanduser(_checked(target))))
+    return os.fsencode(real_path(os.path.expanduser(_checked(target))))
 
 
 def _checked(target: str) -> str:
@@ -78,7 +79,7 @@ def judge(typed: Sequence[str], settings: Settings, layout: Layout) -> list[Targ
             targets.append(Target(each, describe(each, settings)))
             continue
         folder = shared or os.path.dirname(on_disk[each])
-        top, down = os.fsencode(os.path.realpath(folder)), os.fsencode(os.path.relpath(on_disk[each], folder))
+        top, down = os.fsencode(real_path(folder)), os.fsencode(os.path.relpath(on_disk[each], folder))
         if os.path.realpath(entry := os.path.normpath(os.path.join(top, down))) != entry:
             targets.append(Target(each, Source("", "file", entry), "it is, or lies behind, a symbolic link"))
             continue
@@ -133,10 +134,10 @@ def _from_inside(patterns: tuple[str, ...], target: str) -> tuple[str, ...]:
         os.path.realpath(_absolute(target)),
         os.path.basename(_absolute(target)),
     )
-    starts = [composed(way.rstrip("/")) + "/" for way in ways]
+    starts = [composed(with_slashes(way).rstrip("/")) + "/" for way in ways]
     inner = [
         "/" + pattern[len(start) :]
-        for pattern in map(os.path.expanduser, in_git_syntax(patterns))
+        for pattern in (with_slashes(os.path.expanduser(each)) for each in in_git_syntax(patterns))
         for start in starts
         if pattern.startswith(start) and pattern != start
     ]

@@ -2,12 +2,12 @@
 
 import contextlib
 import errno
-import os
 import socket
 
 from kith.access import admission, rules
 from kith.errors import BadInputError, ConflictError, KithError, UnavailableError
 from kith.home.config import DEFAULT_LISTEN, ServeConfig
+from kith.home.system.sockets import allow_reuse
 from kith.peers.addresses import Address, require_address
 from kith.peers.network import Network
 from kith.support.times import now_ms
@@ -45,9 +45,9 @@ def reserve(address: Address) -> socket.socket:
             port = on_failure.enter_context(socket.socket(socket.AF_INET6 if address.is_ipv6 else socket.AF_INET))
             if address.is_ipv6:
                 port.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
-            _allow_reuse(port, True)
+            allow_reuse(port, True)
             port.bind((address.host, address.port))
-            _allow_reuse(port, False)
+            allow_reuse(port, False)
             on_failure.pop_all()
             return port
     except OSError as error:
@@ -56,7 +56,7 @@ def reserve(address: Address) -> socket.socket:
 
 def open_port(port: socket.socket) -> socket.socket:
     try:
-        _allow_reuse(port, True)
+        allow_reuse(port, True)
         port.listen()
     except OSError as error:
         raise _cannot_listen(address_of(port), error) from error
@@ -78,12 +78,6 @@ def _reserve_any(network: Network, address: Address) -> socket.socket:
         port = reserve(Address(address.host, 0))
     network.book.own.remember_port(address.host, address_of(port).port)
     return port
-
-
-def _allow_reuse(port: socket.socket, allowed: bool) -> None:
-    """Lets a restart take a port whose old connections linger. On Windows, the option would let others steal it."""
-    if os.name == "posix":
-        port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, allowed)
 
 
 def _cannot_listen(address: Address, error: OSError) -> KithError:

@@ -1,9 +1,11 @@
 """Bounds the SQLite connections of a process, which has only so many file descriptors for all of its databases."""
 
-import os
 import threading
+import time
 
 import apsw
+
+from kith.home.system.files import MOST_IDLE_SECONDS, most_descriptors
 
 _MOST_IDLE_FOR_A_DATABASE = 4
 _MOST_CONNECTIONS = 256
@@ -12,8 +14,7 @@ _SHARE_OF_DESCRIPTORS = 0.4  # the rest are for sockets, models and the files be
 
 
 def _capacity() -> int:
-    limit = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
-    if limit < 0:
+    if not (limit := most_descriptors()):
         return _MOST_CONNECTIONS
     return min(int(limit * _SHARE_OF_DESCRIPTORS / _DESCRIPTORS_FOR_A_CONNECTION), _MOST_CONNECTIONS)
 
@@ -28,6 +29,8 @@ class Pool:
     def __init__(self) -> None:
         self._capacity = _capacity()
         self._idle: dict[object, list[apsw.Connection]] = {}  # the least recently used owner first
+        self._returned: set[object] = set()  # the owners that have ended a loan since the last sweep
+        self._sweeper: threading.Thread | None = None
         self._lent = 0
         self._open = 0  # idle or lent
         self._lock = threading.RLock()  # the garbage collector may end a loan at any moment
@@ -53,6 +56,8 @@ class Pool:
             self._lent -= 1
             if db and len(self._idle.get(owner, ())) < _MOST_IDLE_FOR_A_DATABASE:
                 self._idle[owner] = [*self._idle.pop(owner, ()), db]
+                if MOST_IDLE_SECONDS:
+                    self._close_soon(owner, MOST_IDLE_SECONDS)
                 return
             self._open -= 1
         if db:
@@ -64,6 +69,20 @@ class Pool:
             self._open -= len(idle)
         for db in idle:
             db.close()
+
+    def _close_soon(self, owner: object, seconds: float) -> None:
+        self._returned.add(owner)
+        if not self._sweeper:
+            self._sweeper = threading.Thread(target=self._sweep, args=(seconds / 2,), name="sweeper", daemon=True)
+            self._sweeper.start()
+
+    def _sweep(self, seconds: float) -> None:
+        while True:
+            time.sleep(seconds)
+            with self._lock:
+                unused, self._returned = self._idle.keys() - self._returned, set()
+            for owner in unused:
+                self.close_idle(owner)
 
     def _take(self, owner: object) -> apsw.Connection:
         db = self._idle[owner].pop()
