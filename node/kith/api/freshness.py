@@ -133,7 +133,7 @@ class _Freshness:
         try:
             self.notices += read_places(self._parts, store, places, impatient).notices
             state = store.state()
-            if self._embed and 0 < state.chunks - state.embedded <= _MOST_CHUNKS_EMBEDDED and is_ready(state.model):
+            if self._embed and 0 < state.unembedded <= _MOST_CHUNKS_EMBEDDED and is_ready(state.model):
                 embed_waiting(self._parts, store, quiet)
         except ConflictError:
             return "another kith process is indexing"

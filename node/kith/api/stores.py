@@ -18,9 +18,9 @@ from kith.models.loading import load_embedder
 from kith.models.names import NO_MODEL, normalise_model
 from kith.notes import retention
 from kith.peers.keepers import rounds
-from kith.store.content import scans, sources, versions
+from kith.store.content import chunks, scans, sources, versions
 from kith.store.store import Store
-from kith.store.writing.rows import drop_vectors
+from kith.store.writing.rows import drop_vectors, set_embed_data
 from kith.support.progress import Progress
 from kith.support.times import iso
 
@@ -33,7 +33,7 @@ class StoreInfo(Struct):
     documents: int | None = None
     notes: int | None = None
     chunks: int | None = None
-    embedded: float | None = None  # the share of its chunks that have vectors
+    embedded: float | None = None  # the share of its chunks that have vectors, of those that are to have one
     bytes: int | None = None
     skipped: int | None = None
     model: str | None = None
@@ -45,6 +45,8 @@ class StoreInfo(Struct):
     problem: str = ""
     waiting: int = 0  # skipped files that join it once its owner agrees; see `approve`
     unrecognised: int = 0  # scanned pages and images that OCR has yet to read
+    keyword_only: int = 0  # chunks of logs and other machine-made text that are given no vector
+    embed_data: bool = False
 
 
 class StoreList(Struct, frozen=True):
@@ -65,12 +67,18 @@ def configure_store(
     keep_all: bool = False,
     keep_last: int | None = None,
     keep_within: str | None = None,
+    embed_data: bool | None = None,
 ) -> StoreInfo:
-    """Change a store's model, or which versions its notes keep. After a new model, `index` embeds it again."""
+    """Change a store's model, or which versions its notes keep. After a new model, `index` embeds it again.
+
+    With `embed_data`, logs and other machine-made text are embedded whole, and not just their openings.
+    """
     opened, kept = parts.own_store(store), retention.policy(keep_all, keep_last, keep_within)
     model = model and _usable(parts, model)
     with opened.write() as snapshot:
         snapshot.state.retention = kept or snapshot.state.retention
+        if embed_data is not None:
+            set_embed_data(snapshot, embed_data)
         if model and model != snapshot.state.model:
             snapshot.state.model = model
             drop_vectors(snapshot)
@@ -136,6 +144,8 @@ def _describe(parts: Parts, store: Store) -> StoreInfo:
             state = snapshot.state
             info.notes = versions.count(snapshot)
             info.unrecognised = scans.count_waiting(snapshot.db)
+            info.keyword_only = chunks.count_spared_data(snapshot) if state.model != NO_MODEL else 0
+            info.embed_data = bool(state.embed_data)
             info.waiting = sources.count_waiting(snapshot.db)
             info.skipped = sources.count_skips(snapshot.db) + sum(
                 len(each.unread) for each in sources.all_sources(snapshot.db)

@@ -138,7 +138,7 @@ class Service:
                     pause = _RETRY_SECONDS if isinstance(error, ModelError) else _RETRY_SECONDS / 10
                     self._due[store.path] = time.monotonic() + pause
                     continue
-                if state.embedded < store.state().embedded < state.chunks:
+                if 0 < store.state().unembedded < state.unembedded:
                     self._fresh_text.set()
         self._fresh_text.wait(2)
         self._fresh_text.clear()

@@ -44,7 +44,7 @@ class Probes:
 
     def for_store(self, state: State) -> tuple[Probe | None, str]:
         """The probe that fits a store's vectors, or else why keywords are alone."""
-        if self._question.mode == "keyword" or not state.chunks:
+        if self._question.mode == "keyword" or state.chunks == state.spared:
             return None, ""
         if state.model == NO_MODEL:
             return None, "it has no model, so only keywords are matched" * (self._question.mode == "semantic")
@@ -57,7 +57,7 @@ class Probes:
             return None, f"only keywords are matched. {str(error).removesuffix('.')}"
         if embedder.card.fingerprint != state.fingerprint:
             return None, "its model has changed, so only keywords are matched. Run `kith index`"
-        return probe, f"{int(state.coverage * 100)}% is embedded so far" if state.embedded < state.chunks else ""
+        return probe, f"{int(state.coverage * 100)}% is embedded so far" if state.unembedded else ""
 
     def by_fingerprint(self) -> dict[str, tuple[Embedder, Probe]]:
         ready = (started.result() for started in self._started.values() if not started.exception())

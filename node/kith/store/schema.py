@@ -112,9 +112,22 @@ CREATE TRIGGER news_goes_with_its_document AFTER DELETE ON documents BEGIN
 END;
 -- In a store that is derived from another, one row: the state of the parent that it has caught up with.
 CREATE TABLE followed (seq INTEGER NOT NULL, stamp INTEGER NOT NULL) STRICT;
+
+-- A chunk has a vector, waits for one, or is spared one: see `content.worth`. Those that wait go lowest priority first.
+CREATE TABLE spared (chunk INTEGER PRIMARY KEY, is_data INTEGER NOT NULL) STRICT;
+ALTER TABLE unembedded ADD COLUMN priority INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX unembedded_in_order ON unembedded (priority, chunk DESC);
+ALTER TABLE state ADD COLUMN spared INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE state ADD COLUMN embed_data INTEGER NOT NULL DEFAULT 0;
 """
 
 _BACK_TO_FORMAT_1 = """
+DROP INDEX unembedded_in_order;
+ALTER TABLE unembedded DROP COLUMN priority;
+INSERT INTO unembedded SELECT chunk FROM spared;
+DROP TABLE spared;
+ALTER TABLE state DROP COLUMN spared;
+ALTER TABLE state DROP COLUMN embed_data;
 -- The keyword index stays: it holds all of format 1's terms, and its others are never asked for there.
 DROP TABLE words;
 DROP TABLE names;

@@ -43,10 +43,18 @@ class State(Struct):
     packed_below: int = 0  # the first chunk id that the packed term lists do not cover
     trained_on: int = 0  # how many vectors there were when the codebook was made
     coded_since: int = 0
+    spared: int = 0  # chunks that are to have no vector
+    embed_data: bool = False  # machine-made text is embedded whole, like prose
+
+    @property
+    def unembedded(self) -> int:
+        """How many chunks wait for a vector."""
+        return self.chunks - self.spared - self.embedded
 
     @property
     def coverage(self) -> float:
-        return self.embedded / self.chunks if self.chunks else 1.0
+        """The share of the chunks that are to have a vector which have one."""
+        return self.embedded / (self.embedded + self.unembedded) if self.unembedded else 1.0
 
 
 _COLUMNS = ", ".join(State.__struct_fields__)

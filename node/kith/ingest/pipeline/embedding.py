@@ -22,8 +22,8 @@ def embed_store(store: Store, providers: Sequence[str], progress: Progress, pati
     """Embed all that waits, or for `patience` seconds, and count it. Several processes take turns, a batch each."""
     done, began = 0, time.monotonic()
     _drop_outdated_vectors(store)
-    while (state := store.state()).embedded < state.chunks and state.model != NO_MODEL:
-        progress("embedding", done, done + state.chunks - state.embedded)
+    while (state := store.state()).unembedded and state.model != NO_MODEL:
+        progress("embedding", done, done + state.unembedded)
         with turn(store.path, "embedding", progress):
             if not (count := _embed_batch(store, state.model, providers, None)):
                 break
@@ -39,7 +39,7 @@ def embed_store(store: Store, providers: Sequence[str], progress: Progress, pati
 
 def needs_embedding(state: State) -> bool:
     """Whether `embed_store` has work to do. A store's state tells, so a daemon need not open one that is unchanged."""
-    return state.model != NO_MODEL and (state.embedded < state.chunks or _is_outdated(state) or _needs_training(state))
+    return state.model != NO_MODEL and (state.unembedded > 0 or _is_outdated(state) or _needs_training(state))
 
 
 def embed_document(store: Store, providers: Sequence[str], number: int) -> None:

@@ -72,10 +72,14 @@ def stored_vectors(snapshot: Snapshot, ids: Sequence[int]) -> tuple[bytes, ...]:
     return tuple(vector or b"" for (vector,) in snapshot.db.execute(vectors, (listed(ids),)))
 
 
+def count_spared_data(snapshot: Snapshot) -> int:
+    return int(snapshot.db.execute("SELECT count(*) FROM spared WHERE is_data").get)
+
+
 def unembedded(snapshot: Snapshot, count: int, document: int | None = None) -> list[int]:
-    """Newest first, so that what was just saved does not wait behind a long import."""
+    """The most useful first, and among equals the last saved, which then does not wait behind a long import."""
     if document is None:
-        rows = snapshot.db.execute("SELECT chunk FROM unembedded ORDER BY chunk DESC LIMIT ?", (count,))
+        rows = snapshot.db.execute("SELECT chunk FROM unembedded ORDER BY priority, chunk DESC LIMIT ?", (count,))
     else:
         own = "SELECT id FROM chunks CROSS JOIN unembedded ON chunk = id WHERE document = ? LIMIT ?"
         rows = snapshot.db.execute(own, (document, count))

@@ -23,13 +23,13 @@ _STRAYS = {
     "a chunk belongs to no document": "chunks WHERE document NOT IN (SELECT number FROM documents)",
     "a vector belongs to no chunk": "vectors WHERE chunk NOT IN (SELECT id FROM chunks)",
     "a deleted chunk waits for a vector": "unembedded WHERE chunk NOT IN (SELECT id FROM chunks)",
-    "a chunk neither has a vector nor waits for one": (
-        "chunks WHERE (id IN (SELECT chunk FROM vectors)) = (id IN (SELECT chunk FROM unembedded))"
-    ),
+    "a deleted chunk is spared a vector": "spared WHERE chunk NOT IN (SELECT id FROM chunks)",
+    "a chunk neither has a vector nor waits for one": """chunks WHERE 1 != (id IN (SELECT chunk FROM vectors))
+        + (id IN (SELECT chunk FROM unembedded)) + (id IN (SELECT chunk FROM spared))""",
     "a document is not in the manifest": "documents WHERE number NOT IN (SELECT document FROM slots)",
     "a note has lost its document": "notes WHERE deleted IS NULL AND id NOT IN (SELECT id FROM documents)",
-    "its totals are wrong": """state WHERE (documents, chunks, embedded) !=
-        ((SELECT count(*) FROM documents), (SELECT count(*) FROM chunks), (SELECT count(*) FROM vectors))""",
+    "its totals are wrong": """state WHERE (documents, chunks, embedded, spared) != ((SELECT count(*) FROM documents),
+        (SELECT count(*) FROM chunks), (SELECT count(*) FROM vectors), (SELECT count(*) FROM spared))""",
 }
 
 

@@ -1,21 +1,28 @@
 """Writes a document's rows: its record, text, facets, chunks, keywords and vectors. The manifest is not its concern."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import json
 
-from kith.store.content import facets, texts
+from kith.store.content import facets, texts, worth
 from kith.store.content.chunks import listed
 from kith.store.content.documents import Stored
-from kith.store.content.draft import Draft, embedding_input, key_of
+from kith.store.content.draft import Draft, embedding_input, is_name_only, key_of
 from kith.store.content.links import link_facets
 from kith.store.keyword_index.writing import LAYOUT, KeywordWriter
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
-from kith.support.times import from_iso
+from kith.support.times import from_iso, now_ms
 from kith_protocol.codec import encode
 from kith_protocol.manifest import DocumentRecord
 from kith_protocol.terms import first_chunk_context
+
+
+class _NewChunk(NamedTuple):
+    id: int
+    position: int
+    input_key: int
 
 
 class Rows:
@@ -104,14 +111,31 @@ class Rows:
                 length = self._keywords.add_chunk(id, record, chunk, position)
                 state.length += length
                 self._columns[id] = LAYOUT.pack(number, length, text_key)
-                inputs.append((id, input_key))
+                inputs.append(_NewChunk(id, position, input_key))
             place = chunk.start, chunk.end, chunk.first_line, headings, chunk.page
             rows.append((id, number, position, *place, text_key, input_key))
-        waiting = [(id,) for id, key in inputs if not (reuse and state.embedded and self._copy_vector(id, key))]
+        self._arrange_vectors(draft, inputs, reuse)
         self._drop_chunks([id for ids in held.values() for id in ids])
         self._db.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        self._db.executemany("INSERT INTO unembedded VALUES (?)", waiting)
         state.chunks += len(inputs)
+
+    def _arrange_vectors(self, draft: Draft, new: Sequence[_NewChunk], reuse: bool) -> None:
+        """Each new chunk is spared a vector, takes that of an equal chunk, or waits for its own."""
+        record, state = draft.record, self._state
+        says_nothing, age = is_name_only(record), record.indexed - _date(record)
+        waiting, spared = [], []
+        for id, position, input_key in new:
+            chunk = draft.chunks[position]
+            if says_nothing or not chunk.text:
+                spared.append((id, False))
+            elif not state.embed_data and worth.is_data(record, chunk, position):
+                spared.append((id, True))
+            elif not (reuse and state.embedded and self._copy_vector(id, input_key)):
+                waiting.append((id, worth.priority_of(position, age)))
+        self._db.executemany("INSERT INTO unembedded VALUES (?, ?)", waiting)
+        if spared:
+            self._db.executemany("INSERT INTO spared VALUES (?, ?)", spared)
+            state.spared += len(spared)
 
     def _copy_vector(self, chunk: int, input_key: int) -> bool:
         twin = "SELECT id, vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
@@ -128,6 +152,8 @@ class Rows:
         self._keywords.drop_chunks(ids)
         self._db.execute("DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(?))", bound)
         self._db.execute("DELETE FROM unembedded WHERE chunk IN (SELECT value FROM json_each(?))", bound)
+        self._db.execute("DELETE FROM spared WHERE chunk IN (SELECT value FROM json_each(?))", bound)
+        self._state.spared -= self._db.changes()
         self._db.execute("DELETE FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))", bound)
         self._state.embedded -= self._db.changes()
         self._state.chunks -= len(ids)
@@ -136,10 +162,29 @@ class Rows:
 
 def drop_vectors(snapshot: Snapshot) -> None:
     """Vectors of two models are never mixed, so a change of model begins with this."""
-    snapshot.db.execute("DELETE FROM vectors; DELETE FROM codebook; REPLACE INTO unembedded SELECT id FROM chunks")
+    _queue(snapshot, "vectors")
+    snapshot.db.execute("DELETE FROM vectors; DELETE FROM codebook")
     arrays.clear(snapshot.db, "codes", snapshot.state.stamp)
     state = snapshot.state
     state.fingerprint, state.embedded, state.trained_on, state.coded_since = "", 0, 0, 0
+
+
+def set_embed_data(snapshot: Snapshot, embed_data: bool) -> None:
+    """Turning it on queues the data that was spared. Turning it off concerns only what is indexed afterwards."""
+    snapshot.state.embed_data = embed_data
+    if embed_data:
+        _queue(snapshot, "(SELECT chunk FROM spared WHERE is_data)")
+        snapshot.db.execute("DELETE FROM spared WHERE is_data")
+        snapshot.state.spared -= snapshot.db.changes()
+
+
+def _queue(snapshot: Snapshot, table: str) -> None:
+    """Have the chunks that a table lists wait for vectors."""
+    listing = f"""SELECT chunk, position, date FROM {table}
+                  CROSS JOIN chunks ON chunks.id = chunk CROSS JOIN documents ON number = document"""
+    now = now_ms()
+    waiting = ((id, worth.priority_of(position, now - date)) for id, position, date in snapshot.db.execute(listing))
+    snapshot.db.executemany("INSERT INTO unembedded VALUES (?, ?)", waiting)
 
 
 def _date(record: DocumentRecord) -> int:

@@ -57,8 +57,12 @@ def _store_row(store: Any) -> tuple[object, ...]:
         remark = f"synced {age(store['synced_at'])}"
     else:
         remark = "shared" if store["shared"] else ""
+    remarks = [remark] if remark else []
+    if store["keyword_only"]:
+        remarks.append(f"{count(store['keyword_only'], 'chunk')} of data by keyword only")
     if store["unrecognised"]:
-        remark = ", ".join(filter(None, [remark, f"{store['unrecognised']:,} scans wait for OCR"]))
+        remarks.append(f"{count(store['unrecognised'], 'scan')} left for OCR")
+    remark = ", ".join(remarks)
     return store["name"], store["kind"], store["documents"], store["chunks"], embedded, size(store["bytes"]), remark
 
 
@@ -70,11 +74,16 @@ def configure_store(
     keep_all: KeepAll = False,
     keep_last: KeepLast = None,
     keep_within: KeepWithin = None,
+    embed_data: Annotated[
+        bool | None, Option("--embed-data/--no-embed-data", help="Whether to embed logs and other data whole (no).")
+    ] = None,
 ) -> None:
     """Change a store's model, or which versions its notes keep."""
     with kith.Node() as node:
-        store = node.configure_store(name, model=model, keep_all=keep_all, keep_last=keep_last, keep_within=keep_within)
-        if model and not no_embed:
+        store = node.configure_store(
+            name, model=model, keep_all=keep_all, keep_last=keep_last, keep_within=keep_within, embed_data=embed_data
+        )
+        if (model or embed_data) and not no_embed:
             for notice in node.index(stores=[name], progress=terminal.progress).notices:
                 terminal.say(notice)
             store = node.configure_store(name)
