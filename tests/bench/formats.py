@@ -1,124 +1,36 @@
-"""Each format's extraction beside the bare library's read of the same file; and very large files."""
+"""How fast each format is extracted, and in how much memory; and very large files."""
 
-import contextlib
-import email
-import email.policy
-import io
 import itertools
-import mailbox
 import shutil
 import sys
-from pathlib import Path
-
-import numpy as np
 
 from kith.ingest.extract import extract
 from tests.bench.measuring import KITH, milliseconds, run
 
-
-def bare_pdf(path):
-    import pymupdf
-
-    return [page.get_text() for page in pymupdf.open(path)]
-
-
-def bare_docx(path):
-    import docx
-
-    document = docx.Document(path)
-    return [each.text for each in document.paragraphs], [
-        cell.text for table in document.tables for row in table.rows for cell in row.cells
-    ]
-
-
-def bare_parts(path):
-    """No library is used for these, so the floor is to parse the parts and take their text."""
-    import zipfile
-
-    from lxml import etree
-
-    with zipfile.ZipFile(path) as archive:
-        return [
-            "".join(etree.fromstring(archive.read(name) or b"<a/>").itertext())
-            for name in archive.namelist()
-            if name.endswith(".xml")
-        ]
+# A name with a folder is one of the real files. The others are made from the corpus.
+SAMPLES = (
+    "pdf/docling-redp5110_sampled.pdf",
+    "long.docx",
+    "doc/tika-testWORD.doc",
+    "pptx/markitdown-test.pptx",
+    "ppt/tika-testPPT_various.ppt",
+    "odt/unstructured-fake.odt",
+    "rtf/tika-testRTFVarious.rtf",
+    "long.xlsx",
+    "long.xls",
+    "html/readability-wikipedia.html",
+    "epub/idpf-moby-dick.epub",
+    "feed/markitdown-test_rss.xml",
+    "msg/tika-testMSG.msg",
+    "long.mbox",
+    "long.csv",
+    "long.md",
+)
 
 
-def bare_sheets(path):
-    from python_calamine import CalamineWorkbook
-
-    book = CalamineWorkbook.from_path(path)
-    return [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names]
-
-
-def bare_html(path):
-    import lxml.html
-
-    return "".join(lxml.html.parse(path).getroot().itertext())
-
-
-def bare_epub(path):
-    import lxml.html
-    from ebooklib import ITEM_DOCUMENT, epub
-
-    return [
-        "".join(lxml.html.fromstring(item.content).itertext())
-        for item in epub.read_epub(path).get_items_of_type(ITEM_DOCUMENT)
-    ]
-
-
-def bare_feed(path):
-    import feedparser
-
-    return feedparser.parse(io.BytesIO(Path(path).read_bytes()))
-
-
-def bare_mail(file):
-    return email.message_from_binary_file(file, policy=email.policy.default).get_body(("plain", "html")).get_content()
-
-
-def bare_mailbox(path):
-    with contextlib.closing(mailbox.mbox(path)) as box:
-        return [bare_mail(box.get_file(key)) for key in box.iterkeys()]
-
-
-def bare_text(path):
-    return Path(path).read_text().splitlines()
-
-
-SAMPLES = {
-    "pdf/docling-redp5110_sampled.pdf": bare_pdf,
-    "long.docx": bare_docx,
-    "pptx/markitdown-test.pptx": bare_parts,
-    "odt/unstructured-fake.odt": bare_parts,
-    "long.xlsx": bare_sheets,
-    "long.xls": bare_sheets,
-    "html/readability-wikipedia.html": bare_html,
-    "epub/idpf-moby-dick.epub": bare_epub,
-    "feed/markitdown-test_rss.xml": bare_feed,
-    "eml/tika-testRFC822_quoted.eml": lambda path: bare_mail(io.BytesIO(Path(path).read_bytes())),
-    "long.mbox": bare_mailbox,
-    "long.csv": bare_text,
-    "txt/unstructured-norwich-city.txt": bare_text,
-    # These have no library's read to stand beside.
-    "long.md": None,
-    "rtf/tika-testRTFVarious.rtf": None,
-    "vtt/docling-webvtt_example_01.vtt": None,
-}
-
-
-def ours(path):
+def texts_of(path):
     with open(path, "rb") as file:
         return [each.text for each in extract(str(path), file)]
-
-
-def best_seconds(readers, path):
-    """Each reader's least time. They take turns, so that noise falls on all alike."""
-    rounds = []
-    while len(rounds) < 5 or np.sum(rounds) < 2000:
-        rounds.append([milliseconds(read, str(path)) for read in readers])
-    return np.min(rounds, axis=0) / 1000
 
 
 def make_samples(data, work, folder):
@@ -163,17 +75,14 @@ def make_samples(data, work, folder):
 def main(data, work):
     if not (made := work / "formats").exists():
         make_samples(data, work, made)
-    print("format     kith MB/s  bare MB/s  time ratio  kith MB  bare MB")
-    for name, bare in SAMPLES.items():
-        path = made / name if "/" not in name else data / "files" / name
-        size, seconds = path.stat().st_size / 1e6, best_seconds([ours, bare] if bare else [ours], path)
-        peaks = [run(sys.executable, "-m", __name__, name, path, side)[1] for side in ("ours", "bare")[: len(seconds)]]
-        beside = (
-            f"{size / seconds[1]:10.1f} {seconds[0] / seconds[1]:11.2f} {peaks[0]:8.0f} {peaks[1]:8.0f}"
-            if bare
-            else f"{peaks[0]:31.0f}"
+    print("format       MB/s  peak MB")
+    for name in SAMPLES:
+        path = data / "files" / name if "/" in name else made / name
+        seconds = min(milliseconds(texts_of, path) for _ in range(5)) / 1000
+        peak = run(sys.executable, "-m", __name__, path)[1]
+        print(
+            f"{name.partition('/')[0].removeprefix('long.'):8} {path.stat().st_size / 1e6 / seconds:8.1f} {peak:8.0f}"
         )
-        print(f"{name.partition('/')[0].removeprefix('long.'):8} {size / seconds[0]:11.1f} {beside}")
     for name in ("huge.mbox", "huge.pdf"):
         shutil.rmtree(work / "huge", ignore_errors=True)
         print(
@@ -184,4 +93,4 @@ def main(data, work):
 
 
 if __name__ == "__main__":
-    (ours if sys.argv[3] == "ours" else SAMPLES[sys.argv[1]])(sys.argv[2])
+    texts_of(sys.argv[1])

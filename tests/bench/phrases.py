@@ -1,18 +1,13 @@
-"""How many of the phrases that a reader sees in real files are extracted. Scans are left to the OCR benchmark.
-
-python -m tests.bench.phrases DATA
-"""
+"""How many of the phrases that a reader sees in real files are extracted. Scans are left to the OCR benchmark."""
 
 import json
-import sys
-from pathlib import Path
 
 from kith.ingest.extract import extract
 from kith.ingest.extract.result import Extracted
 
 
-def main(data):
-    folder, found, wanted, left_to_ocr = Path(data) / "files", 0, 0, 0
+def main(data, work):
+    folder, found, wanted, left_to_ocr = data / "files", 0, 0, 0
     for expected in map(json.loads, (folder / "expected.jsonl").read_text().splitlines()):
         with open(folder / expected["file"], "rb") as file:
             results = list(extract(expected["file"], file))
@@ -29,7 +24,3 @@ def main(data):
         found += len(expected["phrases"]) - len(missed)
         wanted += len(expected["phrases"])
     print(f"{found} of {wanted} phrases, {found / wanted:.1%} (target 98%); {left_to_ocr} more are in scans")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])

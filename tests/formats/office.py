@@ -1,6 +1,7 @@
 """Office and OpenDocument files with the XML that a test gives."""
 
 import io
+import struct
 
 import xlwt
 
@@ -78,6 +79,40 @@ def xls(rows, change=None):
         change(book, sheet)
     book.save(data)
     return data.getvalue()
+
+
+def xlsb(rows, hidden_rows=()):
+    """The hidden rows go on a second sheet, which is very hidden."""
+
+    def record(kind, body=b""):
+        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
+
+    def text(words):
+        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+    def sheet(rows):
+        data = record(129) + record(148, struct.pack("<4I", 0, len(rows), 0, 3)) + record(145)
+        for at, row in enumerate(rows):
+            data += record(0, struct.pack("<I13x", at))
+            data += b"".join(
+                record(6, struct.pack("<II", column, 0) + text(cell)) for column, cell in enumerate(row) if cell
+            )
+        return data + record(146)
+
+    listed = b"".join(
+        record(156, struct.pack("<II", 2 * at, at + 1) + text(f"r{at}") + text(f"S{at}")) for at in (0, 1)
+    )
+    return zipped(
+        {
+            "_rels/.rels": relations(("officeDocument", "xl/workbook.bin")),
+            "xl/workbook.bin": listed + record(144) + record(132),
+            "xl/_rels/workbook.bin.rels": relations(
+                ("worksheet", "worksheets/0.bin"), ("worksheet", "worksheets/1.bin")
+            ),
+            "xl/worksheets/0.bin": sheet(rows),
+            "xl/worksheets/1.bin": sheet(hidden_rows),
+        }
+    )
 
 
 def opendocument(body, styles=""):

@@ -39,6 +39,9 @@ GOOD = {
     [
         ("Maildir/cur/1772529300.M41P7.example.org:2,S", b"X-Odd: 1\n" + MAIL, "eml"),
         ("Maildir/new/1772529300.M41P7.host.pl", MAIL, "eml"),
+        ("1772529300.4711_1.mail.example.org", MAIL, "eml"),
+        ("new/1772529300.1.pdf", samples.pdf([[(72, 72, "the wheelbarrow")]]), "pdf"),
+        ("new/1772529300.notes.md", "the wheelbarrow", "md"),
         ("inbox/17", b"X-Odd: 1\n" + MAIL, "eml"),
         ("Inbox", b"From - Tue Mar 03 09:15:00 2026\r\n" + MAIL, "eml"),
         ("scan", samples.pdf([[(72, 72, "the wheelbarrow")]]), "pdf"),
@@ -111,6 +114,11 @@ def test_a_huge_file_is_refused_unread(name, tmp_path):
         file.truncate(formats.MOST_FILE_BYTES + 1)
         file.seek(0)
         assert [each.reason for each in dispatch.extract(name, file)] == ["too-large"]
+
+
+@pytest.mark.parametrize("name", ["a.doc", "a.xlsx", "a.ipynb", "a.zip"])
+def test_an_empty_file_is_not_called_damaged(name):
+    assert reasons(name, b"") == ["no-text"]
 
 
 def test_a_fault_in_kith_is_not_called_damage(monkeypatch):

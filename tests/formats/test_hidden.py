@@ -84,6 +84,7 @@ FILES = {
     ),
     "row and column.xlsx": office.xlsx({'name="A"': f'<cols><col min="2" max="2" hidden="1"/></cols><sheetData><row>{text_cell("A1", "visible")}{text_cell("B1", "secret")}</row><row hidden="1">{text_cell("A2", "secret")}</row></sheetData>'}),
     "empty format.xlsx": office.xlsx({'name="A"': SHOWN_SHEET, 'name="B"': SECRET_SHEET.replace("<c ", '<c s="1" ')}, [";;;"]),
+    "sheet.xlsb": office.xlsb([["visible"]], [["secret"]]),
     "sheet.xls": old_sheet(hide_old_sheet),
     "row.xls": old_sheet(lambda book, sheet: setattr(sheet.row(1), "hidden", True)),
     "column.xls": old_sheet(lambda book, sheet: setattr(sheet.col(1), "hidden", True)),

@@ -36,6 +36,7 @@ WRITERS = {
     "a.xlsx": as_xlsx,
     "from column D.xlsx": lambda rows: as_xlsx(rows, 3),
     "a.xls": office.xls,
+    "a.xlsb": office.xlsb,
     "a.ods": as_opendocument,
     "a.odt": as_opendocument,
     "a.html": as_html,

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from kith.ingest.extract.failures import skipped_for
-from kith.ingest.extract.formats import MAILBOX, PLAIN, UNSUPPORTED, Format, ending_of, format_of, needs_parser
+from kith.ingest.extract.formats import (
+    MAILBOX,
+    MOST_FILE_BYTES,
+    PLAIN,
+    UNSUPPORTED,
+    Format,
+    ending_of,
+    format_of,
+    needs_parser,
+)
 from kith.ingest.extract.result import MOST_INNER_BYTES, MOST_INNER_FILES, Extracted, Skipped, SkippedError
 
 __all__ = ["extract", "needs_parser"]
@@ -50,8 +59,7 @@ def _extract(name: str, file: BinaryIO, depth: int, allowance: _Allowance) -> It
         if depth > MOST_NESTING:
             raise SkippedError("too-large", f"it is nested more than {MOST_NESTING} deep")
         chosen, ending = _choose(name, file)
-        if chosen.most_bytes and file.seek(0, io.SEEK_END) > chosen.most_bytes:
-            raise SkippedError("too-large", f"it is larger than {chosen.most_bytes >> 20} MB")
+        _check_size(chosen, file.seek(0, io.SEEK_END))
         file.seek(0)
         module = importlib.import_module(f"{__name__}.{chosen.module}")
         if chosen.holds_files:
@@ -60,6 +68,13 @@ def _extract(name: str, file: BinaryIO, depth: int, allowance: _Allowance) -> It
             yield module.read(file, ending)
     except Exception as error:
         yield skipped_for(error)
+
+
+def _check_size(chosen: Format, size: int) -> None:
+    if chosen.most_bytes and size > chosen.most_bytes:
+        raise SkippedError("too-large", f"it is larger than {chosen.most_bytes >> 20} MB")
+    if not size and chosen.most_bytes == MOST_FILE_BYTES:  # an empty text file is a document like any other
+        raise SkippedError("no-text", "it is empty")
 
 
 def _choose(name: str, file: BinaryIO) -> tuple[Format, str]:

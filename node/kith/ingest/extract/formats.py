@@ -67,12 +67,13 @@ UNSUPPORTED = frozenset(
 
 _BY_ENDING = {ending: format for format in FORMATS for ending in format.endings.split()}
 # A Maildir names a message by its time, a unique part and a host, whose last label may look like any ending.
-_MAILDIR_MESSAGE = re.compile(r"(?:^|/)(?:cur|new)/\d{9,}[._][^/]+\.[^/]+$|(?:^|/)\d{9,}[._][^/]+[:;!]2,[A-Za-z]*$")
+_MAILDIR_MESSAGE = re.compile(r"(?:^|/)\d{9,10}(?:_\d+)?\.[A-Z]?\d[^/.]*\.[^/]+$")
 
 
 def ending_of(name: str) -> str:
+    """Empty where only the content can tell."""
     if _MAILDIR_MESSAGE.search(name):
-        return "eml"
+        return ""
     base = posixpath.basename(name).lower()
     return base if base == "mbox" else posixpath.splitext(base)[1][1:]
 

@@ -28,7 +28,9 @@ _MEDIA_TYPES = {
     "text/x-shellscript": ("sh", rb"#!"),
     "text/x-ruby": ("rb", rb"#!"),
 }
-_MAIL_HEADERS = frozenset(["from", "date", "message-id", "received", "mime-version", "content-type"])
+_MAIL_HEADERS = frozenset(
+    ["from", "date", "message-id", "received", "return-path", "delivered-to", "mime-version", "content-type"]
+)
 _ZIP_PARTS = {"xl/workbook.bin": "xlsb", "xl/": "xlsx", "word/": "docx", "ppt/": "pptx"}
 _ZIP_MEDIA_TYPES = {
     b"application/epub+zip": "epub",

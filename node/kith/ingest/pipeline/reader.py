@@ -16,7 +16,7 @@ from kith.ingest.extract.scans import viewing
 from kith.ingest.pipeline.pictures import Picture, Wanted, viewer_for
 
 SECONDS_FOR_A_FILE = 60.0
-SECONDS_FOR_A_MEGABYTE = 3.0
+SECONDS_FOR_A_MEGABYTE = 6.0  # a megabyte of a zipped workbook is some 200,000 cells
 MOST_MEMORY_BYTES = 3 << 30
 _FAULTS = {
     "crashed": "its parser crashed",
@@ -100,7 +100,7 @@ def _serve() -> None:
                 deque(_extract(job), maxlen=0)
         else:
             for found in _extract(job):
-                send(_Found(found, None) if isinstance(found, Extracted) else _Found(None, found))
+                send(_Found(document=found) if isinstance(found, Extracted) else _Found(skipped=found))
         send(_Found())
 
 

@@ -56,6 +56,7 @@ _COMPARISONS = {
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)  # a double has 309 digits at most, and a format 255 places
 
 
+@lru_cache(10_000)  # dates and prices recur, and formatting is most of what a sheet costs
 def shown(value: float | str, code: str, from_1904: bool = False) -> str:
     sections = sections_of(code)
     if isinstance(value, str):
