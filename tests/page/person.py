@@ -85,6 +85,11 @@ class Person:
         """Press a button of the dialog that is about to show it."""
         self.press(button, self.dialog.last)
 
+    def dismiss(self):
+        """Clear the notices, which may cover what is to be pressed next."""
+        expect(self.dialog).to_have_count(0)
+        self.notices.evaluate("all => all.querySelectorAll('[aria-label=Dismiss]').forEach((each) => each.click())")
+
     def write(self, label, text):
         box = self.page.get_by_label(label, exact=True).locator("visible=true").last
         if self.device == "phone":

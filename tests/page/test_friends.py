@@ -28,7 +28,7 @@ def make_ticket(person, store, name):
     person.write("With", name)
     person.answer("Review")
     person.answer("Create ticket")
-    return person.page.get_by_label(f"Ticket for {name}").input_value()
+    return person.page.get_by_role("textbox", name=f"Ticket for {name}").input_value()
 
 
 def join(person, ticket):
@@ -49,7 +49,7 @@ def test_sharing_is_reviewed_the_screen_follows_the_join_and_access_can_be_ended
     assert "default" not in [each.store for each in node.grants().stores]
     carol.inspect("review")
     carol.answer("Create ticket")
-    box = carol.page.get_by_label("Ticket for dora")
+    box = carol.page.get_by_role("textbox", name="Ticket for dora")
     ticket = box.input_value()
     carol.page.keyboard.type("xy")
     expect(box).to_have_value(ticket)
@@ -113,15 +113,15 @@ def test_a_store_is_joined_copied_and_left_and_a_friend_renamed_ranked_and_remov
     carol.pick("More for dot/bees", "Keep a copy here")
     expect(card(carol, "dot/bees")).to_contain_text("Copied here")
     expect(carol.notices).to_contain_text("up to date")
-    carol.press("Dismiss")
+    carol.dismiss()
     carol.pick("More for dot/bees", "Delete the copy…")
     carol.answer("Delete the copy")
     expect(card(carol, "dot/bees")).to_contain_text("Searched live")
-    carol.press("Dismiss")
+    carol.dismiss()
     carol.pick("More for dot/bees", "Leave…")
     carol.answer("Leave")
     expect(card(carol, "dot/bees")).to_have_count(0)
-    carol.press("Dismiss")
+    carol.dismiss()
     carol.go("Friends")
     carol.pick("More for dot", "Remove…")
     carol.answer("Remove")
@@ -153,3 +153,54 @@ def test_ones_own_name_is_set_in_the_page(carol, circle):
         assert circle.carol.node.id().name == "caroline"
     finally:
         circle.carol.node.init("carol")
+
+
+def test_a_spare_ticket_is_shown_again_and_taken_back_without_cutting_off_its_reader(carol, circle, dora):
+    node = circle.carol.node
+    circle.carol.introduce("default", dora)
+    carol.go("Friends")
+    spare = make_ticket(carol, "default", "dora")
+    carol.answer("Done")
+    carol.press("Show the ticket of dora for default")
+    expect(carol.page.get_by_role("textbox", name="Ticket for dora")).to_have_value(spare)
+    carol.answer("Show as a QR code")
+    expect(carol.page.get_by_role("img", name="QR code")).to_be_visible()
+    carol.inspect("qr")
+    carol.answer("Done")
+    carol.press("Take back the ticket of dora for default")
+    carol.answer("Take it back")
+    expect(carol.notices).to_contain_text("no longer works")
+    assert node.list_tickets().tickets == []
+    assert states(dora.node.search("x", stores=["carol/default"])) == {"carol/default": "ok"}
+
+
+def test_a_keeper_is_set_up_and_stopped_and_a_friends_store_is_kept(carol, circle, dora):
+    keepers = card(carol, "Keepers")
+    carol.go("Friends")
+    carol.press("Set up a keeper…")
+    carol.write("The keeper’s ticket", dora.node.keeper_invite("carol").ticket)
+    carol.tick("default")
+    carol.inspect("keeper")
+    carol.answer("Review")
+    expect(carol.dialog).to_contain_text("dora can read all that is or will be in default")
+    assert dora.node.keeper_list().kept == []
+    carol.answer("Send to the keeper")
+    expect(carol.notices).to_contain_text("dora now keeps default")
+    assert [each.store for each in dora.node.keeper_list().kept] == ["carol/default"]
+    carol.dismiss()
+
+    carol.press("Keep a friend’s stores…")
+    carol.write("Whose", "dora")
+    carol.answer("Create ticket")
+    ticket = carol.page.get_by_label("Keeper’s ticket for dora").input_value()
+    carol.answer("Done")
+    dora.node.keeper_add(ticket, ["bees"])
+    expect(keepers).to_contain_text("You keep dora/bees")
+    keepers.scroll_into_view_if_needed()
+    carol.inspect("keepers")
+    for stop in ("Stop keeping dora/bees", "Stop dora keeping default"):
+        carol.press(stop)
+        carol.answer("Stop")
+        carol.dismiss()
+    assert dora.node.keeper_list().kept == []
+    assert circle.carol.node.keeper_list().kept == []

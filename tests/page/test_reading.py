@@ -96,7 +96,7 @@ def test_a_citation_is_a_quotation_with_its_source_and_its_proof_is_a_second_cho
     carol.pick("More for Soil survey", "Copy citation")
     quoted = carol.clipboard()
     assert quoted.endswith("trench.”\n— The allotment society, Soil survey, page 2 (default:/journal/survey.pdf)")
-    carol.press("Dismiss")
+    carol.dismiss()
     carol.pick("More for Soil survey", "Copy with proof")
     assert str(circle.journal) not in carol.clipboard()
     assert circle.bob.node.verify(json.loads(carol.clipboard())).verified

@@ -5,6 +5,7 @@ import { Dialog, beSure } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { date } from "../lib/format.js";
 import { link } from "../lib/place.js";
+import { plain } from "../lib/words.js";
 import { ownName } from "./name.js";
 
 /** @param {Kith.JoinedStore} joined */
@@ -19,8 +20,10 @@ export async function join() {
   const name = await ownName(), dialog = new Dialog();
   const submit = async () => {
     await name.save();
-    const { stores } = await api("POST /join", { ticket: ticket.value });
-    dialog.step(stores.some((each) => each.state === "joined") ? "Joined" : "Waiting for your friend", stores.map(outcome));
+    const { stores, notices } = await api("POST /join", { ticket: ticket.value });
+    dialog.step(stores.some((each) => each.state === "joined") ? "Joined" : "Waiting for your friend", [
+      stores.map(outcome), notices.map((notice) => h("p.notice", {}, plain(notice), " You can refuse a keeper under Friends.")),
+    ]);
   };
   dialog.step("Join a friend’s store", [field("Their ticket", ticket), name.element], { label: "Join", submit });
 }

@@ -6,25 +6,26 @@ import { icon } from "../lib/icons.js";
 import { changed, live } from "../lib/live.js";
 import { graph } from "./graph.js";
 import { join, waitingJoin } from "./joining.js";
+import { keepersSection } from "./keepers.js";
 import { peerRow } from "./peer.js";
 import { readersCard } from "./readers.js";
 import { share } from "./sharing.js";
 
 async function load() {
-  const [grants, { peers }] = await Promise.all([api("GET /grants"), api("GET /peers")]);
-  return { grants, peers };
+  const [grants, { peers }, keepers] = await Promise.all([api("GET /grants"), api("GET /peers"), api("GET /keepers")]);
+  return { grants, peers, keepers };
 }
 
 /** @param {Awaited<ReturnType<typeof load>>} state @param {URLSearchParams} given */
-function draw({ grants: { stores, joining }, peers }, given) {
-  if (stores.length + joining.length + peers.length === 0) {
-    return h("p.vacant", {}, "You share nothing yet, and nobody shares with you. Share a store to get a ticket for a friend, or join with a ticket of theirs.");
-  }
+function draw({ grants: { stores, joining }, peers, keepers }, given) {
   return [
+    stores.length + joining.length + peers.length === 0
+      && h("p.vacant", {}, "You share nothing yet, and nobody shares with you. Share a store to get a ticket for a friend, or join with a ticket of theirs."),
     joining.map(waitingJoin),
     stores.length > 0 && h("figure.card.graph", { tabindex: 0, "aria-label": "Who shares with whom" }, graph(stores, given.get("store"))),
     peers.length > 0 && [h("h2.label", {}, "People"), h("ul.card.peers", {}, peers.map((peer) => peerRow(peer, peer.name === given.get("peer"))))],
     stores.length > 0 && [h("h2.label", {}, "Who can read what"), stores.map(readersCard)],
+    keepersSection(keepers),
   ];
 }
 

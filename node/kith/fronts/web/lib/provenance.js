@@ -4,6 +4,7 @@ import { link } from "./place.js";
 
 /** @param {Kith.Provenance} from */
 function served(from) {
+  if (from.keeper) return `from its keeper ${from.keeper.name}${from.synced_at ? `, as of ${age(from.synced_at)}` : ""}`;
   return from.synced_at ? `your copy, updated ${age(from.synced_at)}` : "live";
 }
 

@@ -2,7 +2,7 @@
 import { api, connection } from "../lib/api.js";
 import { meter, quiet } from "../lib/controls.js";
 import { h, redraw, region } from "../lib/dom.js";
-import { Offline } from "../lib/errors.js";
+import { ApiError, Offline } from "../lib/errors.js";
 import { inWords } from "../lib/format.js";
 import { changed } from "../lib/live.js";
 import { warn } from "../lib/notices.js";
@@ -12,8 +12,12 @@ import { report } from "./outcomes.js";
 const BUSY_MS = 400, IDLE_MS = 3000, OFFLINE_MS = 1000;
 
 /** @type {Record<string, string>} */
-const STAGES = { waiting: "Waiting to work on", reading: "Reading", embedding: "Learning the meaning of", copying: "Copying", recognising: "Reading the scans in" };
+const STAGES = {
+  waiting: "Waiting to work on", reading: "Reading", embedding: "Learning the meaning of", copying: "Copying", pushing: "Sending a keeper",
+  recognising: "Reading the scans in",
+};
 
+const unreported = new Set();
 let timer = 0, offline = false, drawn = "";
 
 /** The jobs whose end has still to be reported. They are kept across reloads. @returns {string[]} */
@@ -28,10 +32,21 @@ export async function follow(job) {
   lookAgainIn(0);
 }
 
+/** Wait for a job that is over in a moment, such as a dry run. @param {Kith.Job} job */
+export async function resultOf(job) {
+  unreported.add(job.id);
+  while (isActive(job)) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    job = await api("GET /jobs/{id}", { id: job.id });
+  }
+  if (job.error) throw new ApiError(job.error);
+  return job.result;
+}
+
 /** The daemon would go on with a cancelled job's work by itself, so its stores are paused too. @param {Kith.Job} job */
 async function stop(job) {
   const stores = job.stores.length ? job.stores : (await api("GET /stores")).stores.map((each) => each.name);
-  await api("POST /page/pause", { stores });
+  if (job.kind !== "keeper_add") await api("POST /page/pause", { stores });
   await api("DELETE /jobs/{id}", { id: job.id });
   lookAgainIn(0);
 }
@@ -57,7 +72,7 @@ function draw(active) {
 /** @param {string[]} ids those that were awaited before `jobs` was asked for @param {Kith.Job[]} jobs */
 async function reportEnded(ids, jobs) {
   const active = jobs.filter(isActive).map((job) => job.id), ended = ids.filter((id) => !active.includes(id));
-  const mine = ended.filter((id) => awaited().includes(id)); // another window may have been quicker
+  const mine = ended.filter((id) => awaited().includes(id) && !unreported.has(id)); // another window may have been quicker
   setAwaited([...awaited().filter((id) => !ended.includes(id)), ...active]);
   for (const id of mine) {
     if (jobs.some((job) => job.id === id)) report(await api("GET /jobs/{id}", { id }));

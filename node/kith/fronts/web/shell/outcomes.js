@@ -36,7 +36,9 @@ function reportCopying(copies) {
 /** @param {Kith.Job} job */
 export function report({ kind, state, error, result, stores }) {
   if (error) warn(`Work on ${inWords(stores) || "your stores"} failed. ${new ApiError(error).message}`);
+  else if (state === "cancelled" && kind === "keeper_add") tell("Stopped sending for now. To end the keeping, see Friends.");
   else if (state === "cancelled") tell("Stopped. What was read so far can be searched, and the rest waits until you resume it. ", seeStores());
+  else if (kind === "keeper_add") tell(`${/** @type {Kith.KeeperAdded} */ (result).keeper.name} now keeps ${inWords(stores)}.`);
   else if (kind === "mirror") reportCopying([/** @type {Kith.SyncReport} */ (result)]);
   else if (kind === "sync") reportCopying(/** @type {Kith.Synced} */ (result).stores);
   else reportIndexing(/** @type {Kith.IndexReport} */ (result));
