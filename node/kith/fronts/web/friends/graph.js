@@ -4,7 +4,7 @@ import { svg } from "../lib/dom.js";
 /** @typedef {{ name: string, column: number, x: number, y: number }} Person */
 /** @typedef {{ from: Person, to: Person, stores: Set<string>, granted: boolean }} Edge */
 
-const COLUMN = 200, ROW = 78, RADIUS = 19, MARGIN = 56;
+const COLUMN = matchMedia("(max-width: 760px)").matches ? 115 : 200, ROW = 78, RADIUS = 19, MARGIN = 44;
 
 const shortened = (/** @type {string} */ text, /** @type {number} */ most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
@@ -50,7 +50,7 @@ function arrow({ from, to, stores, granted }, chosenStore) {
     svg("title", {}, `${from.name} shares ${[...stores].join(", ")} with ${to.name}`),
     svg("path", { d: `M${start} ${from.y}C${middle} ${from.y} ${middle} ${to.y} ${end} ${to.y}` }),
     svg("path", { class: "tip", d: `M${end - 6} ${to.y - 4}l7 4l-7 4z` }),
-    svg("text", { x: middle, y: (from.y + to.y) / 2 - 7 }, shortened(label, 20)));
+    svg("text", { x: middle, y: (from.y + to.y) / 2 - 7 }, shortened(label, COLUMN / 10)));
 }
 
 /** @param {Person} person */

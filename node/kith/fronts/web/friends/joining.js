@@ -32,6 +32,6 @@ export async function join() {
 export function waitingJoin({ store, origin, lapses_at }) {
   const giveUp = () => beSure(`Stop waiting for ${store}?`, "You can paste the ticket again for as long as it lasts.", "Stop waiting", () => api("POST /leave", { store }));
   return h("section.card", { "data-key": store, "aria-label": store },
-    h("div.row", {}, h("h3", {}, named(store)), h("span.badge.warm", {}, "Waiting to join"), h("span.grow"), quiet("Stop waiting…", giveUp)),
-    h("p.faint", {}, `${origin} is offline. kith keeps trying until ${date(lapses_at)}.`));
+    h("div.row", {}, h("h3", {}, named(store)), h("span.badge.warm", {}, "Waiting to join")),
+    h("p.faint", {}, `${origin} is offline. kith keeps trying until ${date(lapses_at)}. `, quiet("Stop waiting…", giveUp)));
 }

@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { button, named } from "../lib/controls.js";
 import { beSure } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { count, date, facts, inWords } from "../lib/format.js";
+import { date, facts, inWords, times } from "../lib/format.js";
 import { tell, warn } from "../lib/notices.js";
 import { ticketActions } from "./tickets.js";
 
@@ -27,7 +27,7 @@ function revoke(store, { name, readers }) {
 function tree(store, readers, revocable) {
   const item = (/** @type {Kith.Reader} */ reader) => {
     const { name, state, mirror, originals, depth, expires_at: expires, ticket } = reader;
-    const rights = facts(mirror && "may keep a copy", originals && "may fetch the files", depth > 0 && `may pass it on ${count(depth, "time")}`, expires && `until ${date(expires)}`);
+    const rights = facts(mirror && "may keep a copy", originals && "may fetch the files", depth > 0 && `may pass it on ${times(depth)}`, expires && `until ${date(expires)}`);
     return h("li", {},
       h("div.row", {}, h("span.name", {}, named(name)),
         state !== "granted" && h("span.badge.warm", {}, state === "invited" ? "Ticket not used yet" : "Access has ended"), h("span.faint.grow", {}, rights),

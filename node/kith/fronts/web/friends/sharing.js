@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { checkbox, choice, field, named, option, textInput } from "../lib/controls.js";
 import { Dialog } from "../lib/dialogs.js";
 import { h, show } from "../lib/dom.js";
-import { commaList, count, date, inWords } from "../lib/format.js";
+import { commaList, count, date, inWords, times } from "../lib/format.js";
 import { plain } from "../lib/words.js";
 import { ownName } from "./name.js";
 import { ownBranch } from "./readers.js";
@@ -46,7 +46,7 @@ function exposure({ exposes: [{ store, documents, notes, sources }], depth, mirr
     h("p", {}, h("strong", {}, inWords(names)), " will be able to search and read everything in ", h("strong", {}, named(store)), ", now and later.", holds),
     sources.length > 0 && h("p", {}, `Its folders and files: ${inWords(sources)}.`),
     h("p", {}, expires ? `Access ends on ${date(expires)}.` : "Access lasts until you end it.",
-      mirror && " They may keep a copy, which you cannot take back.", depth > 0 && ` It may be passed on ${count(depth, "time")}.`),
+      mirror && " They may keep a copy, which you cannot take back.", depth > 0 && ` It may be passed on ${times(depth)}.`),
     notices.map((notice) => h("p.notice", {}, plain(notice))),
   ];
 }

@@ -5,6 +5,9 @@ const UNITS = /** @type {const} */ ([["day", 86400], ["hour", 3600], ["minute", 
 /** @param {number} number @param {string} thing */
 export const count = (number, thing) => `${number.toLocaleString()} ${thing}${number === 1 ? "" : "s"}`;
 
+/** @param {number} number */
+export const times = (number) => ["once", "twice"][number - 1] ?? `${number} times`;
+
 /** @param {string[]} names */
 export const inWords = (names) => new Intl.ListFormat("en-GB").format(names);
 
