@@ -18,12 +18,15 @@ CAPABILITIES = ("keep", "mirror", "read", "search")  # the groups of requests th
 MOST_FRAME_BYTES = 1 << 20
 MOST_STRANGER_FRAME_BYTES = 1 << 16
 MOST_HITS = 100
-MOST_CANDIDATES = 2 * MOST_HITS + 10
+MOST_CANDIDATES = 512
+MOST_PROVED = 1024
 NO_GRANT = bytes(32)  # in a page of changes that is pushed, or that an origin takes back
 MILLIONTHS = 1_000_000  # CBOR's floats have several encodings, so fractions travel as integers
 
 Fraction = Annotated[int, Meta(ge=-MILLIONTHS, le=MILLIONTHS)]
 Small = Annotated[int, Meta(ge=0, lt=2**32)]
+Fit = Annotated[int, Meta(ge=0, le=100)]
+Guessed = Annotated[tuple[Annotated[str, Meta(max_length=65)], ...], Meta(max_length=200)]
 Words = Annotated[tuple[str, ...], Meta(max_length=64)]
 Statements = Annotated[tuple[bytes, ...], Meta(max_length=256)]  # signed
 SharePaths = Annotated[tuple[SharePath, ...], Meta(max_length=MOST_OFFERS)]
@@ -88,6 +91,18 @@ class Ask(Message, frozen=True):
     filters: Filters
     limit: Annotated[int, Meta(ge=1, le=MOST_HITS)]
     vectors: Annotated[dict[str, bytes], Meta(max_length=4)]  # the query as int8, by model fingerprint
+    documents: bool = False  # only the best passage of each is wanted
+
+
+class Evidence(Struct, frozen=True, array_like=True):
+    """What marks a candidate as the one thing meant. A pair is for the last word whole, and for it unfinished."""
+
+    named: tuple[Fit, Fit]
+    in_row: tuple[bool, bool]
+    size: Small  # of its document, in chunks; 0 if the next three are empty
+    spread: Annotated[tuple[Small, ...], Meta(max_length=128)]  # each query term's count in the whole document
+    verbatim: Annotated[tuple[bool, ...], Meta(max_length=128)]  # whether the document has it letter for letter
+    witnesses: Annotated[tuple[Count, ...], Meta(max_length=9)]  # other chunks of the document, which bear those out
 
 
 class Candidate(Struct, frozen=True, array_like=True):
@@ -99,6 +114,7 @@ class Candidate(Struct, frozen=True, array_like=True):
     cosine: Fraction | None
     literals: Annotated[int, Meta(ge=0, le=128)]
     vector: Annotated[bytes, Meta(max_length=16_384)]  # int8; empty after the thirtieth, or if there is none
+    evidence: Evidence | None
 
 
 class Nominated(Message, frozen=True):
@@ -113,11 +129,14 @@ class Nominated(Message, frozen=True):
     holding: Annotated[tuple[Small, ...], Meta(max_length=128)]
     candidates: Annotated[tuple[Candidate, ...], Meta(max_length=MOST_CANDIDATES)]
     keepers: Count = 0  # the seq of the store's list of keepers, so that the asker can tell when to fetch it
+    guesses: Annotated[tuple[Guessed, ...], Meta(max_length=128)] = ()  # for each term, the words taken in its place
+    in_row: tuple[Small, Small] = (0, 0)  # how many documents have the query's words in a row
+    complete: tuple[Small, Small] = (0, 0)  # and how many have all of them
 
 
 class Prove(Message, frozen=True):
     store: Digest
-    chunks: Annotated[tuple[Count, ...], Meta(max_length=MOST_CANDIDATES)]
+    chunks: Annotated[tuple[Count, ...], Meta(max_length=MOST_PROVED)]
 
 
 class Proved(Message, frozen=True):

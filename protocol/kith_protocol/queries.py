@@ -26,7 +26,11 @@ from kith_protocol.terms import (
 )
 
 MOST_TERMS = 128
-FEWEST_LETTERS_GUESSED = 3
+MOST_GUESSES = 200  # for one term
+FEWEST_LETTERS_FOR_TWO_SLIPS = 9
+_FEWEST_LETTERS_GUESSED = 3
+_MOST_WORDS_GUESSED = 6
+_MOST_WORDS_BEFORE_A_KNOWN_START = 5
 _FEWEST_DIGITS_GUESSED = 4
 _WORDS_BESIDE_A_PHRASE = 5
 _LITERAL_QUERY_WORDS = 8  # in a longer question, the spelling of one word says little
@@ -134,8 +138,68 @@ def read_query(text: str) -> Query:
 
 def may_be_guessed(word: str) -> bool:
     if is_spelt(word):
-        return len(word) >= FEWEST_LETTERS_GUESSED
+        return len(word) >= _FEWEST_LETTERS_GUESSED
     return len(word) >= _FEWEST_DIGITS_GUESSED
+
+
+def places_to_guess(query: Query, lacking: Sequence[int]) -> list[int]:
+    """The terms that a store finds other words for, given the loose ones that it lacks."""
+    starred = [at for at, term in enumerate(query.terms) if term.starts and at != query.completion]
+    places = starred[:_MOST_WORDS_GUESSED] + list(lacking[-_MOST_WORDS_GUESSED:])
+    if query.completion is not None and (query.last in lacking or completes_known_word(query)):
+        places.append(query.completion)
+    return places
+
+
+def completes_known_word(query: Query) -> bool:
+    """Whether the last word may be unfinished though it is a word as it stands. In a long question it is not."""
+    return query.size <= _MOST_WORDS_BEFORE_A_KNOWN_START
+
+
+def is_slip_of(typed: str, word: str) -> bool:
+    """Whether a letter is wrong, missing, extra or swapped with the next; or two are, in a long word."""
+    from rapidfuzz.distance import OSA
+
+    most = 2 if len(typed) >= FEWEST_LETTERS_FOR_TWO_SLIPS else 1
+    return OSA.distance(typed, word, score_cutoff=most) <= most
+
+
+def may_stand_for(term: Term, guess: str) -> bool:
+    """Whether a store may take these words in a term's place."""
+    if not all(word.isalnum() or (word and is_spelt(word)) for word in guess.split(" ")):
+        return False
+    if term.starts:
+        return guess.startswith(term.starts) and " " not in guess
+    if not term.loose:
+        return False
+    return is_slip_of(term.text, guess) if is_spelt(term.text) else guess.startswith(term.text)
+
+
+def row_choices(query: Query, guesses: Guesses, *, unfinished: bool) -> list[tuple[Phrase, ...]]:
+    """For each place in the query's row, the words that may fill it."""
+    choices = []
+    for at, slot in enumerate(query.row):
+        forms, term = slot.forms, slot.term
+        if unfinished and at == len(query.row) - 1:
+            forms, term = (), query.completion
+        guessed = () if term is None else tuple(tuple(guess.split()) for guess in guesses[term])
+        choices.append(guessed if guessed and term is not None and query.terms[term].loose else forms + guessed)
+    return choices
+
+
+def has_verbatim(term: Term, guessed: Sequence[str], lowered: bytes) -> bool:
+    """Whether a text, its ASCII letters lowered, has a term's word itself and not only another inflection of it."""
+    spellings = term.starts or guessed or [form[0] for form in term.forms if len(form) == 1]
+    if not all(map(str.isascii, spellings)):
+        lowered = lowered.decode(errors="replace").lower().encode()
+    for spelling in map(str.encode, spellings):
+        at = -1
+        while (at := lowered.find(spelling, at + 1)) >= 0:
+            after = b"" if term.starts else lowered[at + len(spelling) : at + len(spelling) + 1]
+            goes_on = after.isalnum() or b"\xc3" <= after < b"\xe2"  # such bytes begin the letters of other alphabets
+            if not goes_on and not lowered[max(at - 1, 0) : at].isalnum():
+                return True
+    return False
 
 
 def holds_phrases(query: Query, text: bytes) -> bool:

@@ -8,11 +8,12 @@ from kith.ingest.pipeline.chunking import cut_chunks
 from kith.notes.unified_diff import apply_diff
 from kith.peers.transport.framing import agree, framed, proposal, read_frame
 from kith.search.excerpt import excerpt
-from kith.search.query import count_literals, holds_phrases, parse_query
+from kith.search.query import parse_query
 from kith_protocol import messages
 from kith_protocol.codec import from_base64, to_base64
 from kith_protocol.errors import InvalidError
 from kith_protocol.proofs import verified_proof
+from kith_protocol.queries import count_literals, holds_phrases
 from kith_protocol.terms import analyser_for
 from kith_protocol.tickets import read_ticket
 from tests.protocol import examples
@@ -57,15 +58,13 @@ def proofs(data):
 def queries(data):
     with contextlib.suppress(KithError):
         query, text = parse_query(data.decode(errors="surrogateescape")), data.decode(errors="replace")
-        terms = [
-            analyser_for("english").stem(word)
-            for term in (*query.terms, *query.required, *query.excluded)
-            for word in term
-        ]
+        groups = (*(term.forms for term in query.terms), *query.required, query.excluded)
+        words = [word for phrases in groups for phrase in phrases for word in phrase]
+        terms = analyser_for("english").stems(words)
         assert all(term and '"' not in term and " " not in term for term in terms)
         holds_phrases(query, text.encode())
         count_literals(query, text)
-        excerpt(query, analyser_for("english"), text, 1)
+        excerpt(words, analyser_for("english"), text, 1)
 
 
 def notes(data):

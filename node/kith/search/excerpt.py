@@ -2,24 +2,24 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
-from kith.search.query import Query
 from kith.search.results import Line
-from kith_protocol.terms import Analyser, analyser_for
+from kith_protocol.terms import IMPLIED, Analyser, analyser_for, is_spelt
 
 MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
 
-_WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
+_WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?|[^\w\0-\u22ff])")
 _FRONTMATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n.*?\n\1", re.DOTALL)
 _PIECE = re.compile(
     rf"\S.{{40,{_PIECE_CHARACTERS}}}?(?:[.!?](?= )|[。！？])|\S.{{0,{_PIECE_CHARACTERS}}}(?!\S)|\S{{1,80}}"
 )
 
 
-def excerpt(query: Query, analyser: Analyser, text: str, first_line: int) -> tuple[Line, ...]:
-    wanted = {analyser.stem(word) for term in query.terms for word in term}
+def excerpt(words: Iterable[str], analyser: Analyser, text: str, first_line: int) -> tuple[Line, ...]:
+    wanted = {stem + mark for stem in analyser.stems(words) for mark in ("", IMPLIED)}
     pieces = [
         (number, line, piece.span())
         for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), first_line)
@@ -70,11 +70,16 @@ def _matches(text: str, wanted: set[str], analyser: Analyser) -> list[tuple[int,
         terms = _terms(analyser.language, word)
         if wanted.isdisjoint(terms):
             continue
-        unspaced = len(terms) >= 3 and not word.isascii()  # then only the pairs of characters that match are marked
+        # In a script without spaces, only the pairs of characters that match are marked.
+        unspaced = len(terms) >= 3 and not is_spelt(word) and not word.isascii()
         for part in [term for term in terms if term in wanted and len(term) == 2] if unspaced else [word]:
             at = -1
             while (at := text.find(part, at + 1)) >= 0:
-                if unspaced or not (text[at - 1 : at].isalnum() or text[at + len(part) : at + len(part) + 1].isalnum()):
+                if (
+                    unspaced
+                    or not part[0].isalnum()
+                    or not (text[at - 1 : at].isalnum() or text[at + len(part) : at + len(part) + 1].isalnum())
+                ):
                     spans.append((at, at + len(part)))
     return sorted(spans)
 

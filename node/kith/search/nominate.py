@@ -1,37 +1,40 @@
 """One store's answer to a question: its best candidates, with what the ranker needs to score them."""
 
-import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from kith.search.query import Phrase, Question, count_literals, holds_phrases
-from kith.search.rank import (
-    FEEDBACK_CANDIDATES,
-    REPEAT,
-    Floats,
-    Nomination,
-    Scale,
-    Statistics,
-    fuse,
-    meaning_of,
-    repeats_of,
-    saturation,
-)
+from kith.search.evidence import Findings, Gatherer
+from kith.search.matching import Matches, match_terms
+from kith.search.nomination import Floats, Nomination, Scale, Statistics
+from kith.search.query import Question
+from kith.search.scoring import EMPTY_TEXT, FEEDBACK_CANDIDATES, fuse, meaning_of, repeat_share, repeats_of, saturation
 from kith.store.content import chunks as chunk_rows
 from kith.store.keyword_index import postings
 from kith.store.keyword_index.columns import Columns, Mask, columns, passing
 from kith.store.keyword_index.postings import Ids, Postings
-from kith.store.store import Snapshot
+from kith.store.store import Snapshot, State
 from kith.store.vector_index import vectors
 from kith.store.vector_index.neighbours import neighbours
-from kith_protocol.terms import analyser_for, words
+from kith_protocol.queries import Query, count_literals, holds_phrases
+from kith_protocol.terms import words
 
+_MOST_COPIES = 4  # of one passage, so that copies do not crowd out the other candidates
+_TYPED_NOMINEES = 10
 _SPREAD_ROUNDS = 4
 _MOST_SPELLINGS_CHECKED = 120
 _MOST_TEXTS_CHECKED = 2000
+
+
+Scores = NDArray[np.float32]  # BM25, by chunk id
+
+
+class _Scored(NamedTuple):
+    postings: Postings
+    holding: int  # how many of those chunks still exist
 
 
 class Probe(Struct, frozen=True):
@@ -69,117 +72,159 @@ class KeywordLeg(Struct, frozen=True):
     depth: Depth
     columns: Columns
     allowed: Mask | None
-    lists: list[Postings]
+    matches: Matches
+    findings: Findings
     statistics: Statistics
-    scores: NDArray[np.float32]  # BM25, by chunk id
+    scores: Scores
+    typed_scores: Scores | None  # without the store's guesses, if it made any: another store may have the typed word
     best: Ids
 
 
 def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> KeywordLeg:
-    held, state = columns(snapshot), snapshot.state
+    held, state, query = columns(snapshot), snapshot.state, question.query
     allowed = _allowed(snapshot, question, held)
-    lists = _postings(snapshot, question.query.terms)
-    scores, holding = _bm25(lists, held, state.chunks, max(state.length / max(state.chunks, 1), 1))
+    matches = match_terms(snapshot, question, held)
+    holding = [_count_held(ids, held, state.chunks == state.next_chunk) for ids, _ in matches.lists]
+    typed, guessed = _scored_lists(query, matches, holding)
+    scores = typed_scores = _bm25(typed, held, state)
+    if guessed:
+        scores = typed_scores + _bm25(guessed, held, state)
+    findings = Gatherer(snapshot, question, held, allowed, matches, holding, scores).gather()
+    if query.required and findings.candidates:
+        ids = sorted(findings.candidates)
+        texts = chunk_rows.texts(snapshot, ids)
+        findings.candidates = {id for id, text in zip(ids, texts, strict=True) if holds_phrases(query, text)}
     best = np.empty(0, np.intp)
     if question.mode != "semantic":
-        matched = scores > 0
-        ids = (matched if allowed is None else matched & allowed).nonzero()[0]
-        best = _best(snapshot, question, ids, scores.take(ids), held, depth.keyword)
-    statistics = Statistics(state.chunks, state.length, np.array(holding, np.intp))
-    return KeywordLeg(snapshot, question, depth, held, allowed, lists, statistics, scores, best)
+        best = _best_by_keyword(snapshot, question, scores, allowed, depth.keyword)
+        if guessed and typed:
+            best = np.union1d(best, _best_by_keyword(snapshot, question, typed_scores, allowed, depth.nominees))
+    in_row, complete = findings.documents_in_row, findings.documents_complete
+    statistics = Statistics(
+        state.chunks, state.length, np.array(holding, np.intp), (in_row[0], in_row[1]), (complete[0], complete[1])
+    )
+    return KeywordLeg(
+        snapshot, question, depth, held, allowed, matches, findings, statistics, scores,
+        typed_scores if guessed else None, best,
+    )  # fmt: skip
 
 
-def _bm25(lists: list[Postings], held: Columns, chunks: int, average: float) -> tuple[NDArray[np.float32], list[int]]:
-    """Each chunk's score, and how many chunks hold each term. All terms go through NumPy together."""
-    scores, holding, at = np.zeros(len(held.length), np.float32), [], 0
+def _count_held(ids: Ids, held: Columns, none_deleted: bool) -> int:
+    return len(ids) if none_deleted else int(np.count_nonzero(held.document.take(ids)))
+
+
+def _scored_lists(query: Query, matches: Matches, holding: list[int]) -> tuple[list[_Scored], list[_Scored]]:
+    """The lists that BM25 scores: those of the words that were typed, and those of the words that were guessed."""
+    typed, guessed = [], []
+    for at, term in enumerate(query.terms):
+        scored = _Scored(matches.lists[at], holding[at])
+        if at == query.completion:
+            continue
+        if not term.loose or (holding[at] and not matches.guessed[at]):
+            typed.append(scored)
+        elif at == query.last and query.completion is not None:
+            either = postings.merged([matches.lists[at], matches.lists[query.completion]])
+            guessed.append(_Scored(either, holding[at] + holding[query.completion]))
+        else:
+            guessed.append(scored)
+    return [each for each in typed if each.holding], [each for each in guessed if each.holding]
+
+
+def _bm25(lists: list[_Scored], held: Columns, state: State) -> Scores:
+    """All terms go through NumPy together."""
+    scores, at = np.zeros(len(held.length), np.float32), 0
     if lists:
-        ids = np.concatenate([holders for holders, _ in lists])
-        weights = saturation(
-            np.concatenate([counts for _, counts in lists], dtype=np.float32), held.length.take(ids), average
-        )
-        for holders, _ in lists:
-            own, at = weights[at : at + len(holders)], at + len(holders)
-            holding.append(int(np.count_nonzero(own)))
-            own *= math.log((chunks + 1) / (holding[-1] + 0.5))  # `rarity`, for one number
+        ids = np.concatenate([each.postings[0] for each in lists])
+        counts = np.concatenate([each.postings[1] for each in lists], dtype=np.float32)
+        weights = saturation(counts, held.length.take(ids), max(state.length / max(state.chunks, 1), 1))
+        for (holders, _), holding in lists:
+            rarity = math.log((state.chunks + 1) / (min(holding, state.chunks) + 0.5))  # `scoring.rarity`, for one
+            weights[at : at + len(holders)] *= rarity
+            at += len(holders)
         np.add.at(scores, ids, weights)
-    return scores, holding
+    return scores
+
+
+def _best_by_keyword(snapshot: Snapshot, question: Question, scores: Scores, allowed: Mask | None, wanted: int) -> Ids:
+    matched = scores > 0
+    ids = (matched if allowed is None else matched & allowed).nonzero()[0]
+    return _best(snapshot, question, ids, scores.take(ids), columns(snapshot), wanted)
 
 
 def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     snapshot, question, held = leg.snapshot, leg.question, leg.columns
     heard = probe and (question.mode == "semantic" or (question.mode == "hybrid" and probe.scale.weight))
     probe = probe if heard and snapshot.state.embedded else None
-    ids = np.array(sorted({*leg.best.tolist(), *(_near(leg, probe).tolist() if probe else ())}), np.intp)
+    near = _near(leg, probe).tolist() if probe else ()
+    ids = np.array(sorted({*leg.best.tolist(), *near, *leg.findings.candidates}), np.intp)
     cosines = vectors.cosines(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
     literals = _literals(leg, ids)
     if len(ids) > leg.depth.unsorted:
         rows = _nominees(leg, ids, cosines, literals, probe.scale if probe else Scale(0, 1, 0))
         ids, cosines, literals = ids.take(rows), cosines.take(rows), literals.take(rows)
 
-    listed = ids.tolist()
-    frequencies = np.zeros((len(leg.lists), len(ids)), np.uint8)
-    for own, (holders, counts) in zip(frequencies, leg.lists, strict=True):
+    listed, numbers = ids.tolist(), held.document.take(ids)
+    frequencies = np.zeros((len(leg.matches.lists), len(ids)), np.uint8)
+    for own, (holders, counts) in zip(frequencies, leg.matches.lists, strict=True):
         if len(holders):
             at = holders.searchsorted(ids)
             np.multiply(counts.take(at, mode="clip"), holders.take(at, mode="clip") == ids, out=own)
     return Nomination(
         leg.statistics,
         probe.scale if probe else None,
+        leg.matches.guesses,
         ids,
-        held.document.take(ids),
+        numbers,
         held.text_key.take(ids),
         held.length.take(ids).astype(np.intp),
         frequencies.T.astype(np.intp),
         cosines,
         literals,
+        leg.findings.of(ids, numbers, len(frequencies)),
         snapshot.state.fingerprint,
         lambda row: chunk_rows.vector_of(snapshot, listed[row]) if probe and row < len(listed) else b"",
     )
 
 
 def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: Scale) -> Ids:
-    """The rows of the candidates that rank best within this store."""
-    keyword = leg.scores.take(ids).astype(np.float64)
-    best = int(keyword.argmax())
+    """The rows of the candidates that rank best within this store, then of those that have evidence."""
     meaning = meaning_of(cosines, scale.unrelated, scale.related)
-    fused = fuse(leg.question, keyword / max(keyword[best], 1e-9), meaning, scale.weight, literals)
-    order = (-fused).argsort(kind="stable")
-    spread = fused.take(order) * REPEAT ** repeats_of(leg.columns.document.take(ids.take(order)))
-    rows = order.take((-spread).argsort(kind="stable")[: leg.depth.nominees])
-    if best not in rows.tolist():
-        rows[-1] = best  # every other keyword score is measured against this one
-    return rows
+
+    def leading(scores: Scores, wanted: int) -> list[int]:
+        keyword = scores.take(ids).astype(np.float64)
+        best = int(keyword.argmax())  # every other keyword score is measured against this one
+        fused = fuse(leg.question, keyword / max(keyword[best], 1e-9), meaning, scale.weight, literals)
+        order = (-fused).argsort(kind="stable")
+        ordered = ids.take(order)
+        spread = fused.take(order) * repeat_share(leg.question) ** repeats_of(leg.columns.document.take(ordered))
+        copies = repeats_of(_copy_keys(leg.columns, ordered))
+        order, copies = (each.take((-spread).argsort(kind="stable")) for each in (order, copies))
+        kept = (np.cumsum(copies == 0) <= wanted) & (copies < _MOST_COPIES)
+        return [*order[kept][: 2 * wanted].tolist(), best]
+
+    rows = leading(leg.scores, leg.depth.nominees)
+    if leg.typed_scores is not None:
+        rows += leading(leg.typed_scores, _TYPED_NOMINEES)
+    rows += ids.searchsorted(sorted(leg.findings.candidates)).tolist()
+    return np.array(list(dict.fromkeys(rows)), np.intp)
 
 
-@functools.lru_cache(maxsize=16)
-def _stems(language: str, phrases: tuple[Phrase, ...]) -> tuple[Phrase, ...]:
-    """Made once for all the stores of a search."""
-    return tuple(tuple(map(analyser_for(language).stem, phrase)) for phrase in phrases)
+def _copy_keys(held: Columns, ids: Ids) -> Ids:
+    """Equal for chunks that are copies of each other."""
+    keys = held.text_key.take(ids)
+    return np.where(keys == EMPTY_TEXT, ids, keys)
 
 
 def _allowed(snapshot: Snapshot, question: Question, held: Columns) -> Mask | None:
-    allowed = passing(snapshot, question.filters)
-    for phrase in _stems(snapshot.state.language, question.query.required):
+    allowed, stems = passing(snapshot, question.filters), snapshot.analyser.stems
+    for phrases in question.query.required:
         holders = np.zeros(len(held.length), np.bool_)
-        holders[postings.holding(snapshot, phrase)] = True
+        holders[postings.holding(snapshot, list(map(stems, phrases)))] = True
         allowed = holders if allowed is None else holders & allowed
-    for phrase in _stems(snapshot.state.language, question.query.excluded):
+    if question.query.excluded:
         allowed = held.document > 0 if allowed is None else allowed.copy()
-        allowed[postings.holding(snapshot, phrase)] = False
+        allowed[postings.holding(snapshot, list(map(stems, question.query.excluded)))] = False
     return allowed
-
-
-def _postings(snapshot: Snapshot, terms: tuple[Phrase, ...]) -> list[Postings]:
-    stems = _stems(snapshot.state.language, terms)
-    single = postings.postings(snapshot, list({term[0] for term in stems if len(term) == 1}))
-    lists = []
-    for term in stems:
-        if len(term) == 1:
-            lists.append(single[term[0]])
-        else:
-            holders = postings.holding(snapshot, term)
-            lists.append((holders, np.ones(len(holders), np.uint8)))
-    return lists
 
 
 def _near(leg: KeywordLeg, probe: Probe) -> Ids:
@@ -195,7 +240,7 @@ def _near(leg: KeywordLeg, probe: Probe) -> Ids:
 def _best(
     snapshot: Snapshot, question: Question, ids: Ids, scores: NDArray[np.number], held: Columns, wanted: int
 ) -> Ids:
-    """The best chunks; and if those come from too few documents to fill a page, the best of the other documents."""
+    """The best chunks; and if those come from too few documents or texts to fill a page, the best of the others."""
     if question.query.required:
         ids, scores = _word_for_word(snapshot, question, ids, scores, held, wanted)
     found = []
@@ -205,11 +250,11 @@ def _best(
             found.append(ids)
             break
         found.append(ids.take(_highest(scores, wanted)))
-        taken = set(held.document.take(found[-1]).tolist())
-        documents += len(taken)
+        taken, texts = set(held.document.take(found[-1]).tolist()), set(_copy_keys(held, found[-1]).tolist())
+        documents += min(len(taken), len(texts))
         if documents >= question.limit:
             break
-        others = ~np.isin(held.document.take(ids), list(taken))
+        others = ~np.isin(held.document.take(ids), list(taken)) & ~np.isin(held.text_key.take(ids), list(texts))
         ids, scores = ids[others], scores[others]
     return np.concatenate(found)
 
@@ -237,10 +282,11 @@ def _word_for_word(
 
 
 def _literals(leg: KeywordLeg, ids: Ids) -> Ids:
-    """Only a chunk that has a literal's words in a row can spell it, so no other's text is read."""
+    """How many literals each chunk spells. Only one that has a literal's words in a row can, so no other is read."""
     counts, query = np.zeros(len(ids), np.intp), leg.question.query
     if query.literals and len(leg.best):
-        lists, likely = dict(zip(query.terms, leg.lists, strict=True)), np.zeros(len(leg.best), np.bool_)
+        lists = {term.forms[0]: found for term, found in zip(query.terms, leg.matches.lists, strict=True) if term.forms}
+        likely = np.zeros(len(leg.best), np.bool_)
         for literal in query.literals:
             holders, _ = lists.get(tuple(words(literal.encode())), (np.sort(leg.best), None))
             if len(holders):

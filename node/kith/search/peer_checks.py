@@ -1,6 +1,5 @@
 """Keeps a peer that inflates its numbers from taking the whole page."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -10,12 +9,12 @@ from msgspec import structs
 from kith.models.card import Embedder
 from kith.search.citations import Hit
 from kith.search.nominate import Probe
-from kith.search.query import Question, count_literals, holds_phrases
-from kith.search.rank import Entry, Nomination, Ranked, rank
+from kith.search.nomination import Entry
+from kith.search.query import Question
+from kith.search.rank import Ranked, rank
 from kith.search.respondent import Respondent
-from kith.store.content.draft import embedding_input, key_of
+from kith.store.content.draft import embedding_input
 from kith.store.vector_index.codebook import unit
-from kith_protocol.terms import analyser_for
 
 _OTHERS_SHARE = 0.3
 _COSINE_TOLERANCE = 0.03  # int8, and another processor's rounding
@@ -27,24 +26,8 @@ class PeerRespondent(Respondent, Protocol):
     def reject(self, why: str) -> None: ...
 
 
-def claims_hold(question: Question, language: str, nomination: Nomination, row: int, hit: Hit) -> bool:
-    """Whether the verified text bears out the counts that ranked it."""
-    analyser, query = analyser_for(language), question.query
-    terms, length, _ = analyser.analyse_chunk(hit.document, hit.chunk, hit.passage.chunk.index)
-    counts, spaced = Counter(terms.split()), f" {terms} "
-    for term, claimed in zip(query.terms, nomination.frequencies[row].tolist(), strict=True):
-        stems = " ".join(map(analyser.stem, term))
-        if claimed > (counts[stems] if len(term) == 1 else f" {stems} " in spaced):
-            return False
-    return bool(
-        nomination.lengths[row] >= length
-        and nomination.text_keys[row] == key_of(hit.chunk.text)
-        and (not nomination.literals[row] or nomination.literals[row] <= count_literals(query, hit.chunk.text.decode()))
-        and (not query.required or holds_phrases(query, hit.chunk.text))
-    )
-
-
 def cosine_holds(model: tuple[Embedder, Probe], claimed: float, hit: Hit) -> bool:
+    """Whether embedding the proved text gives the cosine that was claimed for it."""
     embedder, probe = model
     vector = embedder.embed_passages([embedding_input(hit.document.title, hit.chunk)])[0]
     return not claimed > float(vector @ unit(np.frombuffer(probe.vector, np.int8))) + _COSINE_TOLERANCE
@@ -75,7 +58,7 @@ def fair_ranking(
     ]
     ranking_without = rank(question, doubted, sum(len(entry.nomination.chunks) for entry in entries))
     others = [ranked for ranked in ranking_without if origins[ranked.entry] != holder]
-    room = max(int(len(page) * _OTHERS_SHARE), len(page) > 1)
+    room = max(int(len(page) * _OTHERS_SHARE), min(len(page) - 1, 1))
     if sum(origins[ranked.entry] != holder for ranked in ranking_without[: len(page)]) > room:
         return ranking_without[:size]  # its statistics alone had won it the page
     if all(checkable[ranked.entry] or ranked.meaning is None for ranked in page):

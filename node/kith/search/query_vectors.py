@@ -11,8 +11,8 @@ from kith.models.language_fit import familiarity
 from kith.models.loading import load_embedder
 from kith.models.names import NO_MODEL, is_ready
 from kith.search.nominate import Probe
+from kith.search.nomination import Scale
 from kith.search.query import Question
-from kith.search.rank import Scale
 from kith.store.store import State
 from kith.store.vector_index.vectors import quantise
 
@@ -47,7 +47,7 @@ class Probes:
         if self._question.mode == "keyword" or state.chunks == state.spared:
             return None, ""
         if state.model == NO_MODEL:
-            return None, "it has no model, so only keywords are matched" * (self._question.mode == "semantic")
+            return None, "it has no model, so only keywords are matched" if self._question.mode == "semantic" else ""
         if not state.embedded:
             cause = "nothing is embedded yet" if is_ready(state.model) else f"the model {state.model} is not downloaded"
             return None, f"{cause}, so only keywords are matched. Run `kith index`"
@@ -62,6 +62,13 @@ class Probes:
     def by_fingerprint(self) -> dict[str, tuple[Embedder, Probe]]:
         ready = (started.result() for started in self._started.values() if not started.exception())
         return {embedder.card.fingerprint: (embedder, probe) for embedder, probe in ready}
+
+    def tokens_in(self, word: str) -> int:
+        """How many tokens a model on this machine cuts a word into, or 0 if the search uses none."""
+        for embedder, _ in self.by_fingerprint().values():
+            if encoder := getattr(embedder, "encoder", None):  # an endpoint has none
+                return len(encoder.tokenize(f"a {word}", special=False)) - 1  # a word is cut as it is after a space
+        return 0
 
     def _embed(self, model: str) -> tuple[Embedder, Probe]:
         embedder = load_embedder(model, self._providers)

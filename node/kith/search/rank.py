@@ -1,141 +1,98 @@
 """The one ranker. Local stores, mirrors and peers each nominate candidates, and `rank` merges them as one index would.
 
-A score is the weighted mean of two parts that each run from about 0 to 1: the cosine, placed between what the model
-gives an unrelated and a relevant passage; and BM25, as a share of the best candidate's. The top twenty
-are then nudged by how much each is like the very best of them.
+A candidate is scored from the stores' pooled counts (`pooling`, `scoring`). The top twenty are nudged by how much each
+is like the very best of them. Then the evidence that it is the one thing meant is added (`weighing`).
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, structs
-from numpy.typing import NDArray
 
-from kith.search.query import Query, Question
+from kith.search.nomination import Entry, Floats, Nomination, Scale
+from kith.search.pooling import pool
+from kith.search.query import Question
+from kith.search.scoring import (
+    EMPTY_TEXT,
+    FEEDBACK_CANDIDATES,
+    KEYWORD_WEIGHT,
+    REPEAT,
+    fuse,
+    meaning_of,
+    rarity,
+    saturation,
+)
+from kith.search.weighing import weigh
 from kith.store.vector_index.codebook import unit
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer]
-
-K1, B = 1.2, 0.75
-KEYWORD_WEIGHT = 1.0  # beside 1 for a model that knows the query's language
-LITERAL_BONUS = 1.0  # enough to come first, when the literal is the whole query
-REPEAT = 0.8  # each further passage of a document keeps this share of its score
-FEEDBACK_CANDIDATES = 20
 _FEEDBACK_GAIN, _FEEDBACK_SPREAD, _MOST_FEEDBACK = 0.8, 0.1, 0.2
-_UNEMBEDDED = 0.9  # the meaning credited to a chunk with no vector yet, for each unit of its keyword score
-_WEAK_COVERAGE, _WEAK_MEANING = 0.5, 0.75
+_WEAK_COVERAGE, _WEAK_MEANING, _WEAK_EVIDENCE = 0.5, 0.75, 0.5
+_LETTERS_IN_A_TOKEN = 2.6  # fewer than in nearly any real word
 
 
-class Scale(Struct, frozen=True):
-    """How to read one model's cosines for one query."""
-
-    unrelated: float
-    related: float
-    weight: float  # from 0 to 1: how well the model knows the query's language
-
-
-class Statistics(Struct, frozen=True):
-    chunks: int
-    length: int  # of all chunks, in terms
-    holding: Integers  # for each query term, how many chunks hold it
-
-
-class Nomination(Struct, frozen=True):
-    """A store's best candidates. Each array has one row for each."""
-
-    statistics: Statistics
-    scale: Scale | None  # None if no vectors were used
-    chunks: Integers  # by which the store knows them
-    documents: Integers
-    text_keys: Integers  # equal for equal text
-    lengths: Integers
-    frequencies: Integers  # one column for each query term
-    cosines: Floats  # NaN where there is no vector
-    literals: Integers  # how many of the query's literals each spells the same way
-    fingerprint: str  # of its model
-    vector: Callable[[int], bytes]  # a row's, as int8; empty if it has none
-
-
-class Entry(Struct, frozen=True):
-    nomination: Nomination
-    trust: float = 1.0
-    pooled: bool = True  # whether its statistics are believed
+class Place(NamedTuple):
+    entry: int  # which of the entries
+    row: int  # which of its candidates
 
 
 class Ranked(Struct, frozen=True):
-    entry: int  # which of the entries
-    row: int  # which of its candidates
+    entry: int
+    row: int
     fused: float
     keyword: float
     meaning: float | None  # the cosine, on the common scale
     keyword_share: float
     feedback: float
+    name: float  # the bonuses for the three kinds of evidence
+    in_row: float
+    spread: float
     coverage: float  # the share of the query's terms that it holds, by their rarity
+    frequencies: list[int]  # of each term, without what was counted under a wrong guess
+    nonsense: bool  # the query has no word that a store or the model knows, so its cosines mean nothing
+    matched: list[int]  # the terms that added to its BM25
+    replaced: tuple[int, ...]  # the terms that no store has
     repeats: int  # better passages of the same document
-    copies: list[tuple[int, int]]  # the entry and row of the same text in other stores
+    copies: list[Place]  # of the same text, in this store or others
+
+    @property
+    def evidence(self) -> float:
+        return self.name + self.in_row + self.spread
 
     @property
     def weak(self) -> bool:
-        return self.coverage < _WEAK_COVERAGE and (self.meaning or 0) < _WEAK_MEANING
+        related = not self.nonsense and (self.meaning or 0) >= _WEAK_MEANING
+        return not related and self.coverage < _WEAK_COVERAGE and self.evidence < _WEAK_EVIDENCE
 
 
-def rarity(chunks: int, holding: Integers | int) -> Floats:
-    return np.log((chunks + 1) / (np.minimum(holding, chunks) + 0.5))
+class _Candidates(NamedTuple):
+    """Those of all the entries, in one run."""
+
+    places: list[Place]
+    documents: list[int]  # told apart across stores
+    text_keys: list[int]
 
 
-def saturation(frequencies: NDArray[np.number], lengths: NDArray[np.number], average: float) -> NDArray[np.floating]:
-    """BM25's weight for a term in a chunk, before rarity."""
-    return frequencies * np.float32(K1 + 1) / (frequencies + (lengths * (K1 * B / average) + K1 * (1 - B)))  # type: ignore[return-value]
-
-
-def meaning_of(cosines: Floats, unrelated: Floats | float, related: Floats | float) -> Floats:
-    """Cosines on the common scale, bent so as to stay above zero."""
-    return np.log1p(np.exp(np.minimum((cosines - unrelated) / (related - unrelated), 5) * 8)) / 8
-
-
-def fuse(question: Question, share: Floats, meaning: Floats, weight: Floats | float, literals: Integers) -> Floats:
-    if question.mode == "semantic":
-        return np.nan_to_num(meaning)
-    missing = np.isnan(meaning)
-    if (lacking := np.count_nonzero(missing)) == len(missing):
-        fused = share
-    else:
-        if lacking:
-            meaning = np.where(missing, share * (_UNEMBEDDED * min(np.nanmax(meaning), 1)), meaning)
-        fused = (weight * meaning + KEYWORD_WEIGHT * share) / (weight + KEYWORD_WEIGHT)
-    return fused + literal_bonus(question.query, literals) if question.query.literals else fused
-
-
-def literal_bonus(query: Query, literals: Integers | int) -> Floats | float:
-    return literals * (LITERAL_BONUS / query.size**2)  # type: ignore[return-value]
-
-
-def repeats_of(documents: Integers) -> Integers:
-    """For each row, how many earlier rows have the same document."""
-    order = documents.argsort(kind="stable")
-    grouped = documents.take(order)
-    repeats = np.empty(len(order), np.intp)
-    repeats[order] = np.arange(len(order)) - grouped.searchsorted(grouped)
-    return repeats
+class _Choice(NamedTuple):
+    score: float
+    at: int  # among the candidates
+    repeats: int
+    copies: list[int]
 
 
 def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranked]:
+    """The best `limit` of the entries' candidates, best first."""
     nominations = [entry.nomination for entry in entries]
     sizes = [len(nomination.chunks) for nomination in nominations]
     if not any(sizes):
         return []
-    believed = [entry.nomination.statistics for entry in entries if entry.pooled]
-    believed = [each for each in believed if each.chunks] or [nomination.statistics for nomination in nominations]
-    chunks = max(sum(each.chunks for each in believed), 1)
-    rarities = rarity(chunks, sum(each.holding for each in believed))
-    average = max(sum(each.length for each in believed) / chunks, 1)
-
-    frequencies = np.concatenate([nomination.frequencies for nomination in nominations])
+    pooled = pool(question, entries)
+    rarities = rarity(pooled.chunks, pooled.holding) * (pooled.belief > 0)
     lengths = np.concatenate([nomination.lengths for nomination in nominations])
-    keyword = np.vecdot(saturation(frequencies, lengths[:, None], average), rarities)
-    share = keyword / max(keyword.max(), 1e-9)
+    saturated = saturation(pooled.frequencies, lengths[:, None], pooled.average_length)
+    keyword = np.vecdot(saturated, rarities * pooled.belief)
+    share = keyword / max(np.vecdot(saturated, rarities).max(), 1e-9)  # so a guess never has the whole share
     usual = max((nomination.scale.weight for nomination in nominations if nomination.scale), default=0.0)
     scales = [structs.astuple(nomination.scale or Scale(0, 1, usual)) for nomination in nominations]
     unrelated, related, weight = np.array(scales, np.float64).repeat(sizes, axis=0).T
@@ -143,85 +100,108 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     literals = np.concatenate([nomination.literals for nomination in nominations])
     trust = np.repeat([entry.trust for entry in entries], sizes)
     fused = fuse(question, share, meaning, weight, literals)
-    telling = np.minimum(rarities, rarity(chunks, 1))  # in a small store, a word that none holds says no more than that
-    coverage = np.vecdot(frequencies > 0, telling) / max(telling.sum(), 1e-9)
+    # In a small store, a word that none holds says no more than a word that one holds.
+    telling = np.minimum(rarity(pooled.chunks, pooled.holding), rarity(pooled.chunks, 1))
+    if question.query.completion is not None:
+        telling[question.query.completion] = 0
+    coverage = np.vecdot(pooled.frequencies > 0, telling * pooled.belief) / max(telling.sum(), 1e-9)
 
-    places = [(entry, row) for entry, size in enumerate(sizes) for row in range(size)]
-    documents = np.concatenate([nomination.documents for nomination in nominations]).tolist()
-    text_keys = np.concatenate([nomination.text_keys for nomination in nominations]).tolist()
+    candidates = _candidates(nominations)
     feedback = np.zeros(len(fused))
     if question.mode == "hybrid" and usual:
-        leading = _choose(fused * trust, places, documents, text_keys, FEEDBACK_CANDIDATES)
-        for at, nudge in _feedback([(at, score, *places[at]) for score, at, _, _ in leading], nominations).items():
-            feedback[at] = nudge
-        for _, at, _, copies in leading:
-            for copy in copies:
-                feedback[places.index(copy)] = feedback[at]
-    chosen = _choose((fused + feedback) * trust, places, documents, text_keys, limit)
+        leading = _choose(fused * trust, candidates, FEEDBACK_CANDIDATES)
+        for choice, nudge in _feedback(leading, candidates.places, nominations):
+            feedback[[choice.at, *choice.copies]] = nudge
+    shares = pooled.holding / pooled.chunks
+    bonuses = weigh(question.query, pooled.evidence, pooled.readings, shares, candidates.documents, fused + feedback)
+    # Evidence is several times the rest of a score, so trust weighs it twice, or no trust could be low enough.
+    scores = (fused + feedback + bonuses.total * trust) * trust
+    replaced = tuple(pooled.replaced.nonzero()[0].tolist())
+    nonsense = all(at in replaced and _is_unwordlike(question, at) for at in question.query.core)
     return [
         Ranked(
-            *places[at],
+            *candidates.places[at],
             fused=score,
             keyword=float(keyword[at]),
             meaning=None if np.isnan(meaning[at]) or weight[at] < 0.25 else float(meaning[at]),
             keyword_share=float(share[at]),
             feedback=float(feedback[at]),
+            name=float(bonuses.name[at] * trust[at]),
+            in_row=float(bonuses.row[at] * trust[at]),
+            spread=float(bonuses.spread[at] * trust[at]),
             coverage=float(coverage[at]),
+            frequencies=pooled.frequencies[at].tolist(),
+            nonsense=nonsense,
+            matched=(pooled.frequencies[at] * pooled.belief).nonzero()[0].tolist(),
+            replaced=replaced,
             repeats=repeats,
-            copies=copies,
+            copies=[candidates.places[copy] for copy in copies],
         )
-        for score, at, repeats, copies in chosen
+        for score, at, repeats, copies in _choose(scores, candidates, limit, best_only=question.documents)
+        if score > 0 or question.mode != "keyword"
     ]
 
 
-def _feedback(leading: list[tuple[int, float, int, int]], nominations: Sequence[Nomination]) -> dict[int, float]:
+def _is_unwordlike(question: Question, term: int) -> bool:
+    word = question.query.terms[term].text
+    tokens = question.tokens_in(word)
+    return tokens > 1 and len(word) < _LETTERS_IN_A_TOKEN * tokens
+
+
+def _candidates(nominations: Sequence[Nomination]) -> _Candidates:
+    places, documents, text_keys = [], [], []
+    for entry, nomination in enumerate(nominations):
+        places += [Place(entry, row) for row in range(len(nomination.chunks))]
+        documents += [number * len(nominations) + entry for number in nomination.documents.tolist()]
+        text_keys += nomination.text_keys.tolist()
+    return _Candidates(places, documents, text_keys)
+
+
+def _feedback(
+    leading: list[_Choice], places: list[Place], nominations: Sequence[Nomination]
+) -> list[tuple[_Choice, float]]:
     """Moves the query toward what sets the best candidates apart from the rest, as Rocchio's method does.
 
-    Each of `leading` is a candidate's place, score, entry and row. Only the vectors of one model can be compared.
+    Only the vectors of one model can be compared, so only those of the best candidate's model take part.
     """
-    held = [
-        (at, score, nominations[entry], vector)
-        for at, score, entry, row in leading
-        if (vector := nominations[entry].vector(row))
-    ]
-    held = [each for each in held if (each[2].fingerprint, len(each[3])) == (held[0][2].fingerprint, len(held[0][3]))]
-    if len(held) < FEEDBACK_CANDIDATES // 2 or not (scale := held[0][2].scale):
-        return {}
-    places, scores, _, packed = zip(*held, strict=True)
-    vectors = unit(np.frombuffer(b"".join(packed), np.int8).reshape(len(held), -1))
+    choices: list[_Choice] = []
+    packed: list[bytes] = []
+    first = None
+    for choice in leading:
+        entry, row = places[choice.at]
+        if vector := nominations[entry].vector(row):
+            first = first or nominations[entry]
+            if nominations[entry].fingerprint == first.fingerprint and len(vector) == len((packed or [vector])[0]):
+                choices.append(choice)
+                packed.append(vector)
+    if len(choices) < FEEDBACK_CANDIDATES // 2 or not first or not (scale := first.scale):
+        return []
+    vectors = unit(np.frombuffer(b"".join(packed), np.int8).reshape(len(choices), -1))
     vectors -= vectors.mean(axis=0)
-    say = np.exp((np.array(scores, np.float32) - scores[0]) / _FEEDBACK_SPREAD)
+    scores = np.array([choice.score for choice in choices], np.float32)
+    say = np.exp((scores - scores[0]) / _FEEDBACK_SPREAD)
     gain = _FEEDBACK_GAIN / (scale.related - scale.unrelated) * scale.weight / (scale.weight + KEYWORD_WEIGHT)
     nudges = np.clip(vectors @ (say @ vectors) * (gain / say.sum()), -_MOST_FEEDBACK, _MOST_FEEDBACK)
-    return dict(zip(places, nudges.tolist(), strict=True))
+    return list(zip(choices, nudges.tolist(), strict=True))
 
 
-def _choose(
-    fused: Floats, places: list[tuple[int, int]], documents: list[int], text_keys: list[int], limit: int
-) -> list[tuple[float, int, int, list[tuple[int, int]]]]:
-    """Join the copies of a passage in several stores, and mark down the further passages of a document."""
-    seen: dict[tuple[int, int], int] = {}
-    by_text: dict[int, list[tuple[set[int], list[tuple[int, int]]]]] = {}
-    chosen = []
-    scores, unbeaten, awaited, alike = fused.tolist(), 0, 0, Counter(text_keys)
-    for at in (-fused).argsort(kind="stable").tolist():
-        if text_keys[at] in by_text:
-            awaited -= 1
-        elif unbeaten < limit:
-            awaited += alike[text_keys[at]] - 1
-        elif awaited:  # the page is full, and only copies still matter
-            continue
-        else:
-            break
-        entry = places[at][0]
-        repeats = seen.get((entry, documents[at]), 0)
-        seen[entry, documents[at]] = repeats + 1
-        groups = by_text.setdefault(text_keys[at], [])
-        if groups and (group := next((group for group in groups if entry not in group[0]), None)):
-            group[0].add(entry)
-            group[1].append(places[at])
-        else:
-            groups.append(({entry}, []))
-            chosen.append((scores[at] * REPEAT**repeats, at, repeats, groups[-1][1]))
-            unbeaten += not repeats
-    return sorted(chosen, key=lambda choice: -choice[0])[:limit]
+def _choose(scores: Floats, candidates: _Candidates, limit: int, best_only: bool = False) -> list[_Choice]:
+    """Join the copies of a passage, and mark down a document's further passages or, with `best_only`, drop them."""
+    _, documents, text_keys = candidates
+    passages: Counter[int] = Counter()  # seen of each document
+    by_text: dict[int, _Choice] = {}
+    chosen, listed, firsts = [], scores.tolist(), 0
+    for at in (-scores).argsort(kind="stable").tolist():
+        document, original = documents[at], by_text.get(text_keys[at])
+        if original:
+            if document not in {documents[each] for each in (original.at, *original.copies)}:
+                original.copies.append(at)
+                passages[document] += 1
+        elif firsts < limit and not (best_only and passages[document]):  # once the page is full, only copies matter
+            repeats = passages[document]
+            passages[document] += 1
+            firsts += not repeats
+            chosen.append(_Choice(listed[at] * REPEAT**repeats, at, repeats, []))
+            if text_keys[at] != EMPTY_TEXT:
+                by_text[text_keys[at]] = chosen[-1]
+    return sorted(chosen, key=lambda choice: -choice.score)[:limit]

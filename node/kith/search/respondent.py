@@ -11,9 +11,9 @@ from kith.errors import DamagedError, KithError
 from kith.ingest.sources.addresses import uris_of
 from kith.search.citations import Hit, Lineage
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
+from kith.search.nomination import Entry
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
-from kith.search.rank import Entry
 from kith.search.results import StoreReport
 from kith.store import manifest
 from kith.store.content.chunks import vector_of

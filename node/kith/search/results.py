@@ -45,11 +45,14 @@ class Explanation(Struct, frozen=True):
     keyword_share: float  # its BM25 over the best candidate's
     meaning: float | None  # its cosine, where 0 is an unrelated passage and 1 a relevant one
     weight: float  # how well the model knows the query's language
-    literal: float  # the bonus for spelling an identifier as the query does
+    literal: float  # the bonus for having the query's very words: an identifier spelt alike, and the three parts below
     feedback: float  # for being like, or unlike, the best hits
     trust: float
     repeat: float  # below 1 for a further passage of the same document
     rerank: float | None = None
+    name: float = 0.0  # for a document that the query names
+    in_row: float = 0.0  # for having the query's words in a row, where few documents do
+    spread: float = 0.0  # for a document that has all its words, or all but one, in any passages
 
 
 class Line(Struct, frozen=True):
@@ -60,7 +63,7 @@ class Line(Struct, frozen=True):
 
 
 class Copy(Struct, frozen=True):
-    """Another store that holds the same passage."""
+    """Another document, in this store or another, that holds the same passage."""
 
     store: str
     path: str
@@ -91,6 +94,7 @@ class Citation(Struct, omit_defaults=True):
     explanation: Explanation | None = None
     excerpt: tuple[Line, ...] | None = None
     recognised: bool = False  # OCR read it from a scan, so it may hold mistakes
+    set_apart: bool = False  # it scores far below the clear winners before it
 
 
 class StoreReport(Struct, frozen=True, omit_defaults=True):
@@ -105,3 +109,4 @@ class SearchResult(Struct, frozen=True):
     stores: list[StoreReport]
     weak: bool = False  # nothing matches well: the citations are only the nearest there are
     notices: tuple[str, ...] = ()
+    corrected: dict[str, str] = {}  # each typed word that no store has, and the word that was used in its place

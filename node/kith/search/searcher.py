@@ -10,14 +10,15 @@ from msgspec import Struct, structs
 
 from kith.errors import KithError
 from kith.models.loading import load_reranker
-from kith.search import peer_checks
-from kith.search.citations import Hit, cite
+from kith.search import peer_checks, verdict
+from kith.search.citations import cite
 from kith.search.nominate import Depth
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
-from kith.search.rank import REPEAT, Entry, Ranked, literal_bonus
-from kith.search.respondent import LocalRespondent, Respondent
+from kith.search.respondent import LocalRespondent
 from kith.search.results import Citation, Explanation, Score, SearchResult, StoreReport
+from kith.search.scoring import REPEAT, literal_bonus
+from kith.search.settling import Found, settle
 from kith.store.content.draft import embedding_input
 from kith.store.sqlite.pool import POOL
 from kith_protocol.codec import to_base64
@@ -53,19 +54,6 @@ class Options(Struct, frozen=True):
     depth: Depth | None = None  # for benchmarks
 
 
-class _Found(Struct):
-    ranked: Ranked
-    respondent: Respondent
-    entry: Entry
-    hit: Hit
-    copies: tuple[Hit, ...]
-    rerank: float | None = None
-
-    @property
-    def score(self) -> float:
-        return self.ranked.fused + (self.rerank or 0)
-
-
 def search(
     question: Question,
     stores: list[LocalRespondent],
@@ -85,11 +73,13 @@ def search(
             _open(standing_in, probes, stack)
             _nominate(standing_in, wide, probes, options)
         remote = peers.respondents if peers else []
-        found = _settle(question, [*stores, *standing_in], remote, wide.limit)
+        question = structs.replace(question, tokens_in=probes.tokens_in)
+        found = settle(question, [*stores, *standing_in], remote, wide.limit)
     if peers:
         peers.finish()
-    if stores and not remote and all(store.error for store in stores):
-        raise stores[0].error  # type: ignore[misc]
+    errors = [store.error for store in stores if store.error]
+    if errors and not remote and len(errors) == len(stores):
+        raise errors[0]
     if options.rerank and found:
         try:
             _rerank(question, found, options.providers)
@@ -98,8 +88,12 @@ def search(
     found = [each for each in found if options.min_score is None or each.score >= options.min_score][: question.limit]
     reports = [each.report for each in (*stores, *remote)] + list(unasked)
     notices += [f"{report.store}: {report.detail}." for report in reports if report.detail]
-    weak = all(each.ranked.weak for each in found[:3])
-    return SearchResult([_citation(question, each, options) for each in found], reports, weak, tuple(notices))
+    citations = [_citation(question, each, options) for each in found]
+    for citation in citations[verdict.clear_winners(found) :]:
+        citation.set_apart = True
+    return SearchResult(
+        citations, reports, verdict.is_weak(found), tuple(notices), corrected=verdict.corrections(question.query, found)
+    )
 
 
 def _open(stores: Sequence[LocalRespondent], probes: Probes, stack: ExitStack) -> None:
@@ -122,63 +116,7 @@ def _nominate(stores: Sequence[LocalRespondent], question: Question, probes: Pro
         store.nominate(probes)
 
 
-def _settle(
-    question: Question, local: Sequence[Respondent], remote: Sequence[peer_checks.PeerRespondent], size: int
-) -> list[_Found]:
-    """Ranks again without a store that fails, or a peer that is caught lying. Only then is there a third round trip."""
-    peers = {id(peer): peer for peer in remote}
-    fetched: dict[int, dict[int, Hit | None]] = {id(each): {} for each in (*local, *remote)}
-    while True:
-        live = [each for each in (*local, *remote) if each.entry]
-        entries = [each.entry for each in live if each.entry]
-        origins = [each.lineage.origin.id if id(each) in peers else None for each in live]
-        checkable = [id(each) not in peers or bool(peers[id(each)].model) for each in live]
-        ranking = peer_checks.fair_ranking(question, entries, origins, checkable, size)
-
-        wanted: dict[int, dict[int, int]] = {}  # for each entry, its rows' chunks
-        for at, row in (place for ranked in ranking for place in [(ranked.entry, ranked.row), *ranked.copies]):
-            wanted.setdefault(at, {})[row] = int(entries[at].nomination.chunks[row])
-        missing = {
-            at: [chunk for chunk in rows.values() if chunk not in fetched[id(live[at])]] for at, rows in wanted.items()
-        }
-        for at, chunks in missing.items():
-            if chunks:
-                live[at].request(chunks)
-        for at, chunks in missing.items():
-            if chunks:
-                fetched[id(live[at])] |= dict.fromkeys(chunks) | live[at].hits(chunks)
-        hits = {
-            (at, row): hit
-            for at in wanted
-            for row, chunk in wanted[at].items()
-            if (hit := fetched[id(live[at])][chunk])
-        }
-        found = [
-            _Found(
-                ranked,
-                live[ranked.entry],
-                entries[ranked.entry],
-                hit,
-                tuple(filter(None, map(hits.get, ranked.copies))),
-            )
-            for ranked in ranking
-            if (hit := hits.get((ranked.entry, ranked.row)))
-        ]
-        if found and peer_checks.monopolist(ranking[: question.limit], origins, entries):
-            # Its term counts have been checked, so only a cosine can have been inflated: most likely this one's.
-            suspect = min(found[: question.limit], key=lambda each: each.ranked.keyword)
-            peer, claimed = peers[id(suspect.respondent)], suspect.entry.nomination.cosines[suspect.ranked.row]
-            if (
-                peer.model
-                and not math.isnan(claimed)
-                and not peer_checks.cosine_holds(peer.model, claimed, suspect.hit)
-            ):
-                peer.reject("the similarity that it claimed is not that of its text")
-        if all(each.entry for each in live):
-            return found
-
-
-def _rerank(question: Question, found: list[_Found], providers: Sequence[str]) -> None:
+def _rerank(question: Question, found: list[Found], providers: Sequence[str]) -> None:
     """The cross-encoder's favourites get a bonus. It is no judge of the rest: on technical text, its order is worse."""
     top = found[:RERANKED]
     passages = [embedding_input(each.hit.document.title, each.hit.chunk) for each in top]
@@ -189,7 +127,7 @@ def _rerank(question: Question, found: list[_Found], providers: Sequence[str]) -
     found.sort(key=lambda each: -each.score)
 
 
-def _citation(question: Question, found: _Found, options: Options) -> Citation:
+def _citation(question: Question, found: Found, options: Options) -> Citation:
     ranked, hit = found.ranked, found.hit
     cosine = float(found.entry.nomination.cosines[ranked.row])
     keyword = None if question.mode == "semantic" else round(ranked.keyword, 4)
@@ -203,21 +141,25 @@ def _citation(question: Question, found: _Found, options: Options) -> Citation:
         from kith.search.excerpt import excerpt
 
         analyser = analyser_for(found.respondent.language)
-        citation.excerpt = excerpt(question.query, analyser, citation.snippet, hit.chunk.first_line)
+        marked = verdict.words_to_mark(question.query, found)
+        citation.excerpt = excerpt(marked, analyser, citation.snippet, hit.chunk.first_line)
     return citation
 
 
-def _explanation(question: Question, found: _Found) -> Explanation:
+def _explanation(question: Question, found: Found) -> Explanation:
     ranked, nomination = found.ranked, found.entry.nomination
-    terms = (" ".join(term).removesuffix("0caps") for term in question.query.terms)
+    counts = enumerate(zip(question.query.terms, ranked.frequencies, strict=True))
     return Explanation(
-        terms=dict(zip(terms, nomination.frequencies[ranked.row].tolist(), strict=True)),
+        terms={term.text: count for at, (term, count) in counts if at != question.query.completion},
         keyword_share=round(ranked.keyword_share, 4),
         meaning=None if ranked.meaning is None else round(ranked.meaning, 4),
         weight=nomination.scale.weight if nomination.scale else 0,
-        literal=float(literal_bonus(question.query, int(nomination.literals[ranked.row]))),
+        literal=round(float(literal_bonus(question.query, int(nomination.literals[ranked.row]))) + ranked.evidence, 4),
         feedback=round(ranked.feedback, 4),
         trust=found.entry.trust,
         repeat=round(REPEAT**ranked.repeats, 4),
         rerank=None if found.rerank is None else round(found.rerank, 4),
+        name=round(ranked.name, 4),
+        in_row=round(ranked.in_row, 4),
+        spread=round(ranked.spread, 4),
     )

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 from msgspec import structs
 
 from kith.access.book.held import Remote
@@ -16,11 +15,12 @@ from kith.peers.client.greeting import finish_greeting, start_greeting
 from kith.peers.client.routing import Route, Routing, keeper_notice, usable_keepers
 from kith.peers.network import Network
 from kith.search.citations import Hit
-from kith.search.nominate import Probe, depth_for
-from kith.search.peer_checks import claims_hold
+from kith.search.nominate import Probe
+from kith.search.nomination import Entry
+from kith.search.nomination_messages import read_nomination
+from kith.search.peer_claims import Claims
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
-from kith.search.rank import Entry, Nomination, Scale, Statistics
 from kith.search.respondent import LocalRespondent
 from kith.search.results import StoreReport, StoreState
 from kith.store.keyword_index.analyser import check_language
@@ -31,7 +31,6 @@ from kith_protocol.proofs import verified_chunk, verified_document
 
 _FIRST_ROUND_SHARE = 0.75  # of the deadline: a frozen peer must leave the others time for the second
 _SPARE_SHARE = 0.2  # of the time spent getting ready, which a sleeping peer is given to show that it has woken
-_AVERAGE_LENGTH = 20, 1000  # in terms; no honest store is far outside this
 _LOCATING_SHARE = 0.4  # of the deadline
 
 Models = dict[str, tuple[Embedder, Probe]]  # by fingerprint
@@ -40,7 +39,7 @@ Models = dict[str, tuple[Embedder, Probe]]  # by fingerprint
 def _ask_for(remote: Remote, question: Question, models: Models) -> wire.Ask:
     vectors = {fingerprint: probe.vector for fingerprint, (_, probe) in list(models.items())[:4]}
     limit = min(question.limit, wire.MOST_HITS)
-    return wire.Ask(remote.id, question.query.text, question.mode, question.filters, limit, vectors)
+    return wire.Ask(remote.id, question.query.text, question.mode, question.filters, limit, vectors, question.documents)
 
 
 class RemoteRespondent:
@@ -80,7 +79,9 @@ class RemoteRespondent:
             self.language, self.model = check_language(reply.language), self._models.get(reply.fingerprint)
             access = route.accept_grant(reply.grant)
             self.lineage = route.lineage(access)
-            self.entry = Entry(self._nomination(reply), self.lineage.trust, pooled=len(access.hops) == 1)
+            nomination = read_nomination(self._question, reply, self.model[1].scale if self.model else None)
+            self._claims = Claims(self._question, nomination, reply)
+            self.entry = Entry(nomination, self.lineage.trust, pooled=len(access.hops) == 1)
             self.report = StoreReport(self.remote.name, "ok", max(reply.embedded, 0) / MILLIONTHS)
             if route.keeper:
                 return
@@ -90,28 +91,21 @@ class RemoteRespondent:
                 self._finding_keepers = Routing(network, self.remote, self._left(), always=True)
 
     def request(self, chunks: Sequence[int]) -> None:
-        self._proving = self._route.call(wire.Prove(self.remote.id, tuple(chunks)), wire.Proved, self._left())
+        self._wanted = self._claims.to_prove(chunks)
+        self._proving = self._route.call(wire.Prove(self.remote.id, self._wanted), wire.Proved, self._left())
 
     def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
         with self._reporting():
             reply = self._proving.reply()
             head, hits = self._route.accept_head(reply.head), {}
-            if not self.entry or len(reply.passages) != len(chunks):
+            if len(reply.passages) != len(self._wanted):
                 raise InvalidError("it sent other passages than were asked for")
-            rows = {chunk: row for row, chunk in enumerate(self.entry.nomination.chunks.tolist())}
-            for id, passage in zip(chunks, reply.passages, strict=True):
+            for id, passage in zip(self._wanted, reply.passages, strict=True):
                 if passage:
                     document = verified_document(head, passage.document)
-                    hits[id] = Hit(
-                        self.lineage, reply.head, head, passage, document, verified_chunk(document, passage.chunk)
-                    )
-                    if not claims_hold(self._question, self.language, self.entry.nomination, rows[id], hits[id]):
-                        raise InvalidError("the word counts that it claimed are not those of its text")
-            places = {(hit.passage.document.index, hit.passage.chunk.index) for hit in hits.values()}
-            numbered = {(hit.document.id, int(self.entry.nomination.documents[rows[id]])) for id, hit in hits.items()}
-            if len(places) < len(hits) or len(numbered) > len({id for id, _ in numbered}):
-                raise InvalidError("it offered one passage or document as several")
-            return hits
+                    chunk = verified_chunk(document, passage.chunk)
+                    hits[id] = Hit(self.lineage, reply.head, head, passage, document, chunk)
+            return self._claims.checked(chunks, hits)
         return {}
 
     def reject(self, why: str) -> None:
@@ -146,34 +140,6 @@ class RemoteRespondent:
             failure = self._route.heed(error) if self._asked else error
             state: StoreState = "invalid" if failure.state == "ok" else failure.state
             self.entry, self.report = None, StoreReport(self.remote.name, state, None, str(failure))
-
-    def _nomination(self, reply: wire.Nominated) -> Nomination:
-        terms, found = len(self._question.query.terms), reply.candidates[: depth_for(self._question.limit).nominees]
-        if len(reply.holding) != terms or any(len(each.frequencies) != terms for each in found):
-            raise InvalidError("it counted other terms than the query has")
-        if len({each.chunk for each in found}) < len(found):
-            raise InvalidError("it offered one passage as several")
-        scale = None
-        if reply.scale and self._question.mode != "keyword":
-            unrelated, related, weight = (each / MILLIONTHS for each in reply.scale)
-            scale = (
-                self.model[1].scale if self.model else Scale(unrelated, max(related, unrelated + 0.03), max(weight, 0))
-            )
-        length = min(max(reply.length, _AVERAGE_LENGTH[0] * reply.chunks), _AVERAGE_LENGTH[1] * reply.chunks)
-        cosines = [each.cosine / MILLIONTHS if scale and each.cosine is not None else np.nan for each in found]
-        return Nomination(
-            Statistics(reply.chunks, length, np.minimum(np.array(reply.holding, np.intp), reply.chunks)),
-            scale,
-            np.array([each.chunk for each in found], np.intp),
-            np.array([each.document for each in found], np.intp),
-            np.array([each.text_key for each in found], np.intp),
-            np.array([each.length for each in found], np.intp),
-            np.array([list(each.frequencies) for each in found], np.intp).reshape(len(found), terms),
-            np.array(cosines, np.float64),
-            np.array([each.literals for each in found], np.intp),
-            reply.fingerprint,
-            lambda row: found[row].vector if scale else b"",
-        )
 
 
 class Asking:

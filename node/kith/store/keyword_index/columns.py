@@ -1,11 +1,14 @@
 """Each chunk's document, length and text key, in memory by chunk id; and which chunks a filter lets through."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct, json
 from numpy.typing import NDArray
 
 from kith.store.content import facets
-from kith.store.keyword_index.postings import parse_ids
+from kith.store.content.chunks import listed
+from kith.store.keyword_index.postings import Ids, parse_ids
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
 from kith_protocol.messages import Filters
@@ -20,7 +23,8 @@ class Columns(Struct, frozen=True):
     document: NDArray[np.uint32]  # 0 where the chunk is gone
     length: NDArray[np.float32]  # infinite where the chunk is gone, which gives its postings no weight
     text_key: NDArray[np.int64]
-    masks: dict[bytes, Mask]
+    masks: dict[bytes, Mask] = {}  # of the latest filters
+    sizes: list[NDArray[np.intp]] = []  # holds `document_sizes`, once they are counted
 
 
 def grown(held: NDArray[np.generic] | None, size: int, dtype: type, *shape: int) -> NDArray:  # type: ignore[type-arg]
@@ -38,7 +42,7 @@ def columns(snapshot: Snapshot) -> Columns:
 def _load(snapshot: Snapshot, held: Columns | None, since: int) -> Columns:
     blocks = list(arrays.changed(snapshot.db, "chunks", since))
     if held and not blocks:
-        return Columns(held.document, held.length, held.text_key, {})
+        return Columns(held.document, held.length, held.text_key)
     document = grown(held.document if held else None, snapshot.state.next_chunk, np.uint32)
     length = grown(held.length if held else None, snapshot.state.next_chunk, np.float32)
     text_key = grown(held.text_key if held else None, snapshot.state.next_chunk, np.int64)
@@ -46,7 +50,23 @@ def _load(snapshot: Snapshot, held: Columns | None, since: int) -> Columns:
         block = np.frombuffer(data, _LAYOUT) if data else np.zeros(arrays.BLOCK, _LAYOUT)
         document[chunks], text_key[chunks] = block["document"], block["text_key"]
         length[chunks] = np.where(block["document"], block["length"], np.inf)
-    return Columns(document, length, text_key, {})
+    return Columns(document, length, text_key)
+
+
+def document_sizes(snapshot: Snapshot) -> NDArray[np.intp]:
+    """How many chunks each document has, by its number."""
+    held = columns(snapshot)
+    if not held.sizes:
+        held.sizes.append(np.bincount(held.document))
+    return held.sizes[0]
+
+
+def chunks_by_document(snapshot: Snapshot, numbers: Sequence[int]) -> dict[int, Ids]:
+    """The ids of each document's chunks, in the order of its text."""
+    own = """SELECT value,
+                 (SELECT group_concat(id) FROM (SELECT id FROM chunks WHERE document = value ORDER BY position))
+             FROM json_each(?)"""
+    return {number: parse_ids(ids) for number, ids in snapshot.db.execute(own, (listed(numbers),))}
 
 
 def passing(snapshot: Snapshot, filters: Filters) -> Mask | None:

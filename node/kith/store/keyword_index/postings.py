@@ -30,9 +30,35 @@ def parse_ids(listed: str | None) -> Ids:
     return np.fromstring(listed or "", dtype=np.intp, sep=",")
 
 
-def holding(snapshot: Snapshot, phrase: Sequence[str]) -> Ids:
-    """The chunks in which these terms follow each other. Terms hold no quotes, so the query is always valid."""
-    return parse_ids(snapshot.db.execute("SELECT group_concat(rowid) FROM keywords(?)", (_quote(phrase),)).get)
+def holding(
+    snapshot: Snapshot, phrases: Sequence[Sequence[str]], within: tuple[int, int] = (0, 2**62), most: int | None = None
+) -> Ids:
+    """The chunks that have the terms of any of these phrases in a row: the first `most` of those `within` two ids."""
+    found = "SELECT group_concat(rowid) FROM (SELECT rowid FROM keywords(?) WHERE rowid BETWEEN ? AND ? LIMIT ?)"
+    return parse_ids(snapshot.db.execute(found, (" OR ".join(map(quoted, phrases)), *within, most or -1)).get)
+
+
+def merged(lists: Sequence[Postings]) -> Postings:
+    """The chunks that are in any of the lists, each with its largest count."""
+    lists = [each for each in lists if len(each[0])]
+    if len(lists) < 2:
+        return lists[0] if lists else _NOWHERE
+    # With the count in its low byte, the last of an id's entries is its largest. The sort only merges runs.
+    keys = np.concatenate([ids for ids, _ in lists]) << 8 | np.concatenate([counts for _, counts in lists])
+    keys.sort(kind="stable")
+    ids = keys >> 8
+    last = np.append(ids[1:] != ids[:-1], True)
+    return ids[last], keys[last].astype(np.uint8)
+
+
+def in_all(lists: Sequence[Ids]) -> Ids:
+    """The ids that every one of these sorted lists has."""
+    common, *others = sorted(lists, key=len) or [_NOWHERE[0]]
+    for ids in others:
+        if not len(common):
+            break
+        common = common[ids.take(ids.searchsorted(common), mode="clip") == common]
+    return common
 
 
 def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
@@ -50,7 +76,7 @@ def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
         ids, counts = np.add.accumulate(gaps, dtype=np.intp), np.frombuffer(plain, np.uint8, size)
         if below < snapshot.state.next_chunk:
             newer = "SELECT rowid, min(frequency(keywords), ?) FROM keywords(?) WHERE rowid >= ?"
-            if rows := snapshot.db.execute(newer, (MOST_FREQUENCY, _quote([term]), below)).fetchall():
+            if rows := snapshot.db.execute(newer, (MOST_FREQUENCY, quoted([term]), below)).fetchall():
                 tail = np.array(rows)
                 ids, counts = np.append(ids, tail[:, 0]), np.append(counts, tail[:, 1].astype(np.uint8))
         found[term] = ids, counts
@@ -81,10 +107,11 @@ def _merge_segments(store: Store) -> None:
         with store.write() as writing:
             before = writing.db.total_changes()
             writing.db.execute("INSERT INTO keywords (keywords, rank) VALUES ('merge', ?)", (pages,))
-            pages = _PAGES_PER_WRITE * (writing.db.total_changes() - before > 1)
+            pages = _PAGES_PER_WRITE if writing.db.total_changes() - before > 1 else 0
 
 
-def _quote(phrase: Sequence[str]) -> str:
+def quoted(phrase: Sequence[str]) -> str:
+    """Terms hold no quotes, so this is always valid in a query of FTS5."""
     return f'"{" ".join(phrase)}"'
 
 

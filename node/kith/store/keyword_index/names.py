@@ -1,0 +1,24 @@
+"""Finds the documents that have a name with all of a query's words."""
+
+from collections.abc import Sequence
+
+from kith.store.keyword_index.postings import Ids, parse_ids, quoted
+from kith.store.keyword_index.writing import NAME_BITS, SIZE_BITS
+from kith.store.store import Snapshot
+from kith_protocol.names import Wanted
+
+
+def named(snapshot: Snapshot, wanted: Sequence[Wanted]) -> tuple[Ids, Ids]:
+    """For each such name, its document and its count of words. Some of the query's words may be in its folder."""
+    words = [_any_form(word) for word in wanted if not word.optional]
+    expression = f"{' AND '.join(words)} AND name : ({' OR '.join(words)})"
+    if all(word.spellings for word in wanted):
+        run_together = "".join(word.spellings[0] for word in wanted)
+        expression += f" OR name : {quoted([run_together])}"
+    rowids = parse_ids(snapshot.db.execute("SELECT group_concat(rowid) FROM names(?)", (expression,)).get)
+    return rowids >> (NAME_BITS + SIZE_BITS), rowids & ((1 << SIZE_BITS) - 1)
+
+
+def _any_form(word: Wanted) -> str:
+    forms = [" AND ".join(quoted([stem]) for stem in form) for form in dict.fromkeys(word.forms)]
+    return f"({' OR '.join([*forms, *(f'{quoted([start])} *' for start in word.starts)])})"
