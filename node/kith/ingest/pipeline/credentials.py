@@ -34,7 +34,7 @@ _SECRET_WORDS = (
 )
 _PLAIN_LIST_NAME = re.compile(rf"((my|all|old|work|home|wifi|github|google)[ _-])?({_SECRET_WORDS})(\.txt)?")
 _SUSPECT_NAME = re.compile(
-    rf"(.*[\W_])?({_SECRET_WORDS})([\W_][^.]*)?(\.(txt|md|org|rtf|docx?|odt|pdf|xlsx?|ods|{_SETTINGS}))?", re.DOTALL
+    rf"(.*[\W_])?({_SECRET_WORDS})((?!\.)[\W_][^.]*)?(\.(txt|md|org|rtf|docx?|odt|pdf|xlsx?|ods|{_SETTINGS}))?", re.DOTALL
 )
 
 # Each begins with a fixed byte, which is quick to find in a large text, and looks back from there.
@@ -71,7 +71,7 @@ _ACCOUNT_COLUMN = re.compile(r"user|login|account|url|site|e-?mail|name|title|se
 _ASSIGNMENT = re.compile(r"""[\s{\[,-]*(?:export )?["']?([\w.-]+)["']?\s*[=:]\s*["']?(.*?)["']?[\s,}\]]*""")
 _JSON_PAIR = re.compile(r'"([\w.-]+)"\s*:\s*"([^"]*)"')
 _SECRET_SETTING = re.compile(
-    r"(password|passwd|_pass|pwd|passphrase|secret|(api|access|auth|secret|private)[_-]?(key|token)|_token|key-data)$",
+    r"(password|passwd|_pass|(?<![a-z])pwd|passphrase|secret|(api|access|auth|secret|private)[_-]?(key|token)|_token|key-data)$",
     re.IGNORECASE,
 )
 _PASSWORD_IN_URL = re.compile(r"\w+://[^/\s:@]*:([^/\s@]+)@")

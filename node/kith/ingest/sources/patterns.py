@@ -104,7 +104,7 @@ def _parse(line: str) -> _Pattern | None:
     segments = tuple(re.sub(r"^\*{2,}$", _ANY_FOLDERS, each) for each in text.removeprefix("\0").split("\0"))
     if line.startswith("#") or not all(segments) or not all(map(_is_valid, tokens)):
         return None
-    return _Pattern(segments, negated, folders_only, "\0" in text)
+    return _Pattern(segments, negated, folders_only, anchored="/" in "".join(tokens))
 
 
 def _is_valid(token: str) -> bool:
