@@ -100,6 +100,13 @@ def test_a_fence_a_table_and_a_reference_link_carry_on_across_parts():
     assert sum(text_of(each) == "a1" for each in tagged(everything, "tr")) == 12_000
 
 
+@pytest.mark.parametrize("padding", [0, 400_000])
+def test_an_outline_has_plain_headings_and_no_comment_from_code(padding):
+    text = f"# One\n\n```sh\n# not a heading\n```\n\n{'x' * padding}\n\n## *Two* `b`\n".encode()
+    outline = LaidOut(text, "/a.md", "markdown").outline
+    assert [(each.text, each.start) for each in outline] == [("One", 0), ("Two b", text.index(b"## "))]
+
+
 def test_each_part_of_a_long_csv_has_the_header_and_no_cell_is_cut():
     shown = rendered("Name;Note\r\n" + 'a;"one\r\ntwo; three"\r\n' * 9000, "delimited")
     rows = [[text_of(cell) for cell in row.children] for part in shown for row in tagged(part, "tr")]

@@ -2,26 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
 
 from msgspec import Struct
 
 from kith.ingest.extract.formats import PLAIN, format_of
-from kith.ingest.extract.markdown import read_markdown
+from kith.render.outline import markdown_outline, prose_outline
 from kith.render.parts import Layout, Part, cut
 from kith.render.prose import Structure, render_prose
 from kith.render.tree import Element
 
-MOST_HEADINGS = 2000
 _MOST_DEFINITIONS = 500
 _DEFINITION = re.compile(rb"\n {0,3}(\[[^\]^\n]{1,200}\]:[^\n]{1,2000})")
 _MAIL_TYPES = ("eml", "emlx", "msg")
-
-
-class Heading(Struct, frozen=True):
-    level: int
-    text: str
-    start: int  # in bytes
 
 
 class Piece(Struct, frozen=True):
@@ -52,11 +44,10 @@ class LaidOut:
         self._text, self._name, self._layout = text, posixpath.basename(path), layout
         self.parts = cut(text, layout)
         if layout == "markdown":
-            sections = read_markdown(text).sections[:MOST_HEADINGS]
-            self.outline = [Heading(len(s.headings), s.headings[-1], s.start) for s in sections if s.headings]
+            self.outline = markdown_outline(text)
             self._definitions = b"\n".join(_DEFINITION.findall(text)[:_MOST_DEFINITIONS]).decode()
         else:
-            self.outline, self._definitions = _outline(text, self._structure.headings), ""
+            self.outline, self._definitions = prose_outline(text, self._structure.headings), ""
 
     def line_at(self, offset: int) -> int:
         return self._text.count(b"\n", 0, offset) + 1
@@ -92,12 +83,3 @@ def render(piece: Piece) -> list[Element]:
             return code.render_file(piece.text, piece.first_line, piece.name)
         case "prose" | "mail":
             return render_prose(piece.text, piece.first_line, piece.structure, mail=piece.layout == "mail")
-
-
-def _outline(text: bytes, levels: Mapping[str, int]) -> list[Heading]:
-    wanted, found, start = {heading.encode() for heading in levels}, [], 0
-    for paragraph in text.split(b"\n\n") if wanted else ():
-        if paragraph in wanted:
-            found.append(Heading(levels[paragraph.decode()], paragraph.decode(), start))
-        start += len(paragraph) + 2
-    return found[:MOST_HEADINGS]

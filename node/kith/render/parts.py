@@ -25,7 +25,7 @@ class Part(Struct, frozen=True):
     lead: bytes = b""  # whole lines to put before it: the fence that is still open, or its table's header
 
 
-class _Fence(Struct, frozen=True):
+class Fence(Struct, frozen=True):
     start: int
     end: int
     opener: bytes
@@ -34,7 +34,7 @@ class _Fence(Struct, frozen=True):
 def cut(text: bytes, layout: Layout) -> list[Part]:
     """There is always at least one part. Markdown's frontmatter is in none."""
     start = read_frontmatter(text)[0] if layout == "markdown" else 0
-    fences = _fences(text) if layout == "markdown" and len(text) > PART_BYTES else []
+    fences = fences_in(text) if layout == "markdown" and len(text) > PART_BYTES else []
     parts: list[Part] = []
     line, lead = text.count(b"\n", 0, start) + 1, b""
     while start < len(text) or not parts:
@@ -61,15 +61,14 @@ def _end_of_part(text: bytes, start: int, layout: Layout) -> int:
     return boundary.start() if boundary else len(text)
 
 
-def _lead_at(text: bytes, before: Part, layout: Layout, fences: list[_Fence]) -> bytes:
+def _lead_at(text: bytes, before: Part, layout: Layout, fences: list[Fence]) -> bytes:
     """What the part that follows `before` must begin with, to be read as it would be in the whole."""
     if layout == "delimited":
         return before.lead or text[: text.find(b"\n", 0, _LONGEST_LEAD) + 1]
     if layout != "markdown":
         return b""
-    at = bisect.bisect_left(fences, before.end, key=lambda fence: fence.start)
-    if at and before.end <= fences[at - 1].end:
-        return fences[at - 1].opener[:_LONGEST_LEAD] + b"\n"
+    if fence := fence_at(fences, before.end):
+        return fence.opener[:_LONGEST_LEAD] + b"\n"
     gap = max(text.rfind(b"\n\n", before.start, before.end), text.rfind(b"\n\r\n", before.start, before.end))
     if gap < 0 and _TABLE_HEAD.match(before.lead):
         return before.lead
@@ -77,13 +76,19 @@ def _lead_at(text: bytes, before: Part, layout: Layout, fences: list[_Fence]) ->
     return head[0] if head else b""
 
 
-def _fences(text: bytes) -> list[_Fence]:
+def fence_at(fences: list[Fence], offset: int) -> Fence | None:
+    """The one that is open at a byte."""
+    at = bisect.bisect_left(fences, offset, key=lambda fence: fence.start)
+    return fences[at - 1] if at and offset <= fences[at - 1].end else None
+
+
+def fences_in(text: bytes) -> list[Fence]:
     """The fenced code blocks, each from its opening line to the start of its closing one."""
     found, opened = [], None
     for mark in _FENCE.finditer(b"\n" + text):
         if not opened:
             opened = mark
         elif mark[2].startswith(opened[2]) and not mark[3].strip():
-            found.append(_Fence(opened.start(), mark.start(), opened[1]))
+            found.append(Fence(opened.start(), mark.start(), opened[1]))
             opened = None
-    return [*found, _Fence(opened.start(), len(text), opened[1])] if opened else found
+    return [*found, Fence(opened.start(), len(text), opened[1])] if opened else found

@@ -18,7 +18,8 @@ from kith.home.system.disk import location_in
 from kith.notes.writing import type_of
 from kith.render import pages
 from kith.render.code import render_plain
-from kith.render.document import Heading, LaidOut, layout_of, render
+from kith.render.document import LaidOut, layout_of, render
+from kith.render.outline import Heading
 from kith.render.pages import Picture
 from kith.render.prose import Structure
 from kith.render.tree import Element
