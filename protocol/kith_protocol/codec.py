@@ -107,6 +107,14 @@ def parse(data: bytes) -> object:
         raise InvalidError(f"it is malformed ({str(error)[:200]})") from error
 
 
+def leading_value(data: bytes) -> bytes:
+    """The bytes of the first value, without whatever follows it."""
+    try:
+        return data[: len(cbor2.dumps(parse(data), canonical=True))]
+    except cbor2.CBORError as error:
+        raise InvalidError("it is malformed") from error
+
+
 def _check_version(plain: object, kind: type[Versioned]) -> None:
     """Comes before the shape is checked, since a later version may have any shape."""
     version = plain.get("version") if isinstance(plain, dict) else None

@@ -9,15 +9,28 @@ from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import SharePath
 from kith_protocol.leases import Gaps, Nonce
 from kith_protocol.manifest import Cut
+from kith_protocol.news import Since
+from kith_protocol.originals import PIECE_BYTES, File
 from kith_protocol.proofs import Inclusion, Passage
 from kith_protocol.tickets import MOST_OFFERS, Offers
 
 WIRE_VERSION = 2
-CAPABILITIES = ("keep", "mirror", "read", "search")  # the groups of requests that this kith answers
+CAPABILITIES = (
+    "keep",
+    "mirror",
+    "news",
+    "originals",
+    "read",
+    "review",
+    "search",
+)  # the groups of requests that this kith answers
 
 MOST_FRAME_BYTES = 1 << 20
 MOST_STRANGER_FRAME_BYTES = 1 << 16
 MOST_HITS = 100
+MOST_REVIEWED = 200
+MOST_LACKING = 256
+RECORD_ONLY = 2**40  # as the offset of a `read`: beyond any text
 MOST_CANDIDATES = 512
 MOST_PROVED = 1024
 NO_GRANT = bytes(32)  # in a page of changes that is pushed, or that an origin takes back
@@ -166,6 +179,69 @@ class Browse(Message, frozen=True):
 class Browsed(Message, frozen=True):
     head: bytes
     documents: tuple[Inclusion, ...]  # in order of path; empty after the last
+
+
+class News(Message, frozen=True):
+    store: Digest
+    since: Since
+    limit: Annotated[int, Meta(ge=1, le=MOST_HITS)]
+
+
+class NewsItem(Struct, frozen=True, array_like=True):
+    document: Inclusion
+    added: bool  # rather than changed
+    at: Moment
+    tier: Small  # higher for the later documents of an import
+
+
+class NewsItems(Message, frozen=True):
+    head: bytes
+    items: Annotated[tuple[NewsItem, ...], Meta(max_length=MOST_HITS)]
+    total: Count
+
+
+class Fetch(Message, frozen=True):
+    """For one piece of a document's original."""
+
+    store: Digest
+    reference: str
+    file: File  # as the asker has it from the signed record
+    offset: Count
+
+
+class Fetched(Message, frozen=True):
+    data: Annotated[bytes, Meta(max_length=PIECE_BYTES)]
+
+
+class Stock(Message, frozen=True):
+    """From an origin to a keeper: which of a store's originals does it lack, and have room for?"""
+
+    store: Digest
+    offered: bool  # false has it delete them all
+    after: Annotated[bytes, Meta(max_length=32)]  # only those with a higher digest
+
+
+class Lacking(Message, frozen=True):
+    files: Annotated[tuple[tuple[File, Count], ...], Meta(max_length=MOST_LACKING)]  # each with where to go on from
+
+
+class Deposit(Message, frozen=True):
+    store: Digest
+    file: File
+    offset: Count
+    data: Annotated[bytes, Meta(max_length=PIECE_BYTES)]
+
+
+class Review(Message, frozen=True):
+    """From an introducer to the origin: what has become of these invites?"""
+
+    store: Digest
+    invites: Annotated[tuple[Digest, ...], Meta(max_length=MOST_REVIEWED)]
+
+
+class Reviewed(Message, frozen=True):
+    share_paths: Annotated[tuple[SharePath, ...], Meta(max_length=MOST_REVIEWED)]  # of all who read through the asker
+    over: Annotated[tuple[Digest, ...], Meta(max_length=MOST_REVIEWED)]  # the invites through which nobody can read
 
 
 class Cursor(Struct, frozen=True, array_like=True):
@@ -323,7 +399,10 @@ class Polled(Message, frozen=True):
 
 
 KeeperRequest = Enrol | Renew | Release | Poll | Forward
-Request = Hello | Redeem | Withdraw | Ask | Prove | Read | Browse | Sync | Locate | Announce | Push | KeeperRequest
+Reading = Ask | Prove | Read | Browse | Sync | News
+Request = (
+    Hello | Redeem | Withdraw | Review | Reading | Fetch | Stock | Deposit | Locate | Announce | Push | KeeperRequest
+)
 M = TypeVar("M", bound=Message)
 
 

@@ -13,7 +13,6 @@ from kith_protocol.grants import Invite, Rights
 from kith_protocol.keys import key_of, node_id, signature_of, verified, with_signature
 
 Secret = Annotated[bytes, Meta(min_length=16, max_length=32)]
-PackedAddress = Annotated[bytes, Meta(max_length=50)] | Annotated[str, Meta(max_length=400)]
 
 _DEPTH_BITS, _MIRROR, _ORIGINALS = 3, 4, 8
 _IP_ADDRESS = re.compile(r"/ip[46]/([^/]+)/tcp/(\d+)(?:/p2p/(\w+)/p2p-circuit)?", re.ASCII)
@@ -23,7 +22,13 @@ _IP_BYTES = {6: 4, 18: 16, 38: 4, 50: 16}  # by the length of a packed address, 
 class PackedNode(Struct, frozen=True, array_like=True):
     key: Key
     name: Name
-    addresses: Annotated[tuple[PackedAddress, ...], Meta(max_length=16)]  # only an origin's
+    # Only an origin has addresses.
+    packed_addresses: Annotated[tuple[bytes, ...], Meta(max_length=16)]
+    other_addresses: Annotated[tuple[Annotated[str, Meta(max_length=400)], ...], Meta(max_length=16)]
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return (*map(_unpack_address, self.packed_addresses), *self.other_addresses)
 
 
 class PackedOffer(Struct, frozen=True, array_like=True):
@@ -85,21 +90,25 @@ def unpack_invite(offer: PackedOffer, nodes: tuple[PackedNode, ...]) -> bytes:
     return with_signature(invite, offer.signature)
 
 
-def pack_address(text: str) -> bytes | str:
-    """An IP address becomes its bytes, its port and any relay's key. Anything else stays text."""
+def pack_node(key: bytes, name: str, addresses: tuple[str, ...]) -> PackedNode:
+    packed = {text: _pack_address(text) for text in addresses}
+    return PackedNode(
+        key, name, tuple(filter(None, packed.values())), tuple(text for text in packed if not packed[text])
+    )
+
+
+def _pack_address(text: str) -> bytes | None:
+    """An IP address becomes its bytes, its port and any relay's key. Any other must stay text."""
     if not (found := _IP_ADDRESS.fullmatch(text)):
-        return text
+        return None
     try:
-        return (
-            ipaddress.ip_address(found[1]).packed + int(found[2]).to_bytes(2) + (key_of(found[3]) if found[3] else b"")
-        )
+        relay = key_of(found[3]) if found[3] else b""
+        return ipaddress.ip_address(found[1]).packed + int(found[2]).to_bytes(2) + relay
     except (ValueError, OverflowError):
-        return text
+        return None
 
 
-def unpack_address(packed: bytes | str) -> str:
-    if isinstance(packed, str):
-        return packed
+def _unpack_address(packed: bytes) -> str:
     if not (size := _IP_BYTES.get(len(packed))):
         raise InvalidError("an address in it is malformed")
     host, port, relay = ipaddress.ip_address(packed[:size]), int.from_bytes(packed[size : size + 2]), packed[size + 2 :]

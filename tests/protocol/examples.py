@@ -13,7 +13,7 @@ from kith_protocol.keys import Identity, node_id
 from kith_protocol.leases import Ending, Lease, roster_digest, seal_roster
 from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head
 from kith_protocol.proofs import Inclusion, Passage, write_proof
-from kith_protocol.tickets import Contact, Offer, Ticket, write_ticket
+from kith_protocol.tickets import Offer, Origin, Ticket, write_ticket
 
 FILE = Path(__file__).parents[2] / "protocol" / "vectors" / "vectors.json"
 A, B, C = (Identity(bytes([number]) * 32) for number in (1, 2, 3))
@@ -67,9 +67,7 @@ SECOND = structs.replace(
 )
 PATH = (FIRST_LINK, link(SECOND, B, C)[0])
 PROOF = write_proof(A.sign(HEAD), PATH, Passage(DOCUMENT, CHUNK))
-TICKET = write_ticket(
-    Ticket((Offer(A.sign(FIRST), SECRET),), (A.sign(Contact(A.key, "a", NOW, ("/ip4/192.0.2.1/tcp/7701",))),))
-)
+TICKET = write_ticket(Ticket((Offer(A.sign(FIRST), SECRET),), (Origin(A.key, "a", ("/ip4/192.0.2.1/tcp/7701",)),)))
 ASK = messages.write_message(
     messages.Ask(HEAD.store, "green tea", "hybrid", messages.Filters(tags=("drinks",)), 10, {})
 )

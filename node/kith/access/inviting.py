@@ -1,6 +1,7 @@
 """Makes tickets, for one's own stores and for those that a friend lets one pass on."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -14,8 +15,10 @@ from kith.support.times import iso, now_ms
 from kith_protocol.cid import digest
 from kith_protocol.errors import InvalidError
 from kith_protocol.grants import MOST_DEPTH, Invite, Rights
-from kith_protocol.keys import Identity
-from kith_protocol.tickets import MOST_OFFERS, Offer, Ticket, write_ticket
+from kith_protocol.keys import Identity, verified
+from kith_protocol.tickets import MOST_ADDRESSES, MOST_OFFERS, Contact, Offer, Origin, Ticket, write_ticket
+
+_LOOPBACK = re.compile(r"/(ip4/127\.0\.0\.1|ip6/::1)/tcp/\d+")
 
 
 class OwnStore(Struct, frozen=True):
@@ -44,7 +47,7 @@ def draft_ticket(
             origin, store_name = store.origin.key, store.best.first_invite.store_name
         else:
             origin, store_name = identity.key, store.name
-        secret = os.urandom(32)
+        secret = os.urandom(16)
         invite = Invite(
             origin=origin,
             store=store.id,
@@ -93,10 +96,25 @@ def text_again(book: TrustBook, identity: Identity, ticket: UnusedTicket) -> str
 def _ticket_of(book: TrustBook, identity: Identity, offers: Sequence[Offer]) -> Ticket:
     """The offers, with where their origins and keepers are now."""
     invites = [offer.verified() for offer in offers]
-    origins = (book.people.with_key(key) for key in dict.fromkeys(each.origin for each in invites))
-    contacts = tuple(origin.contact if origin else book.own.contact(identity) for origin in origins)
+    origins = tuple(_whereabouts(book, identity, key) for key in dict.fromkeys(each.origin for each in invites))
     keepers = tuple(book.keepers.signed(each.store) for each in invites if book.keepers.of(each.store))
-    return Ticket(tuple(offers), contacts, keepers)
+    return Ticket(tuple(offers), origins, keepers)
+
+
+def _whereabouts(book: TrustBook, identity: Identity, key: bytes) -> Origin:
+    """Never under the user's own name for it. Loopback addresses are left out if there are others."""
+    peer = book.people.with_key(key) if key != identity.key else None
+    if peer and not peer.contact:  # a keeper admitted this node, which has yet to meet the origin
+        names = (
+            each.first_invite.issuer_name
+            for remote in book.held.remotes()
+            if remote.origin.key == key
+            for each in remote.grants
+        )
+        return Origin(key, next(names, ""), tuple(peer.addresses[:MOST_ADDRESSES]))
+    contact = verified(peer.contact if peer else book.own.contact(identity), Contact)
+    others = tuple(each for each in contact.addresses if not _LOOPBACK.fullmatch(each))
+    return Origin(key, contact.name, others or contact.addresses)
 
 
 def _passed_on(remote: Remote, invite: Invite) -> Invite:

@@ -13,7 +13,7 @@ from kith.access.book.issued import Invitation
 from kith.access.inviting import OwnStore, unused_tickets
 from kith.access.names import tidied
 from kith.access.share_paths import Access
-from kith.support.times import iso, now_ms
+from kith.support.times import iso
 from kith_protocol import messages as wire
 from kith_protocol.grants import Rights
 from kith_protocol.keys import node_id
@@ -22,7 +22,7 @@ ReaderState = Literal["granted", "invited", "ended"]
 
 
 class Reader(Struct, frozen=True):
-    """One branch of a store's tree. Of an introduction to a friend's store, only the origin knows if it was used."""
+    """One branch of a store's tree. For a friend's store, it is as the origin last said."""
 
     name: str
     id: str | None  # none until a ticket is known to have been used
@@ -77,7 +77,7 @@ def overview(book: TrustBook, own_stores: Sequence[OwnStore]) -> Grants:
         for store in [*own_stores, *parts]:
             if readers := [*_branches(book, book.issued.readers(store.id), None), *_invited(book, store.id)]:
                 stores.append(StoreGrants(store.name, "you", readers, parts.get(store)))
-        stores += [StoreGrants(each.name, each.origin.name, _own_branch(book, each)) for each in book.held.remotes()]
+        stores += [StoreGrants(each.name, each.origin.name, _own_branches(book, each)) for each in book.held.remotes()]
         return Grants(stores, list(waiting_joins(book).values()))
 
 
@@ -99,14 +99,14 @@ def _reader(name: str, key: bytes | None, state: ReaderState, rights: Rights, be
     )
 
 
-def _invited(book: TrustBook, store: bytes) -> list[Reader]:
+def _invited(book: TrustBook, store: bytes, parent: bytes | None = None) -> list[Reader]:
     if not _unused_tickets(book, store):
         return []
     return [
         structs.replace(_reader(each.label, each.invite.holder, "invited", each.invite.rights, []), ticket=ticket.id)
         for ticket in unused_tickets(book)
         for each in ticket.invitations
-        if each.invite.store == store
+        if (each.invite.store, each.invite.parent) == (store, parent)
     ]
 
 
@@ -118,7 +118,7 @@ def _branches(book: TrustBook, grants: list[Access], parent: bytes | None) -> li
     """The holders whom the grant `parent` introduced, each with its own branches."""
     found = [
         _reader(
-            book.people.name_of(access.holder),
+            _name_of(book, access),
             access.holder,
             "granted",
             access.rights,
@@ -130,15 +130,22 @@ def _branches(book: TrustBook, grants: list[Access], parent: bytes | None) -> li
     return sorted(found, key=lambda reader: reader.name)
 
 
-def _own_branch(book: TrustBook, remote: Remote) -> list[Reader]:
-    """The path from a friend's store down to this node, and then this node's introductions."""
-    branch = [
-        _reader(each.label, each.invite.holder, "invited", each.invite.rights, [])
-        for each in book.issued.invitations(remote.id)
-        if each.invite.rights.live_at(now_ms())
-    ]
-    state: ReaderState = "granted" if remote.live else "ended"
-    for hop in reversed(remote.best.hops):
-        name = "you" if hop is remote.best.last else remote.person(hop.grant.holder).name
-        branch = [_reader(name, hop.grant.holder, state, hop.invite.rights, branch)]
-    return branch
+def _name_of(book: TrustBook, access: Access) -> str:
+    """An introducer does not know those who came through its own friends, so their names are marked as claims."""
+    peer = book.people.with_key(access.holder)
+    return peer.name if peer else f"{tidied(access.last.grant.holder_name) or 'peer'}-{access.holder.hex()[:6]}"
+
+
+def _own_branches(book: TrustBook, remote: Remote) -> list[Reader]:
+    """Each path from a friend's store down to this node, and below it this node's introductions."""
+    introduced, branches = book.introduced.readers(remote.id), []
+    for access in remote.live or remote.grants[:1]:
+        is_live = access in remote.live
+        below = [*_branches(book, introduced, access.id), *_invited(book, remote.id, access.id)] if is_live else []
+        branch = [_reader("you", access.holder, "granted" if is_live else "ended", access.rights, below)]
+        for above in reversed(access.lineage()[:-1]):
+            # The end of this node's access says nothing of its introducer's.
+            state: ReaderState = "granted" if rules.may_read(above, book.issued.is_ended) else "ended"
+            branch = [_reader(remote.person(above.holder).name, above.holder, state, above.rights, branch)]
+        branches += branch
+    return branches

@@ -34,6 +34,10 @@ def may_mirror(live: Iterable[Access]) -> bool:
     return any(access.rights.mirror for access in live)
 
 
+def may_fetch_originals(live: Iterable[Access]) -> bool:
+    return any(access.rights.originals for access in live)
+
+
 def may_be_redeemed(invite: Invite) -> bool:
     now = now_ms()
     return now < invite.lapses and invite.rights.live_at(now)

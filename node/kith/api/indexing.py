@@ -15,6 +15,7 @@ from kith.ingest.indexing import IndexReport, read_sources
 from kith.ingest.sources.addresses import places_at
 from kith.ingest.sources.layout import Place
 from kith.ingest.sources.passes import Pass
+from kith.peers.originals.offering import sign_offered
 from kith.store.content import scans, sources
 from kith.store.content.sources import WAITING, Skip
 from kith.store.store import Store
@@ -90,6 +91,7 @@ def read_places(
     """Read text, and embed nothing. `agreed` is the owner's own answer: nothing that runs unasked may give it."""
     readers = [] if agreed else parts.readers(store.name)
     report = read_sources(store, parts.identity, places, Pass(bool(readers), rebuild, progress))
+    sign_offered(parts.network, store, progress)
     if report.waiting:
         report.notices.append(
             f"In {store.name}, files that were left out before now wait for your consent ({report.waiting:,}), since "

@@ -11,6 +11,7 @@ from kith.errors import BadInputError, KithError, RefusedError
 from kith.ingest.indexing import tend_keywords
 from kith.peers.client import outbox
 from kith.peers.client.reading import fetch_head
+from kith.peers.client.reviewing import review_all
 from kith.peers.keepers import rounds
 from kith.peers.keepers.pushing import PushReport
 from kith.peers.mirror.syncing import Sync, SyncReport
@@ -78,6 +79,8 @@ def sync(parts: Parts, store: str | None = None, *, embed: bool = True, progress
     mirrors = [] if store else start_syncs(parts)
     pushed = rounds.push_all(network, leases, progress, recover=not store)
     errands.outcomes()
+    if not store:
+        review_all(network, parts.config.peer_timeout_seconds, only_introductions=True)
     return Synced(finish_syncs(parts, mirrors, embed, progress), pushed)
 
 

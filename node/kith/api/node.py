@@ -13,6 +13,7 @@ from kith.api import (
     keepers,
     mirrors,
     notes,
+    originals,
     people,
     recent,
     restoring,
@@ -93,6 +94,7 @@ class Node:
 
     # Reading
     get = _method(documents.get)
+    original = _method(originals.original)
     chunks = _method(documents.chunks)
     list_documents = _method(documents.list_documents)
     tree = _method(documents.tree)

@@ -1,5 +1,6 @@
 """This node's name and key, and the peers that it knows."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from msgspec import Struct, structs
@@ -11,6 +12,7 @@ from kith.access.book.people import Peer
 from kith.access.book.query_log import Asked
 from kith.access.names import check_name
 from kith.api.parts import Parts
+from kith.api.sharing import CHECK_SHARE, catch_up
 from kith.errors import BadInputError
 from kith.peers.client import outbox
 from kith.peers.client.greeting import friends_with_addresses, greet
@@ -21,7 +23,6 @@ from kith_protocol.keys import key_of, node_id, verified
 from kith_protocol.tickets import Contact
 
 MOST_TRUST = 10
-_CHECK_SHARE = 0.4  # of the deadline for a search
 
 
 class Identity(Struct, frozen=True):
@@ -38,7 +39,7 @@ class PeerInfo(Struct, frozen=True):
     blocked: bool
     addresses: list[str]
     shares: list[str]  # its stores that this node may read
-    reads: list[str]  # this node's stores that it may read
+    reads: list[str]  # this node's stores that it may read, and friends' that it reads through this node
     route: str | None  # `direct` or `relayed`, if it can be reached
     reachable: bool | None  # as of the last try; none if it has never been dialled, as a reader with no daemon
     last_seen: str | None  # when it last answered or called
@@ -70,7 +71,11 @@ def id(parts: Parts) -> Identity:
 def list_peers(parts: Parts, *, check: bool = False) -> PeerList:
     """The peers that this node knows. `check` first dials each friend, to see who can be reached now."""
     if check:
-        greet(parts.network, friends_with_addresses(parts.network), _CHECK_SHARE * parts.config.peer_timeout_seconds)
+        friends, seconds = friends_with_addresses(parts.network), CHECK_SHARE * parts.config.peer_timeout_seconds
+        with ThreadPoolExecutor(1) as beside:
+            greeted = beside.submit(greet, parts.network, friends, seconds)
+            catch_up(parts)
+            greeted.result()
     with parts.book.reading():
         remotes = parts.book.held.remotes()
         return PeerList([_describe(parts, peer, remotes) for peer in parts.book.people.everyone().values()])
@@ -140,7 +145,12 @@ def _tell_others(parts: Parts, errands: list[Errand]) -> bool:
 
 
 def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
-    sighting = parts.dialler.presence.of(peer.key)
+    sighting, introduced = parts.dialler.presence.of(peer.key), parts.book.introduced
+    passed_on = {
+        each.name
+        for each in remotes
+        if each.live and any(one.holder == peer.key for one in introduced.readers(each.id))
+    }
     return PeerInfo(
         name=peer.name,
         id=node_id(peer.key),
@@ -149,7 +159,7 @@ def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
         blocked=bool(peer.blocked),
         addresses=peer.addresses,
         shares=[remote.name for remote in remotes if remote.origin.key == peer.key and remote.live],
-        reads=sorted({access.first_invite.store_name for access in parts.book.issued.held_by(peer.key)}),
+        reads=sorted({access.first_invite.store_name for access in parts.book.issued.held_by(peer.key)} | passed_on),
         route=parts.dialler.routes().get(peer.key, sighting.route) if sighting.reachable else None,
         reachable=sighting.reachable,
         last_seen=iso(sighting.seen_at) if sighting.seen_at else None,

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
@@ -19,7 +20,9 @@ from kith.errors import BadInputError, KithError, NotFoundError
 from kith.peers.addresses import dialable, reach_of, require_address
 from kith.peers.client import joining, outbox
 from kith.peers.client.joining import Joined
+from kith.peers.client.reviewing import review_all
 from kith.peers.keepers import rounds
+from kith.peers.originals.offering import sign_offered
 from kith.store.content import sources, versions
 from kith.support.progress import quiet
 from kith.support.times import iso, now_ms, parse_age
@@ -29,6 +32,7 @@ from kith_protocol.keys import key_of, verified
 from kith_protocol.tickets import Contact
 
 MOST_RECIPIENTS = 100
+CHECK_SHARE = 0.4  # of the deadline for a search, which is all that a listing waits for a peer
 
 
 class Exposure(Struct, frozen=True):
@@ -48,6 +52,7 @@ class Shared(Struct, frozen=True):
     exposes: list[Exposure]
     depth: int
     mirror: bool
+    originals: bool
     expires_at: str | None
     lapses_at: str
     notices: list[str]
@@ -71,16 +76,17 @@ def share(
     depth: int = 0,
     expires: str | None = None,
     mirror: bool = False,
+    originals: bool = False,
     dry_run: bool = False,
 ) -> Shared:
     """Make a single-use ticket for each person, for one's own or friends' stores.
 
     `notes:/garden` shares one folder, and `tag` only what has that tag. Friends see such a part as a store of its
-    own, under `name`. `dry_run` only says what the tickets would expose.
+    own, under `name`. `originals` lets them fetch the files themselves. `dry_run` only says what would be exposed.
     """
     labels = _labels(to)
     holder = _holder(key, labels)
-    rights = Rights(depth, mirror, now_ms() + parse_age(expires) if expires is not None else None)
+    rights = Rights(depth, mirror, now_ms() + parse_age(expires) if expires is not None else None, originals)
     targets = _targets(parts, listed(stores), tag, name)
     chosen = [OwnStore(each.id, each.name) if isinstance(each, SharedPart) else each for each in targets]
     notices = prepare_contact(parts) if any(isinstance(each, OwnStore) for each in chosen) else []
@@ -97,6 +103,8 @@ def share(
         tickets = {
             label: "" if dry_run else inviting.issue(parts.book, draft, label) for label, draft in drafts.items()
         }
+    if originals:
+        notices += _offer_originals(parts, targets, dry_run)
     invites = [offer.verified() for offer in drafts[labels[0]].offers]
     ends = min((each.rights.expires for each in invites if each.rights.expires), default=None)
     return Shared(
@@ -106,6 +114,7 @@ def share(
         exposes=[exposure(parts, each) for each in targets],
         depth=depth,
         mirror=mirror,
+        originals=originals,
         expires_at=iso(ends) if ends else None,
         lapses_at=iso(invites[0].lapses),
         notices=notices,
@@ -141,13 +150,25 @@ def unshare(parts: Parts, store: str) -> Revoked:
     return _end_access(parts, store, None)
 
 
-def grants(parts: Parts) -> Grants:
-    """Who can read what, and through whom."""
+def grants(parts: Parts, *, check: bool = False) -> Grants:
+    """Who can read what, and through whom. `check` first asks origins and keepers what has changed."""
+    if check:
+        catch_up(parts)
     own = []
     for name in parts.catalogue.names():
         with contextlib.suppress(KithError):  # `status` reports a store that cannot be read
             own.append(parts.identify(parts.catalogue.require(name)))
     return overview(parts.book, own)
+
+
+def catch_up(parts: Parts) -> None:
+    """Hear from origins and keepers who has joined, and who has been cut off, since this node last asked."""
+    network, seconds = parts.network, CHECK_SHARE * parts.config.peer_timeout_seconds
+    with ThreadPoolExecutor(1) as beside:
+        renewed = beside.submit(rounds.renew_all, network, parts.book.leases.all())
+        outbox.run_errands(network, seconds, hurried=True)
+        review_all(network, seconds)
+        renewed.result()
 
 
 def exposure(parts: Parts, store: OwnStore | Remote | SharedPart) -> Exposure:
@@ -174,6 +195,23 @@ def prepare_contact(parts: Parts) -> list[str]:
     if set(map(reach_of, addresses)) == {"machine"}:
         return ["This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."]
     return []
+
+
+def _offer_originals(parts: Parts, targets: list[OwnStore | Remote | SharedPart], dry_run: bool) -> list[str]:
+    """Sign the files' digests, and send the files to any keepers. Returns notices."""
+    own = [each for each in targets if not isinstance(each, Remote)]
+    leases = [leased for each in own for leased in parts.book.leases.all(store=each.id)]
+    notices = [
+        "Files hold more than their text: comments, tracked changes, hidden sheets, places in photos, and all of any "
+        "file that kith cannot read. Archives and mailboxes are not offered."
+    ]
+    if keepers := sorted({parts.book.people.name_of(each.keeper) for each in leases}):
+        notices.append(f"The files are sent to your keepers too: {', '.join(keepers)}.")
+    if not dry_run:
+        for name in {each.parent_name if isinstance(each, SharedPart) else each.name for each in own}:
+            sign_offered(parts.network, parts.catalogue.require(name), quiet)
+        notices += [report.error for report in rounds.push_all(parts.network, leases, quiet) if report.error]
+    return notices
 
 
 def _labels(to: str | Sequence[str]) -> list[str]:

@@ -33,6 +33,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     peer_timeout_seconds: Seconds = 5
     mirror_limit_mb: Annotated[int, Meta(gt=0)] = 4000
     use_keepers: bool = True  # ask a friend's keepers while the friend is away
+    original_limit_mb: Annotated[int, Meta(gt=0)] = 2000  # for all the files fetched from friends, and so for any one
     serve: ServeConfig = ServeConfig()
 
 

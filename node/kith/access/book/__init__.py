@@ -7,6 +7,7 @@ from pathlib import Path
 from kith.access.book.derived import SharedParts
 from kith.access.book.gaps import Gaps
 from kith.access.book.held import Held
+from kith.access.book.introduced import Introduced
 from kith.access.book.issued import Issued
 from kith.access.book.keepers import KeeperLists
 from kith.access.book.kept import KeptStores
@@ -40,6 +41,7 @@ class TrustBook:
         self.sightings = Sightings(self._sql)
         self.shared_parts = SharedParts(self._sql)
         self.looks = Looks(self._sql)
+        self.introduced = Introduced(self._sql, self.issued)
 
     @property
     def database(self) -> Database:

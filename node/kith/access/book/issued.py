@@ -17,7 +17,7 @@ class Invitation(Struct, frozen=True):
     label: str  # the user's name for whom it was made
     signed: bytes
     invite: Invite
-    redeemed: bool  # known only to the origin
+    redeemed: bool  # for a friend's store, as far as its origin has said
 
 
 class Offered(Struct, frozen=True):
@@ -89,7 +89,7 @@ class Issued:
     def invitations(self, store: bytes | None = None) -> list[Invitation]:
         """Those that have not been ended, oldest first."""
         rows = self._sql.rows(
-            """SELECT label, signed, id IN (SELECT invite FROM grants) FROM invites
+            """SELECT label, signed, id IN (SELECT invite FROM grants UNION SELECT invite FROM introduced) FROM invites
                WHERE (?1 IS NULL OR store = ?1) AND id NOT IN (SELECT invite FROM ended) ORDER BY rowid""",
             store,
         )

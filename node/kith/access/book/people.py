@@ -1,5 +1,7 @@
 """The peers that this node knows."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, structs
 
 from kith.access.book.own import Own
@@ -19,7 +21,12 @@ class Peer(Struct, frozen=True):
     muted: bool = False
     blocked: bool = False
     contact: bytes = b""  # signed
-    nearby: str = ""  # addresses that mDNS suggested, between spaces
+    nearby: str = ""  # addresses that mDNS or a ticket suggested, between spaces
+
+    @property
+    def is_silenced(self) -> bool:
+        """Whether the user has asked to see nothing of its stores."""
+        return bool(self.blocked or self.muted or not self.trust)
 
     @property
     def contact_seq(self) -> int:
@@ -91,7 +98,20 @@ class People:
         contact = verified(signed, Contact)
         with self._sql.begin(write=True):
             if (peer := self.with_key(contact.key)) and contact.seq > peer.contact_seq:
-                self.save(structs.replace(peer, contact=signed))
+                # The first signed contact replaces what a ticket said.
+                self.save(structs.replace(peer, contact=signed, nearby=peer.nearby if peer.contact else ""))
+
+    def take_hint(self, key: bytes, addresses: Sequence[str]) -> Peer:
+        """Keep the addresses that a ticket gives for a known peer, if any of them is new."""
+        with self._sql.begin(write=True):
+            peer = self.with_key(key)
+            assert peer
+            usable = [each for each in addresses if len(each.split()) == 1]
+            return (
+                peer
+                if set(usable) <= set(peer.addresses)
+                else self.save(structs.replace(peer, nearby=" ".join(usable)))
+            )
 
     def set_nearby(self, key: bytes, addresses: list[str]) -> None:
         nearby = " ".join(addresses)

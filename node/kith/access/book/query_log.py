@@ -6,10 +6,10 @@ from msgspec import Struct, json, structs
 
 from kith.access.book.transactions import Transactions
 from kith.support.times import iso, now_ms
-from kith_protocol.messages import Filters, Message
+from kith_protocol.messages import RECORD_ONLY, Filters, Message
 
 _QUERIES_KEPT = 10_000
-_PLAIN_NAMES = {"ask": "search", "browse": "list"}
+_PLAIN_NAMES = {"ask": "search", "browse": "list", "fetch": "original"}
 _PATH_FIELDS = ("reference", "folder")
 
 
@@ -23,9 +23,10 @@ class Asked(Struct, frozen=True):
 
 
 def tells_an_interest(message: Message) -> bool:
-    """Whether a request holds the user's words or paths. The later parts of a document repeat what the first told."""
+    """Whether a request holds the user's words or paths. The later pieces of one document tell nothing more."""
     fields = structs.asdict(message)
-    return not fields.keys().isdisjoint(("query", "filters", *_PATH_FIELDS)) and not fields.get("offset")
+    is_first = fields.get("offset", 0) in (0, RECORD_ONLY)
+    return is_first and not fields.keys().isdisjoint(("query", "filters", *_PATH_FIELDS))
 
 
 class QueryLog:

@@ -59,6 +59,8 @@ CREATE TABLE shared_parts (
 CREATE TABLE offers (invite BLOB PRIMARY KEY, ticket BLOB NOT NULL, secret BLOB NOT NULL) STRICT, WITHOUT ROWID;
 -- Where to find an errand's recipient of whom no signed contact is known yet.
 ALTER TABLE errands ADD COLUMN nearby TEXT NOT NULL DEFAULT '';
+-- Who reads a friend's store through this node, as its origin last said.
+CREATE TABLE introduced (store BLOB NOT NULL, invite BLOB NOT NULL, share_path BLOB NOT NULL) STRICT;
 -- When the user last looked at what is new in a friend's store, and the seq that it had then.
 CREATE TABLE looks (store BLOB PRIMARY KEY, at INTEGER NOT NULL, seq INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 """
@@ -70,6 +72,7 @@ DROP TABLE sightings;
 DROP TABLE shared_parts;
 DROP TABLE offers;
 DROP TABLE looks;
+DROP TABLE introduced;
 ALTER TABLE errands DROP COLUMN nearby;
 DELETE FROM asked WHERE request != 'search';
 ALTER TABLE asked DROP COLUMN request;

@@ -55,6 +55,7 @@ def routes(node: Node, jobs: Jobs) -> list[Route]:
         route("GET /documents", node.list_documents),
         route("GET /documents/tree", node.tree),
         route("GET /document", node.get),
+        route("POST /document/original", node.original, as_job=True),
         route("PUT /document", node.put),
         route("PATCH /document", node.patch),
         route("DELETE /document", node.delete),

@@ -8,6 +8,7 @@ from kith.access.book.outbox import Errand
 from kith.access.book.people import Peer
 from kith.access.names import tidied
 from kith.errors import BadInputError, RefusedError
+from kith.peers.client.greeting import greet
 from kith.peers.client.outbox import Outcome, is_final, run_errands
 from kith.peers.client.routing import keeper_notice, learn_keepers, usable_keepers
 from kith.peers.network import Network
@@ -17,7 +18,7 @@ from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.keys import node_id, verified
 from kith_protocol.leases import Keepers
 from kith_protocol.messages import Redeem
-from kith_protocol.tickets import Contact, Offer, Ticket, is_keeper_ticket, read_ticket
+from kith_protocol.tickets import Offer, Ticket, is_keeper_ticket, read_ticket
 
 
 class JoinedStore(Struct, frozen=True):
@@ -43,14 +44,22 @@ def join(network: Network, text: str, name: str) -> Joined:
     stores = [_report(network, offer, outcomes[errands[offer]]) for offer in ticket.offers if offer in errands]
     if all(each.state == "refused" for each in stores):
         raise RefusedError("The ticket was refused: it has been used, revoked or has expired. Ask for a new one.")
+    _greet_origins(network, ticket)
     kept = [each for each in stores if each.keepers]
     return Joined(stores, [keeper_notice(each.store, [keeper.name for keeper in each.keepers]) for each in kept])
+
+
+def _greet_origins(network: Network, ticket: Ticket) -> None:
+    """Those that have just answered, for the signed contact that a ticket has no room for."""
+    origins = filter(None, (network.book.people.with_key(each.key) for each in ticket.origins))
+    awake = [peer for peer in origins if network.dialler.presence.of(peer.key).reachable]
+    greet(network, awake, network.config.peer_timeout_seconds)
 
 
 def _write_down(network: Network, ticket: Ticket, name: str) -> dict[Offer, Errand]:
     """Meet the people on a ticket, and make its errands. A keeper must be shown only the offer for its own store."""
     people, own_key = network.book.people, network.identity.key
-    origins = [contact for signed in ticket.contacts if (contact := verified(signed, Contact)).key != own_key]
+    origins = [each for each in ticket.origins if each.key != own_key]
     first = ticket.offers[0].verified()
     if name:
         named = origins[0].key if len(origins) == 1 else first.issuer
@@ -59,8 +68,9 @@ def _write_down(network: Network, ticket: Ticket, name: str) -> dict[Offer, Erra
         people.meet(first.issuer, first.issuer_name)
     errands: dict[Offer, Errand] = {}
     lists = {verified(signed, Keepers).store: signed for signed in ticket.keepers}
-    for contact in origins:
-        origin = people.meet(contact.key, contact.name)
+    for hint in origins:
+        people.meet(hint.key, hint.name)
+        origin = people.take_hint(hint.key, hint.addresses)
         if origin.blocked:
             raise RefusedError("The ticket is for a store of a peer that you have blocked. Unblock it first.")
         batches: dict[bytes | None, list[Offer]] = {}
@@ -72,8 +82,6 @@ def _write_down(network: Network, ticket: Ticket, name: str) -> dict[Offer, Erra
             lapses = max(offer.verified().lapses for offer in offers)
             errand = network.book.outbox.add(origin, Redeem(tuple(offers), network.contact()), lapses)
             errands |= dict.fromkeys(offers, errand)
-    for signed in ticket.contacts:
-        people.learn_contact(signed)
     return errands
 
 

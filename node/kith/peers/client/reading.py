@@ -79,6 +79,17 @@ def fetch_document(network: Network, remote: Remote, reference: str) -> Fetched:
     return Fetched(head, record, bytes(text), part.cited, route.lineage())
 
 
+def fetch_record(network: Network, remote: Remote, reference: str) -> DocumentRecord:
+    """Verified, and without its text."""
+    with asking_about(network, remote) as route:
+        asked = wire.Read(remote.id, reference, wire.RECORD_ONLY)
+        part = route.call(asked, wire.Part, network.config.peer_timeout_seconds).reply()
+        record = verified_document(route.accept_head(part.head), part.document)
+        if reference not in (record.path, record.id):
+            raise InvalidError("it is not the document that was asked for")
+    return record
+
+
 def fetch_head(network: Network, remote: Remote) -> bytes:
     with asking_about(network, remote) as route:
         reply = route.call(wire.Prove(remote.id, ()), wire.Proved, network.config.peer_timeout_seconds).reply()

@@ -133,8 +133,10 @@ class Route:
             return error
         if not self.remote.mirrored:
             self._network.mirrors.accept_refusal(self.remote)
+        if not self.remote.live:
             return error
-        # The origin may only have lost the grant in a restore, and then the mirror may be all that is left.
+        # `locate` says which hop has ended. Or the origin has only lost the grant in a restore, and then the mirror
+        # may be all that is left.
         try:
             Routing(self._network, self.remote, self._network.config.peer_timeout_seconds, always=True).route()
         except PeerError as second:
@@ -182,7 +184,8 @@ class Routing:
         network, remote = self._network, self._remote
         learn_keepers(network, remote.id, located.keepers)
         if peer == remote.origin:
-            return Route(network, remote, None, located)
+            self._take_endings(located.endings)
+            return Route(network, network.book.held.with_id(remote.id) or remote, None, located)
         lease = verified(located.lease, Lease)
         if (lease.store, lease.keeper) != (remote.id, peer.key):
             raise InvalidError("its lease is not its own")
@@ -198,6 +201,8 @@ class Routing:
         if error.code != "refused" or not error.failure:
             return False
         if peer == self._remote.origin:
+            with contextlib.suppress(InvalidError):
+                self._take_endings(error.failure.endings)
             self._network.mirrors.accept_refusal(self._remote)
             return True
         with contextlib.suppress(InvalidError):
@@ -209,6 +214,8 @@ class Routing:
         remote, signed = self._remote, [verified(each, Ending) for each in endings]
         ids = {each.ended for each in signed if each.origin == remote.origin.key}
         if ended := [access for access in remote.grants if ids.intersection(access.ids)]:
+            # Which hop has ended is kept too, so that `grants` blames the right one.
+            self._network.book.issued.end_ids(ids.intersection(id for each in ended for id in each.ids), remote.id)
             self._network.book.held.mark_refused(ended)
             self._network.mirrors.delete_lapsed(self._network.book.held.remotes())
         return ended

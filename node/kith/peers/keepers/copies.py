@@ -1,5 +1,7 @@
 """The copies that a keeper holds on disk, one for each kept store."""
 
+import contextlib
+import shutil
 from pathlib import Path
 
 from kith.access.book import TrustBook
@@ -56,6 +58,17 @@ class KeptCopies:
         copy = self.find(kept)
         return self._book.kept.roll(kept.store).size() + (copy.used_bytes() if copy else 0)
 
+    def originals_of(self, store: bytes) -> Path:
+        """The folder of a store's files. They take only the room that its origin's text leaves."""
+        return self.path_of(store).with_suffix(".originals")
+
+    def originals_size(self, store: bytes) -> int:
+        total = 0
+        for path in self.originals_of(store).glob("*"):
+            with contextlib.suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
+
     def room_for(self, store: bytes, origin: bytes) -> int:
         """What is left of an origin's room, in bytes, beside its other stores and their unfinished pushes."""
         tenant = self._book.kept.tenant(origin)
@@ -66,7 +79,12 @@ class KeptCopies:
 
     def delete_unkept(self) -> None:
         """Delete the files of every store that the book no longer keeps."""
-        on_disk = {path.with_suffix(".db") for ending in ("db", "part") for path in self._folder.glob(f"*.{ending}")}
+        on_disk = {
+            path.with_suffix(".db")
+            for ending in ("db", "part", "originals")
+            for path in self._folder.glob(f"*.{ending}")
+        }
         for path in on_disk - {self.path_of(each.store) for each in self._book.kept.all() if not each.evicted}:
             self._catalogue.remove(path)
             remove_database(staging_path(path))
+            shutil.rmtree(path.with_suffix(".originals"), ignore_errors=True)

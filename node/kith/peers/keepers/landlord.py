@@ -9,6 +9,7 @@ from kith.ingest.pipeline.embedding import tend_vectors
 from kith.peers.keepers.copies import card_of
 from kith.peers.mirror.receiving import Delivery, NoRoomError, Receiver
 from kith.peers.network import Network
+from kith.peers.originals import shelf
 from kith_protocol import messages as wire
 from kith_protocol.codec import decode
 from kith_protocol.errors import InvalidError
@@ -86,7 +87,7 @@ class Landlord:
         report = wire.Renewed(
             roster_from=None,
             lease=kept.lease,
-            size=self._copies.size(kept),
+            size=self._copies.size(kept) + self._copies.originals_size(kept.store),
             limit=self._room(kept.origin),
             contact=self._network.contact(),
             share_paths=tuple(access.links for access in unreported.grants),
@@ -104,3 +105,6 @@ class Landlord:
         if copy := self._copies.find(kept):
             tend_keywords(copy)
             tend_vectors(copy)
+        for each in self._book.kept.all(kept.origin):
+            if self._copies.originals_of(each.store).exists():
+                shelf.tidy(self._network, each)

@@ -18,6 +18,7 @@ from kith.peers.keepers.copies import model_of
 from kith.peers.mirror import taking_back, transfer
 from kith.peers.mirror.transfer import SECONDS_FOR_A_PAGE
 from kith.peers.network import Network
+from kith.peers.originals.stocking import stock_keeper
 from kith.peers.server.derived import published
 from kith.peers.server.replies import PAGE_BYTES
 from kith.store.store import State, Store
@@ -38,7 +39,7 @@ _MOST_PUSHES = 3  # in a row, for a store that changes while it is pushed
 class PushReport(Struct):
     store: str
     keeper: str
-    sent: int = 0  # bytes of text
+    sent: int = 0  # bytes of text and of originals
     recovered: int = 0  # notes that the keeper had and a restore had lost
     error: str = ""
     code: str = ""
@@ -95,12 +96,18 @@ class Tenancy:
                 report.sent += transfer.push(store, first, self._send, progress)
                 reply = self.renew()
             self._note_vectors(store.state(), reply, tried_vectors)
+            if sent := stock_keeper(self._network, store, self._leased.store, self._send_now, progress):
+                report.sent += sent
+                self.renew()
 
     def _send(self, request: wire.Push) -> wire.Wanted:
+        return self._send_now(request, wire.Wanted)
+
+    def _send_now(self, request: wire.Message, kind: type[M]) -> M:
         """A revocation does not wait for a long push to end."""
         if leasing.has_unheard_denial(self._book, self._network.identity, self._fresh()):
             self.renew()
-        return self._call(request, wire.Wanted, SECONDS_FOR_A_PAGE)
+        return self._call(request, kind, SECONDS_FOR_A_PAGE)
 
     def _call(self, request: wire.Message, kind: type[M], seconds: float) -> M:
         try:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import Struct
 
@@ -17,10 +18,22 @@ from kith.peers.mirror import transfer
 from kith.peers.mirror.copying import Copy, Target
 from kith.peers.mirror.transfer import SECONDS_FOR_A_PAGE
 from kith.peers.network import Network
+from kith.store.content import documents, news
+from kith.store.content.draft import title_of
 from kith.store.store import Snapshot, Store
 from kith.support.progress import Progress
+from kith.support.times import now_ms
 from kith_protocol import messages as wire
 from kith_protocol.leases import Gap, is_lost
+from kith_protocol.news import Since
+
+_ARRIVALS_NAMED = 10
+
+
+class Arrival(Struct, frozen=True):
+    path: str
+    title: str
+    change: Literal["added", "changed"]
 
 
 class SyncReport(Struct):
@@ -33,6 +46,7 @@ class SyncReport(Struct):
     keeper: str | None = None  # who served it, if not its origin
     error: str = ""  # when all mirrors are synced, one that fails does not stop the others
     code: str = ""
+    arrived: list[Arrival] = []  # up to ten of the documents whose text is new
 
 
 class Sync:
@@ -109,7 +123,7 @@ class Sync:
                 snapshot.state.synced_at = route.lease.issued
 
         with Copy(self._network.catalogue, self._target()) as copy:
-            changes = None
+            changes, before = None, copy.store.state().seq if copy.store else None
             while not changes:
                 last = transfer.fetch(
                     copy, lambda asked: route.call(asked, wire.Synced, SECONDS_FOR_A_PAGE), check, progress
@@ -118,6 +132,16 @@ class Sync:
                 self._check_wanted()
                 changes = copy.apply(last, finish)
         report.added, report.updated, report.removed = changes.added, changes.updated, changes.removed
+        report.arrived = self._arrivals(Since(0) if before is None else Since(now_ms(), before))
+
+    def _arrivals(self, since: Since) -> list[Arrival]:
+        if not (mirror := self._network.catalogue.at(self._path, self.remote.name)):
+            return []
+        with mirror.read() as snapshot:
+            items, _ = news.choose(snapshot.db, since, _ARRIVALS_NAMED)
+            stored = documents.numbered(snapshot, [item.document for item in items])
+        records = ((stored[item.document].record, item.added) for item in items)
+        return [Arrival(record.path, title_of(record), "added" if added else "changed") for record, added in records]
 
     def _target(self) -> Target:
         mirror = self._network.catalogue.at(self._path, self.remote.name)

@@ -4,18 +4,25 @@ import contextlib
 import hashlib
 import os
 import threading
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from kith.home.system.files import flush_to_disk, private_opener
 from kith.ingest.sources.originals import open_regular
+from kith.peers.calls import PeerError
 from kith_protocol.cid import digest
 from kith_protocol.errors import InvalidError
 from kith_protocol.originals import PIECE_BYTES, File
 
 Location = bytes | Path
 
+T = TypeVar("T")
+
 _FILES_REMEMBERED = 16
+_MOST_WAITS = 50
+_WAIT_SECONDS = 0.1
 
 
 class PieceReader:
@@ -53,6 +60,18 @@ class PieceReader:
         with self._lock:
             self._digests = dict([*self._digests.items(), (file, digests)][-_FILES_REMEMBERED:])
         return digests
+
+
+def patiently(send: Callable[[], T]) -> T:
+    """On a fast link, pieces outrun the rate at which a peer may be asked. Then the next one waits its turn."""
+    for _ in range(_MOST_WAITS):
+        try:
+            return send()
+        except PeerError as error:
+            if error.code != "busy":
+                raise
+            time.sleep(_WAIT_SECONDS)
+    return send()
 
 
 def is_intact(path: Path, file: File) -> bool:

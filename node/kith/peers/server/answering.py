@@ -3,13 +3,16 @@
 Nothing is logged.
 """
 
-from kith.access import admission, keeping, rules
+from kith.access import admission, introductions, keeping, rules
 from kith.errors import BadInputError, KithError, RefusedError
 from kith.peers.client.greeting import take_greeting
 from kith.peers.keepers.landlord import Landlord
 from kith.peers.mirror import taking_back
 from kith.peers.mirror.receiving import NoRoomError, Receiver
 from kith.peers.network import Network
+from kith.peers.originals.pieces import PieceReader
+from kith.peers.originals.serving import serve_piece
+from kith.peers.originals.shelf import Shelf
 from kith.peers.server import replies
 from kith.peers.server.locating import authorise, locate
 from kith.peers.server.nominating import nominated
@@ -23,8 +26,6 @@ from kith_protocol.tickets import Contact
 
 _REFUSED = Failure("refused")
 
-Reading = wire.Ask | wire.Prove | wire.Read | wire.Browse | wire.Sync
-
 
 class Answerer:
     def __init__(self, network: Network) -> None:
@@ -32,6 +33,7 @@ class Answerer:
         self._rates = Rates()
         self._receiver = Receiver(network.catalogue)
         self._landlord = Landlord(network, self._receiver)
+        self._pieces, self._shelf = PieceReader(), Shelf(network)
         # Readers whose grants a restore has lost. They may read nothing, but may hand their mirrors back.
         self._forgotten: dict[bytes, set[bytes]] = {}
 
@@ -84,6 +86,12 @@ class Answerer:
                 return self._landlord.release(key, request.store)
             case wire.Poll():
                 return self._landlord.poll(key)
+            case wire.Review():
+                return introductions.report(self._book, key, request)
+            case wire.Fetch():
+                return serve_piece(self._network, self._pieces, key, request)
+            case wire.Stock() | wire.Deposit():
+                return self._shelf.answer(key, request)
             case wire.Push():
                 return self._take_push(key, request, len(data))
             case _:
@@ -114,7 +122,7 @@ class Answerer:
             return _REFUSED
         return self._receiver.take(request, size, taking_back.delivery_from(self._network, key, request))
 
-    def _read(self, key: bytes, request: Reading) -> Message:
+    def _read(self, key: bytes, request: wire.Reading) -> Message:
         kept = self._book.kept.find(request.store)
         if isinstance(request, wire.Sync) and kept and kept.origin == key and (copy := self._network.kept.find(kept)):
             with copy.read() as snapshot:  # the origin takes its own store back
@@ -130,6 +138,8 @@ class Answerer:
                     return replies.part(snapshot, request)
                 case wire.Browse():
                     return replies.browsed(snapshot, request)
+                case wire.News():
+                    return replies.news_items(snapshot, request)
                 case wire.Sync() if rules.may_mirror(served.grants):
                     return replies.synced(snapshot, request, served.grants[0].id)
         return _REFUSED

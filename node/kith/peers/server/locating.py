@@ -10,6 +10,7 @@ from kith.peers.network import Network
 from kith.peers.server.derived import published
 from kith.store.store import Store
 from kith_protocol import messages as wire
+from kith_protocol.leases import Ending
 
 
 class Served(Struct, frozen=True):
@@ -46,9 +47,15 @@ def locate(network: Network, caller: bytes, request: wire.Locate) -> wire.Locate
             leasing.adopt(book, own_key, access)
     if forgotten and not book.issued.held_by(caller, request.store):
         return wire.Failure("forgotten", lost=book.gaps.of(request.store))
-    served = authorise(network, caller, request.store)
+    own = (access for access in shown if access.first_invite.origin == own_key)
+    ended = dict.fromkeys(id for access in own for id in access.ids if book.issued.is_ended(id))
+    endings = tuple(network.identity.sign(Ending(own_key, id)) for id in ended)
+    try:
+        served = authorise(network, caller, request.store)
+    except RefusedError:
+        return wire.Failure("refused", endings)
     keepers, lost = book.keepers.signed(request.store), book.gaps.of(request.store)
-    return wire.Located(served.grants[0].id, served.store.state().head, keepers, lost=lost)
+    return wire.Located(served.grants[0].id, served.store.state().head, keepers, endings=endings, lost=lost)
 
 
 def _authorise_kept(network: Network, caller: bytes, kept: Kept) -> Served:

@@ -1,7 +1,7 @@
 """Cuts a store's passages, documents and changes into replies that each fit a frame."""
 
 from kith.store import manifest
-from kith.store.content import chunks, documents
+from kith.store.content import chunks, documents, news
 from kith.store.store import Snapshot
 from kith_protocol import messages as wire
 from kith_protocol.codec import encode
@@ -36,6 +36,16 @@ def browsed(snapshot: Snapshot, request: wire.Browse) -> wire.Browsed:
         if (size := size + len(listed[-1].record) + len(listed[-1].path)) > PAGE_BYTES:
             break
     return wire.Browsed(snapshot.state.head, tuple(listed))
+
+
+def news_items(snapshot: Snapshot, request: wire.News) -> wire.NewsItems:
+    chosen, total = news.choose(snapshot.db, request.since, request.limit)
+    items, size = [], 0
+    for each in chosen:
+        items.append(wire.NewsItem(manifest.inclusion(snapshot, each.document), each.added, each.at, each.tier))
+        if (size := size + len(items[-1].document.record) + len(items[-1].document.path)) > PAGE_BYTES:
+            break
+    return wire.NewsItems(snapshot.state.head, tuple(items), total)
 
 
 def synced(snapshot: Snapshot, request: wire.Sync, grant: bytes) -> wire.Synced:

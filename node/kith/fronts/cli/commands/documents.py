@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import kith
+from kith.errors import BadInputError
 from kith.fronts.cli.app import app
 from kith.fronts.cli.layout import branches, table
 from kith.fronts.cli.options import Store, Stores
@@ -24,19 +25,49 @@ def get(
     stores: Stores = None,
     lines: Annotated[str | None, Option(metavar="A:B", help="Only these lines, from 1.")] = None,
     version: Annotated[int | None, Option(metavar="N", help="An earlier version of a note.")] = None,
+    original: Annotated[
+        bool, Option("--original", help="The file's own bytes, verified, instead of its text.")
+    ] = False,
 ) -> None:
     """Print a document's text, byte for byte."""
+    if original:
+        if lines is not None or version is not None:
+            raise BadInputError("An original is the whole file as it is now. Leave out --lines and --version.")
+        _print_original(path, stores)
+        return
     with kith.Node() as node:
         document = node.get(path, store=stores, lines=lines, version=version)
     if terminal.as_json:
         terminal.show(document, "")
     elif not sys.stdout.isatty():
         terminal.write(document.text.encode())
+        if _is_extracted(document.type):
+            terminal.say(f"That is the text of {document.path}, not the file. For the file itself, add --original.")
     else:
         terminal.write(safe_text(document.text).encode())
         for cited in document.cites:
             chain = " → ".join(person.name for person in (cited.provenance.origin, *cited.provenance.via))
             terminal.say(f"cites {cited.path}:{cited.lines.start}, verified, from {chain}")
+
+
+def _is_extracted(kind: str) -> bool:
+    from kith.ingest.extract.formats import UNSUPPORTED, format_of
+
+    format = format_of(kind)
+    return format.isolated if format else kind in UNSUPPORTED
+
+
+def _print_original(path: str, stores: list[str] | None) -> None:
+    with kith.Node() as node:
+        found = node.original(path, store=stores, progress=terminal.progress)
+    if terminal.as_json:
+        terminal.show(found, "")
+    elif sys.stdout.isatty():  # a file's bytes could control the terminal
+        terminal.show(found, f"{found.file} is the verified file. To save a copy, add > and a name to the command.")
+    else:
+        with open(found.file, "rb") as file:
+            while data := file.read(1 << 20):
+                terminal.write(data)
 
 
 @app.command("list")

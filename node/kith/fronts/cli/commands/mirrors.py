@@ -29,7 +29,11 @@ def _synced_line(report: Any) -> str:
 
 
 def _sync_lines(synced: Any) -> list[str]:
-    lines = [*map(_synced_line, synced["stores"]), *map(pushed_line, synced["pushed"])]
+    lines = []
+    for report in synced["stores"]:
+        lines.append(_synced_line(report))
+        lines += [safe_line(f"  {each['change']} {each['path']}  {each['title']}") for each in report["arrived"]]
+    lines += map(pushed_line, synced["pushed"])
     return lines or ["There are no mirrors and no keepers."]
 
 

@@ -17,6 +17,7 @@ from kith.home.daemon_file import find_daemon
 
 _HALF_BLOCKS = {"00": "█", "01": "▀", "10": "▄", "11": " "}
 
+Offline = Annotated[bool, Option("--offline", help="Dial nobody; show what was last known.")]
 Qr = Annotated[bool, Option("--qr", help="Also draw it as a QR code.")]
 
 
@@ -39,11 +40,16 @@ def share(
         str | None, Option(metavar="AGE", help="End the access after this long; otherwise it lasts until revoked.")
     ] = None,
     mirror: Annotated[bool, Option("--mirror", help="Allow a copy.")] = False,
+    originals: Annotated[
+        bool, Option("--originals", help="Allow fetching the files themselves, not only their text.")
+    ] = False,
     qr: Qr = False,
 ) -> None:
     """Make a single-use ticket for each friend."""
     with kith.Node() as node:
-        shared = node.share(stores, to, tag=tag, name=name, key=key, depth=depth, expires=expires, mirror=mirror)
+        shared = node.share(
+            stores, to, tag=tag, name=name, key=key, depth=depth, expires=expires, mirror=mirror, originals=originals
+        )
         serving = find_daemon(node.home) or all(each.documents is None for each in shared.exposes)
     for line in _exposure(plain(shared)):
         terminal.say(line)
@@ -77,6 +83,8 @@ def _exposure(shared: Any) -> Iterator[str]:
     may = []
     if shared["mirror"]:
         may.append("keep a copy")
+    if shared["originals"]:
+        may.append("fetch the files themselves")
     if shared["depth"]:
         may.append(f"pass it on {count(shared['depth'], 'time')}")
     lasts = f"Access lasts until {shared['expires_at'] or 'you revoke it'}."
@@ -145,10 +153,10 @@ def unshare(name: StoreName) -> None:
 
 
 @app.command()
-def grants() -> None:
+def grants(offline: Offline = False) -> None:
     """Draw who can read what, and through whom."""
     with kith.Node() as node:
-        terminal.show(node.grants(), _grant_lines)
+        terminal.show(node.grants(check=not offline), _grant_lines)
 
 
 def _grant_lines(granted: Any) -> Iterator[str]:
