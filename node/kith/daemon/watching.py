@@ -187,10 +187,16 @@ class Watcher:
         self._due -= ready
         for store, shelf in self._shelves.items():
             if places := [place for of, place in ready if of is store and place.source in shelf.watched]:
-                began = time.thread_time()
+                began = _cpu_seconds()
                 self._read(store, places)
-                rest = min(_REST_FACTOR * (time.thread_time() - began) / len(places), _LONGEST_REST_SECONDS)
-                self._resting |= {(store, place): time.monotonic() + rest for place in places}
+                rest = min(_REST_FACTOR * (_cpu_seconds() - began) / len(places), _LONGEST_REST_SECONDS)
+                files = (place for place in places if not shelf.watched[place.source].is_folder(place.part))
+                self._resting |= {(store, place): time.monotonic() + rest for place in files}
+
+
+def _cpu_seconds() -> float:
+    """Of this thread, and of the parsers that have ended."""
+    return time.thread_time() + os.times().children_user
 
 
 def _sources_on_disk(snapshot: Snapshot) -> list[Source]:

@@ -34,7 +34,8 @@ _SECRET_WORDS = (
 )
 _PLAIN_LIST_NAME = re.compile(rf"((my|all|old|work|home|wifi|github|google)[ _-])?({_SECRET_WORDS})(\.txt)?")
 _SUSPECT_NAME = re.compile(
-    rf"(.*[\W_])?({_SECRET_WORDS})((?!\.)[\W_][^.]*)?(\.(txt|md|org|rtf|docx?|odt|pdf|xlsx?|ods|{_SETTINGS}))?", re.DOTALL
+    rf"(.*[\W_])?({_SECRET_WORDS})((?!\.)[\W_][^.]*)?(\.(txt|md|org|rtf|docx?|odt|pdf|xlsx?|ods|{_SETTINGS}))?",
+    re.DOTALL,
 )
 
 # Each begins with a fixed byte, which is quick to find in a large text, and looks back from there.

@@ -1,5 +1,7 @@
 """Makes what an extractor found into a draft that a store can hold."""
 
+from collections.abc import Sequence
+
 from msgspec import json
 
 from kith.ingest.extract.formats import ending_of
@@ -8,7 +10,7 @@ from kith.ingest.pipeline.anchors import Earlier
 from kith.ingest.pipeline.chunking import cut_chunks
 from kith.store.content import chunks, documents
 from kith.store.content.documents import Stored
-from kith.store.content.draft import SKIPPED, Draft, draft
+from kith.store.content.draft import SKIPPED, Draft, Kept, draft
 from kith.store.store import Snapshot
 from kith.support.times import now_ms
 from kith_protocol.manifest import Cut, Metadata
@@ -26,10 +28,25 @@ def draft_of(
     cited: tuple[bytes, ...] = (),
     earlier: Earlier | None = None,
 ) -> Draft:
+    return draft_with(
+        path, found, modified, cut_chunks(found.text, found.sections, earlier) or [_EMPTY_CUT], refs, cited
+    )
+
+
+def draft_with(
+    path: str,
+    found: Extracted,
+    modified: int,
+    cuts: Sequence[Cut],
+    refs: tuple[str, ...] = (),
+    cited: tuple[bytes, ...] = (),
+    kept: Kept | None = None,
+) -> Draft:
+    """For a text that has been cut already."""
     return draft(
         path,
         found.text,
-        cut_chunks(found.text, found.sections, earlier) or [_EMPTY_CUT],
+        cuts,
         title=found.title,
         type=found.type,
         tags=tuple(_within_limit(dict.fromkeys(found.tags, ""))),
@@ -39,6 +56,7 @@ def draft_of(
         links=found.links,
         refs=refs,
         cited=cited,
+        kept=kept,
     )
 
 

@@ -13,12 +13,13 @@ from msgspec import Struct, structs
 
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline import credentials
+from kith.ingest.pipeline.appending import appended_draft
 from kith.ingest.pipeline.drafting import draft_of, earlier_of, name_only
 from kith.ingest.pipeline.recognised import failure_of, with_recognised
 from kith.ingest.pipeline.waiting import Waiting
 from kith.store.content import documents, scans, sources
 from kith.store.content.documents import Stored
-from kith.store.content.draft import is_name_only
+from kith.store.content.draft import Draft, is_name_only
 from kith.store.content.scans import File, Placed, Recognition
 from kith.store.content.sources import DOUBT, WAITING, Seen, Skip, Source
 from kith.store.store import Snapshot, Store
@@ -53,6 +54,7 @@ class _Taken(Struct):
 
     file: str
     modified: int
+    version: int = 0  # of its extractor
     paths: set[str] = set()  # of the documents that it has
     skips: dict[str, Skip] = {}
     scans: list[Placed] = []
@@ -90,7 +92,7 @@ class Intake:
         self, file: str, seen: Seen, found: Iterator[Extracted | Skipped], modified: int, keep_absent: bool = False
     ) -> None:
         """`seen` is recorded last, so a file that was cut off in the middle is read again."""
-        taken, unread = _Taken(file, modified), {}
+        taken, unread = _Taken(file, modified, seen.version), {}
         if objection := self._objection(file, "", None):
             found = iter(())
             taken.skips[self.path_of(file)] = Skip(self.path_of(file), CREDENTIALS, objection)
@@ -214,8 +216,7 @@ class Intake:
         old = documents.at_path(editor.snapshot, path)
         if not old and self._vanished and (moved := self._vanished.get(digest(found.text))):
             old = documents.with_id(editor.snapshot, moved.pop().record.id)
-        earlier = None if self._rebuild else earlier_of(editor.snapshot, old)
-        new = draft_of(path, found, taken.modified, earlier=earlier)
+        new = self._draft(editor.snapshot, taken, path, found, None if self._rebuild else old)
         if self._waiting:
             if reason := self._waiting.reason(new.record, old.record if old else None):
                 taken.skips[path] = Skip(path, WAITING, reason)
@@ -229,6 +230,14 @@ class Intake:
             self.tally.updated += 1
         else:
             self.tally.added += 1
+
+    def _draft(self, snapshot: Snapshot, taken: _Taken, path: str, found: Extracted, old: Stored | None) -> Draft:
+        """As much as possible is taken over from the old document."""
+        before = sources.seen_file(snapshot.db, self._source.name, taken.file) if old else None
+        same_extractor = before and before.version == taken.version  # a newer one may see other sections in old text
+        if old and same_extractor and (appended := appended_draft(snapshot, old, path, found, taken.modified)):
+            return appended
+        return draft_of(path, found, taken.modified, earlier=earlier_of(snapshot, old))
 
     def _finish(self, editor: Editor, taken: _Taken, seen: Seen | None, keep: bool) -> None:
         for number, path in documents.paths_of_file(editor.snapshot, self._source.name, taken.file):

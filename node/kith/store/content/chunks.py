@@ -57,6 +57,11 @@ def cuts(snapshot: Snapshot, document: int, first: int, count: int) -> dict[int,
     return {id: Cut(start, stop, line, _HEADINGS.decode(path), page) for id, start, stop, line, path, page in rows}
 
 
+def tree_of(snapshot: Snapshot, document: int) -> bytes:
+    """Every node of the tree of a document's chunks, joined."""
+    return snapshot.db.execute("SELECT hashes FROM chunk_trees WHERE document = ?", (document,)).get
+
+
 def position_at(snapshot: Snapshot, document: int, offset: int) -> int:
     """The place of the chunk that holds a byte."""
     before = "SELECT coalesce(max(position), 0) FROM chunks WHERE document = ? AND start <= ?"

@@ -15,13 +15,22 @@ from kith_protocol.terms import stem_of
 SKIPPED = "skipped"  # the key, in a name-only document's metadata, of why its file was not read
 
 
+class Kept(Struct, frozen=True):
+    """What a document that has only grown keeps, so that its draft need hold only the chunks after these."""
+
+    chunks: int = 0
+    size: int = 0  # of its old text
+    tree: bytes = b""  # as it was
+
+
 class Draft(Struct, frozen=True):
     record: DocumentRecord
     text: bytes
-    chunks: list[ChunkRecord]
+    chunks: list[ChunkRecord]  # all but those that are kept
     tree: bytes  # every node of its chunks' tree, joined
     links: tuple[str, ...] = ()  # as its text spells them
     cited: tuple[bytes, ...] = ()  # proofs
+    kept: Kept = Kept()
 
     def with_id(self, id: str) -> "Draft":
         return structs.replace(self, record=structs.replace(self.record, id=id))
@@ -45,15 +54,32 @@ def draft(
     links: tuple[str, ...] = (),
     refs: tuple[str, ...] = (),
     cited: tuple[bytes, ...] = (),
+    kept: Kept | None = None,
 ) -> Draft:
     chunks = [ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts]
-    root, nodes = merkle.build([merkle.leaf_hash(encode(chunk)) for chunk in chunks])
+    kept = kept or Kept()
+    root, tree = _tree([merkle.leaf_hash(encode(chunk)) for chunk in chunks], kept)
     cites = tuple(map(digest, cited))
     record = DocumentRecord(
-        new_id(), path, title, type, digest(text), len(text), len(chunks), root, tags, metadata, refs, cites,
-        modified, indexed,
+        new_id(), path, title, type, digest(text), len(text), kept.chunks + len(chunks), root, tags, metadata, refs,
+        cites, modified, indexed,
     )  # fmt: skip
-    return Draft(record, text, chunks, b"".join(nodes), links, cited)
+    return Draft(record, text, chunks, tree, links, cited, kept)
+
+
+def _tree(leaves: list[bytes], kept: Kept) -> tuple[bytes, bytes]:
+    """The root, and every node joined, of the tree that has these leaves after the kept ones."""
+    if not kept.chunks:
+        root, nodes = merkle.build(leaves)
+        return root, b"".join(nodes)
+    size, width = kept.chunks + len(leaves), len(merkle.EMPTY_ROOT)
+    new = dict(enumerate(leaves, kept.chunks))
+    root, changed = merkle.update(size, new, lambda at: kept.tree[at * width : (at + 1) * width])
+    length = (2 * size - 1) * width
+    tree = bytearray(kept.tree[:length].ljust(length))
+    for at, node in changed.items():
+        tree[at * width : (at + 1) * width] = node
+    return root, bytes(tree)
 
 
 def is_name_only(record: DocumentRecord) -> bool:

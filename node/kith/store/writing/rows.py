@@ -18,6 +18,20 @@ from kith_protocol.codec import encode
 from kith_protocol.manifest import DocumentRecord
 from kith_protocol.terms import first_chunk_context
 
+# A chunk that an edit has not moved is not written.
+_PUT_CHUNK = """
+INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+position = excluded.position, start = excluded.start, stop = excluded.stop, first_line = excluded.first_line,
+page = excluded.page
+WHERE (position, start, first_line, page) IS NOT (excluded.position, excluded.start, excluded.first_line, excluded.page)
+"""
+# Only the oldest and the newest twin are tried. Trying them all takes quadratic time over many copies that wait.
+_TWIN_WITH_VECTOR = """
+SELECT chunk, vector FROM vectors WHERE chunk IN (
+    (SELECT min(id) FROM chunks WHERE input_key = ?1), (SELECT max(id) FROM chunks WHERE input_key = ?1)
+) LIMIT 1
+"""
+
 
 class _NewChunk(NamedTuple):
     id: int
@@ -48,8 +62,12 @@ class Rows:
             (old and old.number, record.id, record.path, source, file, _date(record), encoded),
         ).get
         if not old or old.record.text != record.text or not reuse:
-            texts.write(self._db, number, texts.compressed(draft.text))
-        self._db.execute("REPLACE INTO chunk_trees VALUES (?, ?)", (number, draft.tree))
+            texts.write(self._db, number, draft.text, draft.kept.size)
+        # Not REPLACE: where a row keeps its size, an update writes only the pages that differ.
+        self._db.execute(
+            "INSERT INTO chunk_trees VALUES (?, ?) ON CONFLICT DO UPDATE SET hashes = excluded.hashes",
+            (number, draft.tree),
+        )
         if draft.cited or (old and old.record.cites):
             self._db.execute("DELETE FROM cited WHERE document = ?", (number,))
             proofs = [(number, cid, proof) for cid, proof in zip(record.cites, draft.cited, strict=True)]
@@ -68,7 +86,7 @@ class Rows:
     def remove(self, number: int) -> None:
         self._drop_chunks([id for (id,) in self._db.execute("SELECT id FROM chunks WHERE document = ?", (number,))])
         self._keywords.drop_names(number)
-        texts.write(self._db, number, [])
+        texts.write(self._db, number, b"")
         for table in ("facets", "cited", "chunk_trees"):
             self._db.execute(f"DELETE FROM {table} WHERE document = ?", (number,))
         self._db.execute("DELETE FROM documents WHERE number = ?", (number,))
@@ -91,15 +109,16 @@ class Rows:
         arrays.write(self._db, "codes", self._codes | cleared, self._state.stamp)
 
     def _save_chunks(self, number: int, draft: Draft, old: Stored | None, reuse: bool) -> None:
-        record, state = draft.record, self._state
+        record, state, kept = draft.record, self._state, draft.kept.chunks
         held: dict[tuple[int, int, str, bool], list[int]] = {}
-        before = "SELECT id, input_key, text_key, headings, position = 0 FROM chunks WHERE document = ?"
-        for id, input_key, text_key, headings, first in self._db.execute(before, (number,)) if old else ():
+        before = """SELECT id, input_key, text_key, headings, position = 0 FROM chunks
+                    WHERE document = ? AND position >= ?"""
+        for id, input_key, text_key, headings, first in self._db.execute(before, (number, kept)) if old else ():
             held.setdefault((input_key, text_key, headings, bool(first)), []).append(id)
         alike = reuse and old and (old.record.title, old.record.type) == (record.title, record.type)
         first_alike = alike and old and first_chunk_context(old.record) == first_chunk_context(record)
         rows, inputs = [], []
-        for position, chunk in enumerate(draft.chunks):
+        for position, chunk in enumerate(draft.chunks, kept):
             input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), key_of(chunk.text)
             headings = json.encode(chunk.headings).decode()
             if (alike if position else first_alike) and (
@@ -116,7 +135,7 @@ class Rows:
             rows.append((id, number, position, *place, text_key, input_key))
         self._arrange_vectors(draft, inputs, reuse)
         self._drop_chunks([id for ids in held.values() for id in ids])
-        self._db.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany(_PUT_CHUNK, rows)
         state.chunks += len(inputs)
 
     def _arrange_vectors(self, draft: Draft, new: Sequence[_NewChunk], reuse: bool) -> None:
@@ -125,7 +144,7 @@ class Rows:
         says_nothing, age = is_name_only(record), record.indexed - _date(record)
         waiting, spared = [], []
         for id, position, input_key in new:
-            chunk = draft.chunks[position]
+            chunk = draft.chunks[position - draft.kept.chunks]
             if says_nothing or not chunk.text:
                 spared.append((id, False))
             elif not state.embed_data and worth.is_data(record, chunk, position):
@@ -138,8 +157,7 @@ class Rows:
             state.spared += len(spared)
 
     def _copy_vector(self, chunk: int, input_key: int) -> bool:
-        twin = "SELECT id, vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
-        if found := self._db.execute(twin, (input_key,)).get:
+        if found := self._db.execute(_TWIN_WITH_VECTOR, (input_key,)).get:
             self._db.execute("INSERT INTO vectors VALUES (?, ?)", (chunk, found[1]))
             self._copies[chunk] = found[0]
             self._state.embedded += 1
