@@ -6,6 +6,7 @@ from kith.models.calibration import PAIRS
 from kith.peers.server import replies
 from kith.peers.server.answering import Answerer
 from kith_protocol import messages
+from kith_protocol.codec import from_base64
 from tests.homes import paths, states
 
 
@@ -46,7 +47,9 @@ def test_no_byte_sent_holds_a_local_path_a_private_store_or_an_old_version(alice
     bob.node.get("/docs/tea.md", store="alice/notes")
     assert len(bob.node.list_documents(store="alice/notes", recursive=True).entries) == 2
     bob.node.mirror("alice/notes")
-    sent = b"".join(reply for _, reply in exchanged) + alice.node.share(["notes"], "x").ticket.encode()
+    ticket = from_base64(alice.node.share(["notes"], "x").ticket.removeprefix("kith:"), url=True)
+    sent = b"".join(reply for _, reply in exchanged) + ticket
+    assert b"notes" in ticket
     assert b"Steep green" in sent
     assert [
         word for word in (tmp_path.name, "file:", "diary", "confidential", "embarrassing") if word.encode() in sent

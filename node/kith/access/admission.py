@@ -55,12 +55,13 @@ def admit(book: TrustBook, identity: Identity, caller: Contact, offer: Offer) ->
         return ()
 
 
-def withdraw(book: TrustBook, caller: bytes, signed: bytes) -> None:
-    """End an invite to one of this node's stores, if the caller may. One that it may not end is passed over."""
+def withdraw(book: TrustBook, caller: bytes, signed: bytes) -> bool:
+    """End an invite to one of this node's stores, if the caller may, and say whether it may."""
     invite = verified(signed, Invite)
-    with book.writing():
-        if _what_it_ends(book.issued, caller, invite):
-            book.issued.end([invite])
+    if not _what_it_ends(book.issued, caller, invite):
+        return False
+    book.issued.end([invite])
+    return True
 
 
 def take_withdrawal(book: TrustBook, signed: bytes) -> bytes | None:

@@ -16,6 +16,7 @@ from kith.support.times import now_ms
 from kith_protocol import messages as wire
 from kith_protocol.codec import encode
 from kith_protocol.errors import InvalidError
+from kith_protocol.grants import Invite
 from kith_protocol.keys import Identity, verified
 from kith_protocol.leases import (
     MOST_KEEPERS,
@@ -136,6 +137,15 @@ def has_unheard_denial(book: TrustBook, identity: Identity, leased: Leased) -> b
     return bool(ids.ended or ids.blocked) and leased.denials != ids.denials
 
 
+def take_withdrawals(book: TrustBook, identity: Identity, caller: bytes, invites: Iterable[bytes]) -> list[bytes]:
+    """End those invites that the caller may. Returns the keys of the keepers that have yet to hear of that."""
+    stores = {verified(each, Invite).store for each in invites if admission.withdraw(book, caller, each)}
+    leases = (leased for store in stores for leased in book.leases.all(store=store))
+    releases = (each for each in book.outbox.waiting() if isinstance(each.message, wire.Release))
+    unheard = {each.keeper for each in leases if has_unheard_denial(book, identity, each)}
+    return sorted(unheard | {each.to for each in releases if each.message in map(wire.Release, stores)})
+
+
 def take_report(book: TrustBook, identity: Identity, store: bytes, report: wire.Renewed) -> None:
     """Take in what a keeper holds and the roster lacked. Raises InvalidError, and changes nothing, if it is false."""
     with book.writing():
@@ -186,4 +196,8 @@ def _deserves_to_hold(book: TrustBook, access: Access) -> bool:
         return False
     if earlier := issued.answers_to(access.invites[-1]):
         return earlier[0].holder == access.holder and not issued.is_ended(earlier[0].id)
-    return len(access.hops) == 1 or rules.may_introduce_more(access, issued.readers(access.first_invite.store))
+    if len(access.hops) == 1:
+        return True
+    store = access.first_invite.store
+    came_after_any_cutoff = access.last.grant.granted > book.leases.cut_off_at(access.holder, store)
+    return came_after_any_cutoff and rules.may_introduce_more(access, issued.readers(store))

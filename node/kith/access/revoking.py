@@ -43,6 +43,8 @@ def revoke(book: TrustBook, store: OwnStore, name: str | None) -> Cut:
             raise NotFoundError(f"{name} has no access to {store.name}, and no ticket for it. See `kith grants`.")
         invites = [*holding, *(each.invite for each in invited)]
         book.issued.end(invites)
+        if peer:
+            book.leases.note_cutoff(peer.key, store.id)
         return describe(book, store.id, frozenset(each.id for each in invites))
 
 
@@ -116,6 +118,7 @@ def cut_ties(book: TrustBook, identity: Identity, peer: Peer) -> list[Errand]:
     """End all that a peer may read here or through this node's introductions, its tickets, and leases either way."""
     with book.writing():
         errands = leasing.release(book, identity, book.leases.all(keeper=peer.key))
+        book.leases.note_cutoff(peer.key)
         keeping.end_tenancy(book, peer.key, peer.name)
         invited = [each for each in book.issued.invitations() if _is_for(each, peer.name, peer)]
         book.issued.end(each.invite for each in invited if each.invite.origin == identity.key)

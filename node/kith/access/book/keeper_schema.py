@@ -27,6 +27,9 @@ CREATE TABLE leases (
     problem TEXT NOT NULL, PRIMARY KEY (store, keeper)
 ) STRICT;
 
+-- When a key was last cut off from a store, or from all if `store` is empty. Keepers report grants late.
+CREATE TABLE cutoffs (holder BLOB, store BLOB, at INTEGER NOT NULL, PRIMARY KEY (holder, store)) STRICT, WITHOUT ROWID;
+
 -- As a keeper: the tickets made for origins, and the stores kept. The columns are the fields of `Tenant` and `Kept`.
 CREATE TABLE tenants (
     lock BLOB PRIMARY KEY, label TEXT NOT NULL, room INTEGER NOT NULL, lapses INTEGER NOT NULL, key BLOB
@@ -76,6 +79,7 @@ DELETE FROM errands WHERE instr(message, CAST('bisgrelease' AS BLOB));
 DROP TABLE keeper_lists;
 DROP TABLE refused_keepers;
 DROP TABLE leases;
+DROP TABLE cutoffs;
 DROP TABLE tenants;
 DROP TABLE kept;
 DROP TABLE kept_grants;

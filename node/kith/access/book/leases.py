@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from kith.access.book.transactions import Transactions
+from kith.support.times import now_ms
 
 
 class Leased(Struct, frozen=True):
@@ -54,3 +55,11 @@ class Leases:
 
     def remove(self, leased: Leased) -> None:
         self._sql.write("DELETE FROM leases WHERE (store, keeper) = (?, ?)", leased.store, leased.keeper)
+
+    def note_cutoff(self, holder: bytes, store: bytes = b"") -> None:
+        """Of one store, or of all."""
+        self._sql.write("REPLACE INTO cutoffs VALUES (?, ?, ?)", holder, store, now_ms())
+
+    def cut_off_at(self, holder: bytes, store: bytes) -> int:
+        """0 if never."""
+        return self._sql.value("SELECT max(at) FROM cutoffs WHERE holder = ? AND store IN (?, x'')", holder, store) or 0

@@ -19,6 +19,7 @@ _COPIED_WHOLE = (
     "refused_keepers",
     "tenants",
     "gaps",
+    "cutoffs",
     "shared_parts",
     "offers",
     "looks",

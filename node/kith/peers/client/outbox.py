@@ -55,7 +55,13 @@ class Delivery:
         if isinstance(message, wire.Withdraw) and verified(message.invites[0], Invite).origin != peer.key:
             return self._start_forwarding(peer, message)
         call = network.dialler.call(peer, message, wire.Done, self._seconds, self._patience(peer))
-        return lambda: isinstance(call.reply(), wire.Done)
+
+        def finish() -> bool:
+            """A withdrawal is not done while a keeper has not heard, unless this node is telling that one itself."""
+            unheard = call.reply().optional_field("unheard", tuple[bytes, ...]) or ()
+            return set(unheard) <= {each.to for each in network.book.outbox.waiting() if each.message == message}
+
+        return finish
 
     def _start_join(self, errand: Errand, origin: Peer, message: wire.Redeem) -> Finish:
         network, store = self._network, message.offers[0].verified().store
