@@ -65,7 +65,9 @@ def coverage(home, draw):
     setting = f"{len(origins)} origins, {rounds} searches"
     row(f"searches that cover every store, with a keeper ({setting})", f"{whole[with_keeper] / rounds:.0%}", "99%")
     row("the same, without", f"{whole[without] / rounds:.0%}", "none")
-    row("stores that answer, with and without", " and ".join(f"{each / rounds:.0%}" for each in stores.values()), "none")
+    row(
+        "stores that answer, with and without", " and ".join(f"{each / rounds:.0%}" for each in stores.values()), "none"
+    )
 
 
 def latency(home, draw):
@@ -115,7 +117,9 @@ def idling(home, draw):
     process, seconds = Path(f"/proc/{keeper.daemon.pid}"), scaled(20)
 
     def cpu_seconds():
-        return sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:13])) / os.sysconf(
+            "SC_CLK_TCK"
+        )
 
     before = cpu_seconds()
     time.sleep(seconds)

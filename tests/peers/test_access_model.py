@@ -62,7 +62,9 @@ class World:
     def ties(self, actor, peer):
         """The tickets that end when one node cuts another off. The origin can name any reader that it knows of."""
         knows = actor == "alice" and self.knows(actor, peer)
-        return [each for each in self.tickets if each.holder == peer and (each.issuer == actor or (knows and each.joined))]
+        return [
+            each for each in self.tickets if each.holder == peer and (each.issuer == actor or (knows and each.joined))
+        ]
 
     # What the nodes say
 
@@ -103,8 +105,9 @@ class World:
         issuer = self.draw.choice(["alice", *sorted(self.may_read()) * 2])
         holder = self.draw.choice([name for name in READERS if name != issuer])
         depth = 3 if issuer == "alice" else self.draw.choice([0, 1, 2])
+        if not (store := self.store_at(issuer)):
+            return
         with contextlib.suppress(RefusedError):
-            store = self.store_at(issuer) or "notes"
             text = self.homes[issuer].node.share([store], holder, key=self.ids[holder], depth=depth).ticket
             invite = read_ticket(text).offers[0].verified()
             above = next((each.invites for each in self.grants_at(issuer) if each.id == invite.parent), ())
@@ -202,7 +205,9 @@ class World:
         """Mostly two who have dealings, so that the command has something to end."""
         if self.tickets and self.draw.random() < 0.8:
             ticket = self.draw.choice(self.tickets[-5:])
-            return self.draw.choice([(ticket.issuer, ticket.holder)] * 2 + [("alice", ticket.holder), (ticket.holder, "alice")])
+            return self.draw.choice(
+                [(ticket.issuer, ticket.holder)] * 2 + [("alice", ticket.holder), (ticket.holder, "alice")]
+            )
         return self.draw.sample(sorted(self.homes), 2)
 
     def step(self):

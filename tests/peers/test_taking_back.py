@@ -98,7 +98,9 @@ def test_a_restore_over_a_sound_store_undoes_edits_but_takes_new_notes_back(alic
     }
 
 
-def test_a_mirror_that_is_ahead_of_the_keeper_does_not_follow_it_until_the_origin_has_its_notes(alice, keeper, bob, lose):
+def test_a_mirror_that_is_ahead_of_the_keeper_does_not_follow_it_until_the_origin_has_its_notes(
+    alice, keeper, bob, lose
+):
     restore = lose()
     alice.node.put("/later.md", "Only bob has this.", store="notes")
     bob.node.mirror("alice/notes")
@@ -128,7 +130,9 @@ def test_a_reader_who_joined_after_the_backup_keeps_its_mirror_and_hands_it_back
     assert readers(new) == {}
 
 
-def test_a_keeper_gives_back_the_readers_revocations_and_stores_that_came_after_the_backup(homes, alice, keeper, bob, lose):
+def test_a_keeper_gives_back_the_readers_revocations_and_stores_that_came_after_the_backup(
+    homes, alice, keeper, bob, lose
+):
     restore = lose()
     alice.introduce("notes", homes("carol"))
     alice.node.revoke("notes", "bob")

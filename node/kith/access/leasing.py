@@ -141,9 +141,9 @@ def take_withdrawals(book: TrustBook, identity: Identity, caller: bytes, invites
     """End those invites that the caller may. Returns the keys of the keepers that have yet to hear of that."""
     stores = {verified(each, Invite).store for each in invites if admission.withdraw(book, caller, each)}
     leases = (leased for store in stores for leased in book.leases.all(store=store))
-    releases = (each for each in book.outbox.waiting() if isinstance(each.message, wire.Release))
+    releases = {wire.Release(store) for store in stores}
     unheard = {each.keeper for each in leases if has_unheard_denial(book, identity, each)}
-    return sorted(unheard | {each.to for each in releases if each.message in map(wire.Release, stores)})
+    return sorted(unheard | {each.to for each in book.outbox.waiting() if each.message in releases})
 
 
 def take_report(book: TrustBook, identity: Identity, store: bytes, report: wire.Renewed) -> None:

@@ -10,14 +10,13 @@ from kith.notes import writing
 from kith.store.content import documents, sources, versions
 from kith.store.content.documents import Stored
 from kith.store.content.draft import new_id
+from kith.store.content.note_marks import is_note
 from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot
 from kith.store.writing.editor import Editor
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
 from kith_protocol.manifest import DocumentRecord
-
-_SAME_MOMENT_MS = 50
 
 
 class Baseline(Struct, frozen=True):
@@ -27,15 +26,6 @@ class Baseline(Struct, frozen=True):
     # If the restore replaced a sound store, the user chose the backup's text over the later one. Then only these
     # notes, which were written since the backup, are taken back.
     only: frozenset[str] | None = None
-
-
-def is_note(record: DocumentRecord) -> bool:
-    """Whether a document in a copy is a note. Format 1 did not mark notes, but indexed each as it was written."""
-    if record.type not in writing.TYPES:
-        return False
-    if record.optional:
-        return ("note", encode(True)) in record.optional
-    return 0 <= record.indexed - record.modified <= _SAME_MOMENT_MS
 
 
 def notes_of_copy(snapshot: Snapshot) -> Iterator[Stored]:

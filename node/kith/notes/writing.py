@@ -15,6 +15,7 @@ from kith.notes import retention
 from kith.store.content import documents, sources, versions
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft, new_id
+from kith.store.content.note_marks import NOTE_TYPES, as_note
 from kith.store.content.paths import note_path
 from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot
@@ -23,7 +24,7 @@ from kith.support.times import now_ms
 
 MOST_NOTE_BYTES = 16 << 20
 MOST_CITED_BYTES = 256 << 10
-TYPES = ("md", "txt", "json")
+TYPES = NOTE_TYPES
 
 
 class Written(Struct, frozen=True):
@@ -93,8 +94,7 @@ def publish(editor: Editor, note: Note, content: Content, modified: int) -> int:
         _claim(snapshot, content.path)
     versions.save(snapshot, note)
     draft = draft_for(content, modified, earlier_of(snapshot, old)).with_id(note.id)
-    # The mark lets a mirror or keeper tell notes, which exist nowhere else, from files.
-    return editor.save(structs.replace(draft, record=draft.record.with_optional_field("note", True)), old)
+    return editor.save(structs.replace(draft, record=as_note(draft.record)), old)
 
 
 def delete(editor: Editor, note: Note, keep_versions: bool) -> None:

@@ -3,7 +3,7 @@
 Nothing is logged.
 """
 
-from kith.access import admission, introductions, keeping, rules
+from kith.access import admission, introductions, keeping, leasing, rules
 from kith.errors import BadInputError, KithError, RefusedError
 from kith.peers.client.greeting import take_greeting
 from kith.peers.keepers.landlord import Landlord
@@ -66,16 +66,14 @@ class Answerer:
             case wire.Forward():
                 endings = (admission.take_withdrawal(self._book, each) for each in request.withdrawals)
                 return wire.Forwarded(tuple(filter(None, endings)))
+            case wire.Withdraw():
+                unheard = leasing.take_withdrawals(self._book, self._network.identity, key, request.invites)
+                return wire.Done().with_optional_field("unheard", unheard or None)
             case _ if standing != "friend":
                 return _REFUSED
             case wire.Hello():
                 take_greeting(self._network, key, request)
                 return wire.Hello(self._network.contact())
-            case wire.Withdraw():
-                with self._book.writing():
-                    for invite in request.invites:
-                        admission.withdraw(self._book, key, invite)
-                return wire.Done()
             case wire.Announce():
                 if self._book.held.with_id(verified(request.keepers, Keepers).store):
                     self._book.keepers.learn(request.keepers)

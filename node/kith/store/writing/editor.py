@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from msgspec import structs
+
 from kith.errors import RefusedError
 from kith.store.content import news, originals
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft
+from kith.store.content.note_marks import as_file
 from kith.store.manifest import Tree
 from kith.store.store import Snapshot, Store
 from kith.store.writing.rows import Rows
@@ -26,6 +29,8 @@ class Editor:
         self, draft: Draft, old: Stored | None, source: str | None = None, file: str | None = None, reuse: bool = True
     ) -> int:
         """Add a document, or replace `old`, whose id it takes."""
+        if source is not None:
+            draft = structs.replace(draft, record=as_file(draft.record))
         number, record = self._rows.save(draft.with_id(old.record.id) if old else draft, old, source, file, reuse)
         self.tree.put(number, record)
         originals.note(self.snapshot.db, number, draft.record)
