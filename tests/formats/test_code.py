@@ -62,6 +62,10 @@ def test_what_follows_a_function_is_not_taken_for_a_part_of_it():
     ]
 
 
+def test_minified_code_is_cut_as_plain_text():
+    assert read("a.js", "function a(){};" * 1000)[0].sections == ()
+
+
 def test_a_hit_in_code_has_the_files_own_lines(node, folder):
     source = "# Größe\r\n" + SOURCES["a.py"].replace("here", "wheelbarrow").replace("\n", "\r\n")
     (hit,) = passages(node, folder, "a.py", source)("wheelbarrow")

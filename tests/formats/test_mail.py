@@ -21,6 +21,7 @@ def calendar(*events):
     ("kind", "body", "text"),
     [
         ("charset=ISO-2022-JP", b"\x1b$B-!2q5D\x1b(B", "①会議"),
+        ("charset=ISO-2022-JP", b"\x1b$B|b66\x1b(I12\x1b(B ok", "髙橋ｱｲ ok"),
         ("charset=windows-874", "สวัสดี".encode("cp874"), "สวัสดี"),
         ("charset=gb2312", "朱镕基".encode("gbk"), "朱镕基"),
         ("charset=utf-8", "Grüße aus Köln".encode("cp1252"), "Grüße aus Köln"),

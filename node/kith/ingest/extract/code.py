@@ -16,6 +16,7 @@ from kith.ingest.extract.writer import one_line
 
 MOST_PARSED_BYTES = 2 << 20  # a larger file was written by a program, and is cut as plain text
 
+_LONGEST_LINE = 5000
 _DEEPEST = 6
 _LEADING = re.compile(r"comment|decorator|attribute_item|annotation")  # kinds of node that belong to what follows
 _WRAPPERS = ("decorated_definition", "export_statement", "template_declaration", "type_declaration")
@@ -32,11 +33,16 @@ class _Definition(NamedTuple):
 
 def read(file: BinaryIO, ending: str) -> Extracted:
     found = plain.read(file, ending)
-    if len(found.text) > MOST_PARSED_BYTES:
-        return found
     language, text = LANGUAGES[ending], with_line_feeds(found.text)
+    if len(text) > MOST_PARSED_BYTES or _is_minified(text):
+        return found
     root = SgRoot(text.decode(), language.grammar).root()
     return structs.replace(found, sections=_sections(text, _definitions(root, language)))
+
+
+def _is_minified(text: bytes) -> bool:
+    """Its names tell nothing, and finding each node's column in a line of a megabyte would take minutes."""
+    return sum(len(line) for line in text.split(b"\n") if len(line) > _LONGEST_LINE) > len(text) / 2
 
 
 def _definitions(root: Any, language: Language) -> Iterator[_Definition]:

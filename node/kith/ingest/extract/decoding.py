@@ -32,6 +32,7 @@ _READ_AS = {
 }
 _MANY_ACCENTS = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){8}")
 _JAPANESE_ESCAPES = (b"\x1b$B", b"\x1b$@")
+_JAPANESE_SHIFT = re.compile(rb"\x1b(\$[B@]|\([BJI])")
 
 
 def with_line_feeds(text: bytes) -> bytes:
@@ -73,10 +74,20 @@ def decode(data: bytes, charset: str | None) -> str:
 
 
 def _from_iso_2022_jp(data: bytes) -> str:
-    """Windows adds characters such as ①, which Python's codec refuses. JIS X 0213 has them in the same places."""
-    widened = data.replace(b"\x1b$@", b"\x1b$B").replace(b"\x1b$B", b"\x1b$(Q").replace(b"\x1b(J", b"\x1b(B")
-    return min(
-        data.decode("iso2022_jp_ext", "replace"),
-        widened.decode("iso2022_jp_2004", "replace"),
-        key=lambda text: text.count("\ufffd"),
-    )
+    """By way of Shift-JIS, since Windows adds characters such as ① and 髙 that Python's own codec refuses."""
+    first, *shifted = _JAPANESE_SHIFT.split(data)
+    texts = [first.decode()]
+    for shift, run in zip(shifted[::2], shifted[1::2], strict=True):
+        if shift.startswith(b"$"):
+            run = re.sub(rb"[!-~]{2}", lambda pair: _as_shift_jis(*pair[0]), run)
+        elif shift == b"(I":  # half-width katakana
+            run = bytes(byte | 0x80 if byte > 0x20 else byte for byte in run)
+        texts.append(run.decode("cp932", "replace"))
+    return "".join(texts)
+
+
+def _as_shift_jis(row: int, cell: int) -> bytes:
+    lead = (row + 1) // 2 + (0x70 if row < 0x5F else 0xB0)
+    if row % 2 == 0:
+        return bytes([lead, cell + 0x7E])
+    return bytes([lead, cell + (0x1F if cell < 0x60 else 0x20)])

@@ -10,7 +10,7 @@ from kith.ingest.extract.package import Element
 _UNSEEN = ("script", "style", "template", "svg", "select", "iframe", "title", "xml", "rt", "rp")
 _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _RULE = re.compile(r"(?:^|(?<=[{}]))([^{}]*)\{([^{}]*)\}")
-_CONDITIONAL_RULES = re.compile(r"@[^{};]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
+_CONDITIONAL_RULES = re.compile(r"@[^{};@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
 _CLASS_OR_ID = re.compile(r"[.#][\w-]+")
 _SIMPLE_SELECTOR = re.compile(r"\s*(?:<!--)?\s*(\w*[.#][\w-]+)\s*")
 _CONTAINERS = ("div", "section", "table", "ul", "ol", "form", "nav", "header", "footer", "aside")
