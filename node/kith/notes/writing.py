@@ -24,7 +24,6 @@ from kith.support.times import now_ms
 
 MOST_NOTE_BYTES = 16 << 20
 MOST_CITED_BYTES = 256 << 10
-TYPES = NOTE_TYPES
 
 
 class Written(Struct, frozen=True):
@@ -121,8 +120,8 @@ def _claim(snapshot: Snapshot, path: str) -> None:
 def check(content: Content) -> None:
     if len(content.body) > MOST_NOTE_BYTES:
         raise BadInputError(f"A note may hold {MOST_NOTE_BYTES >> 20} MB. Split it, or add it as a file.")
-    if content.type not in TYPES:
-        raise BadInputError(f"A note's type is one of {', '.join(TYPES)}, not {content.type!r}.")
+    if content.type not in NOTE_TYPES:
+        raise BadInputError(f"A note's type is one of {', '.join(NOTE_TYPES)}, not {content.type!r}.")
     if len(msgspec.json.encode([content.tags, content.metadata, content.refs])) > MOST_DESCRIPTION_BYTES // 2:
         raise BadInputError(f"Tags, metadata and references may hold {MOST_DESCRIPTION_BYTES // 2:,} bytes. Use fewer.")
     if sum(map(len, content.cited)) > MOST_CITED_BYTES:

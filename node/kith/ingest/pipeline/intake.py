@@ -20,6 +20,7 @@ from kith.ingest.pipeline.waiting import Waiting
 from kith.store.content import documents, scans, sources
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft, is_name_only
+from kith.store.content.note_marks import unmarked
 from kith.store.content.scans import File, Placed, Recognition
 from kith.store.content.sources import DOUBT, WAITING, Seen, Skip, Source
 from kith.store.store import Snapshot, Store
@@ -262,4 +263,4 @@ class Intake:
 
 
 def _same(old: DocumentRecord, new: DocumentRecord) -> bool:
-    return structs.replace(old, id=new.id, modified=new.modified, indexed=new.indexed) == new
+    return structs.replace(unmarked(old), id=new.id, modified=new.modified, indexed=new.indexed) == new

@@ -23,3 +23,7 @@ def as_note(record: DocumentRecord) -> DocumentRecord:
 def as_file(record: DocumentRecord) -> DocumentRecord:
     """Only one that could be taken for a note of format 1 needs a mark."""
     return record.with_optional_field("note", False) if is_note(record) else record
+
+
+def unmarked(record: DocumentRecord) -> DocumentRecord:
+    return record.with_optional_field("note", None) if record.optional else record
