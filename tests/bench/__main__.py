@@ -8,7 +8,19 @@ from pathlib import Path
 import kith
 import kith_protocol
 
-PARTS = ("ranking", "indexing", "speed", "million", "commands", "peers", "keepers", "formats", "page", "chart")
+PARTS = (
+    "ranking",
+    "indexing",
+    "speed",
+    "million",
+    "commands",
+    "peers",
+    "keepers",
+    "formats",
+    "phrases",
+    "page",
+    "chart",
+)
 
 data, work = (Path(each).resolve() for each in sys.argv[1:3])
 work.mkdir(parents=True, exist_ok=True)
