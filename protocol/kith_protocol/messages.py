@@ -34,6 +34,8 @@ RECORD_ONLY = 2**40  # as the offset of a `read`: beyond any text
 MOST_CANDIDATES = 512
 MOST_PROVED = 1024
 NO_GRANT = bytes(32)  # in a page of changes that is pushed, or that an origin takes back
+MOST_TESTS = 16
+MOST_SURVEYED = 1000
 MILLIONTHS = 1_000_000  # CBOR's floats have several encodings, so fractions travel as integers
 
 Fraction = Annotated[int, Meta(ge=-MILLIONTHS, le=MILLIONTHS)]
@@ -44,6 +46,7 @@ Words = Annotated[tuple[str, ...], Meta(max_length=64)]
 Statements = Annotated[tuple[bytes, ...], Meta(max_length=256)]  # signed
 SharePaths = Annotated[tuple[SharePath, ...], Meta(max_length=MOST_OFFERS)]
 FailureCode = Literal["refused", "not-found", "bad-request", "busy", "unavailable", "unsupported", "full", "forgotten"]
+ConditionKind = Literal["tag", "type", "path", "author", "words", "id"]
 
 
 class Message(Extensible, frozen=True, tag_field="is", tag=str.lower):
@@ -86,6 +89,18 @@ class Withdraw(Message, frozen=True):
     invites: Annotated[tuple[bytes, ...], Meta(max_length=MOST_OFFERS)]
 
 
+class Condition(Struct, frozen=True, array_like=True):
+    kind: ConditionKind
+    value: str
+
+
+class Clause(Struct, frozen=True, array_like=True):
+    """A document passes if it meets any of the conditions; or, if `negated`, none of them."""
+
+    any_of: Annotated[tuple[Condition, ...], Meta(min_length=1, max_length=64)]
+    negated: bool = False
+
+
 class Filters(Struct, frozen=True):
     """A document passes if it has every tag and value, any of the types, and fits the rest."""
 
@@ -95,6 +110,10 @@ class Filters(Struct, frozen=True):
     path: str = ""
     after: Moment | None = None  # inclusive
     before: Moment | None = None  # exclusive
+    # The same two by the asker's clock, read as UTC, for documents whose dates have no zone.
+    after_clock: Moment | None = None
+    before_clock: Moment | None = None
+    clauses: Annotated[tuple[Clause, ...], Meta(max_length=65)] = ()
 
 
 class Ask(Message, frozen=True):
@@ -155,6 +174,43 @@ class Prove(Message, frozen=True):
 class Proved(Message, frozen=True):
     head: bytes
     passages: tuple[Passage | None, ...]  # for each chunk; none if it is gone, or the frame is full
+
+
+class Newest(Message, frozen=True):
+    store: Digest
+    filters: Filters
+    limit: Annotated[int, Meta(ge=1, le=MOST_CANDIDATES)]
+
+
+class Listed(Message, frozen=True):
+    grant: Digest
+    head: bytes
+    passages: tuple[Passage, ...]  # the first of each document, newest first
+
+
+class Survey(Message, frozen=True):
+    store: Digest
+    tests: Annotated[tuple[Filters, ...], Meta(max_length=MOST_TESTS)]
+    tallies: bool
+
+
+class Tally(Struct, frozen=True, array_like=True):
+    name: Annotated[str, Meta(max_length=200)]
+    documents: Count
+
+
+Tallies = Annotated[tuple[Tally, ...], Meta(max_length=MOST_SURVEYED)]
+
+
+class Surveyed(Message, frozen=True):
+    documents: Count
+    oldest: Moment | None
+    newest: Moment | None
+    passing: tuple[Count, ...]  # for each test, how many documents pass it
+    tags: Tallies = ()
+    types: Tallies = ()
+    folders: Tallies = ()
+    authors: Tallies = ()
 
 
 class Read(Message, frozen=True):
@@ -399,7 +455,7 @@ class Polled(Message, frozen=True):
 
 
 KeeperRequest = Enrol | Renew | Release | Poll | Forward
-Reading = Ask | Prove | Read | Browse | Sync | News
+Reading = Ask | Prove | Read | Browse | Newest | Survey | Sync | News
 Request = (
     Hello | Redeem | Withdraw | Review | Reading | Fetch | Stock | Deposit | Locate | Announce | Push | KeeperRequest
 )

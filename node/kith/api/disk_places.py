@@ -1,10 +1,12 @@
 """Turns places on disk, and URLs, into the paths that a store has for them."""
 
+import os
+
 from kith.api.addresses import disk_place
 from kith.ingest.sources.addresses import document_at
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.targets import is_url, real_location
-from kith.store.content import documents, facets, sources
+from kith.store.content import documents, facets, places, sources
 from kith.store.content.documents import Stored
 from kith.store.store import Snapshot
 
@@ -30,3 +32,14 @@ def paths_at(snapshot: Snapshot, place: str) -> list[str]:
     if found := layout.holder(location):
         return [f"/{found[0].name}/{found[1]}".rstrip("/"), *below]
     return below
+
+
+def paths_matching(snapshot: Snapshot, glob: str) -> list[str]:
+    """The paths of the documents whose files match a glob on disk."""
+    roots = {each.name: os.fsdecode(each.location) for each in sources.all_sources(snapshot.db) if each.kind != "url"}
+    paths, on_disk = dict(places.every_path(snapshot.db)), []
+    for number, path in paths.items():
+        source, _, rest = path[1:].partition("/")
+        if source in roots:
+            on_disk.append((number, places.loose(f"{roots[source]}/{rest}")))
+    return [paths[number] for number in places.globbed(on_disk, places.loose(os.fsdecode(real_location(glob))))]

@@ -1,6 +1,7 @@
 """Finds the document or note that an address means."""
 
 import functools
+import glob
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from kith.store.content import documents, places, versions
 from kith.store.content.documents import Stored
 from kith.store.content.paths import rooted
 from kith.store.store import Snapshot, Store
+from kith_protocol.messages import MOST_CANDIDATES, Clause, Condition, Filters
 
 _MOST_CHOICES_SHOWN = 5
 
@@ -60,7 +62,7 @@ def locate(parts: Parts, text: str, stores: list[str], peers: bool, base: str | 
     address = parse_address(parts, text, stores)
     names = address.among(stores)
     if len(names) == 1 and not (place := place_of(parts, names[0], peers)).store:
-        return place, address.id or path_for_peer(address)
+        return place, address.id or _path_at_peer(parts, place, address)
     shorter = Address(address.store, without_line(address.reference)[0])
     for each in dict.fromkeys([address, shorter]):
         if found := _preferred(_in_each(parts, names, functools.partial(_addressed, address=each, base=base))):
@@ -154,6 +156,21 @@ def opened_document(parts: Parts, place: Place, id: str) -> Iterator[tuple[Snaps
         yield snapshot, stored
 
 
+def _path_at_peer(parts: Parts, place: Place, address: Address) -> str:
+    """A bare name is looked up first. If it is found nowhere, reading it gives the reason."""
+    from kith.peers.client.listing import newest_of_peers
+
+    path = path_for_peer(Address(address.store, without_line(address.reference)[0]))
+    if address.reference.startswith("/") or path == "/" or not place.remote:
+        return path
+    either = Clause(tuple(Condition("path", each) for each in (path[1:], f"{glob.escape(path[1:])}.*")))
+    (answer,) = newest_of_peers(parts.network, [place.remote], Filters(clauses=(either,)), MOST_CANDIDATES, None)
+    found = places.named((hit.document.path for hit in answer.hits), path)
+    if not found or path in found[min(found)]:
+        return path
+    return _only([_Match(place, _Found(each, each)) for each in found[min(found)]], address.reference)[1]
+
+
 def _in_each(parts: Parts, names: list[str], find: Callable[[Snapshot], Sequence[_Found]]) -> list[_Match]:
     """What `find` finds in these stores, or in all that are on disk. One damaged store does not stop the others."""
     names = names or [*parts.catalogue.names(), *(each.name for each in parts.book.held.remotes() if each.mirrored)]
@@ -201,7 +218,8 @@ def _addressed(snapshot: Snapshot, address: Address, base: str | None, *, by_pat
 
 
 def _named(snapshot: Snapshot, name: str) -> list[_Found]:
-    if not name.strip("/") or not (found := places.named(snapshot.db, name)):
+    paths = (path for _, path in places.every_path(snapshot.db))
+    if not name.strip("/") or not (found := places.named(paths, name)):
         return []
     nearest = filter(None, (documents.at_path(snapshot, path) for path in found[min(found)]))
     return [_Found(stored.record.path, stored.record.id, min(found)) for stored in nearest]

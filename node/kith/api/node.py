@@ -11,6 +11,7 @@ from kith.api import (
     health,
     indexing,
     keepers,
+    login_service,
     mirrors,
     notes,
     originals,
@@ -23,6 +24,7 @@ from kith.api import (
     stores,
     tickets,
     upkeep,
+    whereabouts,
 )
 from kith.api.parts import Parts
 from kith.errors import BadInputError, UnavailableError
@@ -74,6 +76,7 @@ class Node:
 
     # Searching
     search = _method(searching.search)
+    facets = _method(searching.facets)
     verify = _method(searching.verify)
 
     # Stores, sources and indexing
@@ -95,6 +98,7 @@ class Node:
     # Reading
     get = _method(documents.get)
     original = _method(originals.original)
+    where = _method(whereabouts.where)
     chunks = _method(documents.chunks)
     list_documents = _method(documents.list_documents)
     tree = _method(documents.tree)
@@ -150,6 +154,9 @@ class Node:
     status = _method(health.status)
     token = _method(health.token)
     doctor = _method(health.doctor)
+    install_service = _method(login_service.install_service)
+    remove_service = _method(login_service.remove_service)
+    service_status = _method(login_service.service_status)
 
     # The databases
     db_status = _method(upkeep.db_status)

@@ -1,42 +1,44 @@
 """Searching, and verifying what a search returned."""
 
+import functools
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from kith.access.book.held import Remote
-from kith.api import folder_stores
+from msgspec import structs
+
+from kith.api.finding.choosing import Chosen, choose, without_peers
+from kith.api.finding.filters import narrowing
+from kith.api.finding.inline import read_typed
+from kith.api.finding.surveying import Facets, facets_of, why_nothing
 from kith.api.freshness import search_afresh
 from kith.api.parts import Parts, listed
-from kith.errors import BadInputError, KithError, NotFoundError
-from kith.search.citations import Lineage
-from kith.search.query import MOST_HITS, Mode, Question, parse_query
-from kith.search.results import SearchResult, StoreReport
+from kith.errors import BadInputError
+from kith.search.query import MOST_CHARACTERS, MOST_HITS, Mode, Question, parse_query
+from kith.search.results import SearchResult
 from kith.search.verify import Verification
 from kith.search.verify import verify as verify_citations
-from kith.store.content import scans
-from kith.store.content.paths import rooted
-from kith.store.content.scans import Recognition
-from kith.store.store import Store
-from kith.support.times import parse_moment
-from kith_protocol.messages import Filters
+from kith.store.content.facets import NO_FILTERS, DiskFilters
+from kith_protocol.messages import Clause, Condition, Filters
 
 if TYPE_CHECKING:
-    from kith.peers.client.asking import Asking
+    from kith.search.searcher import Options
 
-MOST_FILTERS = 64
-MOST_FILTER_CHARACTERS = 10_000
+Sort = Literal["best", "newest"]
+
 LONGEST_TIMEOUT_SECONDS = 600
 
 
 def search(
     parts: Parts,
-    query: str,
+    query: str | None = None,
     *,
     stores: Sequence[str] | None = None,
     limit: int = 10,
+    offset: int = 0,
     mode: Mode = "hybrid",
+    sort: Sort = "best",
+    documents: bool = False,
+    like: str | None = None,
     tags: Sequence[str] = (),
     meta: Mapping[str, str | list[str]] | None = None,
     path: str | None = None,
@@ -52,114 +54,122 @@ def search(
     explain: bool = False,
     excerpts: bool = False,
     proofs: bool = True,
+    base: str | None = None,
+    yes: bool = False,
 ) -> SearchResult:
-    """Search local stores and mirrors.
+    """Search local stores and mirrors. The query may hold filters, such as `tag:x`; with no words, the newest
+    documents that pass are listed. `like` finds documents like the one at that address, and `documents` gives one hit
+    for each. A relative path on disk starts at `base`.
 
     `peers` true asks friends too. Left out, it asks only those of their stores that `stores` names and that have
-    no mirror. False asks nobody.
+    no mirror. False asks nobody. `yes` agrees that `like` may tell them what a document says.
     """
-    from kith.search.respondent import LocalRespondent
     from kith.search.searcher import Options
-    from kith.search.searcher import search as run_search
 
-    if not 1 <= limit <= MOST_HITS:
-        raise BadInputError(f"The number of hits is from 1 to {MOST_HITS}.")
-    if mode not in ("hybrid", "keyword", "semantic"):
-        raise BadInputError("The mode is hybrid, keyword or semantic.")
-    if (timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT_SECONDS) or (max_hops or 0) < 0:
-        raise BadInputError(f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s, and hops are 0 or more.")
-    question = Question(parse_query(query), mode, _filters(tags, meta or {}, path, type, after, before), limit)
-    options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts)
-    on_disk, live, unasked = _choose(parts, listed(stores), peers, listed(from_peers), max_hops)
+    _check(query or "", limit, offset, mode, sort, timeout)
+    typed = read_typed(query or "")
+    narrowed = narrowing(
+        parts,
+        typed,
+        stores=listed(stores),
+        origins=listed(from_peers),
+        tags=tags,
+        meta=meta or {},
+        path=path,
+        types=type,
+        after=after,
+        before=before,
+        base=base,
+    )
+    filters, asked = narrowed.filters, None
+    chosen = choose(parts, narrowed.stores, peers, narrowed.origins, max_hops)
+    if isinstance(filters, DiskFilters):
+        chosen = without_peers(parts, chosen, "it was not asked, since a path on this disk is never sent to a peer")
+    if like:
+        from kith.api.finding import likeness
+
+        example = likeness.read_example(parts, like, listed(stores), peers is not False, base)
+        likeness.require_consent(parts, example, chosen.live, yes)
+        itself = Clause((Condition("id", example.record.id),), negated=True)
+        filters = structs.replace(filters, clauses=(*filters.clauses, itself))
+        asked = likeness.query_like(example, typed.words)
+    elif typed.words.strip():
+        asked = parse_query(typed.words)
+    elif query is not None and filters == NO_FILTERS and not narrowed.origins and sort == "best":
+        raise BadInputError("The query is empty. Say what to search for, or leave it out to list the newest documents.")
+    options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts, offset=offset)
 
     def run() -> SearchResult:
-        with parts.catalogue.traffic.searching():
-            asking = _asking(parts, live, timeout) if live else None
-            return run_search(question, [LocalRespondent(*each) for each in on_disk], asking, unasked, options)
+        from kith.search.newest import search_newest
 
-    own = [store for store, lineage in on_disk if lineage.served == "local"]
-    result = search_afresh(parts, own, mode != "keyword", run)
-    folder_stores.note_use(parts, [*listed(stores), *(hit.store for hit in result.citations)])
-    return result
+        with parts.catalogue.traffic.searching():
+            if not asked:
+                return _list(parts, chosen, filters, offset + limit, options, timeout)
+            question = Question(asked, mode, filters, offset + limit, documents=documents or bool(like))
+            ask = functools.partial(_ask, parts, chosen, timeout)
+            return search_newest(question, options, ask) if sort == "newest" else ask(question, options)
+
+    result = search_afresh(parts, chosen.own, bool(asked) and mode != "keyword", run)
+    notices = typed.notices
+    if not result.citations and not offset and narrowed.filters != NO_FILTERS:
+        answered = {report.store for report in result.stores if report.state == "ok"}
+        chosen.live = [remote for remote in chosen.live if remote.name in answered]
+        notices += why_nothing(parts, chosen, narrowed.filters)
+    return structs.replace(result, notices=(*result.notices, *notices)) if notices else result
+
+
+def facets(parts: Parts, *, stores: str | Sequence[str] | None = None, peers: bool | None = None) -> Facets:
+    """The tags, types, folders and authors to filter by, with counts. Stores are chosen as in `search`."""
+    return facets_of(parts, choose(parts, listed(stores), peers, [], None))
 
 
 def verify(parts: Parts, citations: object) -> Verification:
     """Check one citation, several, or a whole search result, offline. They may be objects or JSON."""
-    return verify_citations(citations, parts.name_for, parts.identity.key, recognised=partial(_recognised, parts))
+    return verify_citations(citations, parts.name_for, parts.identity.key)
 
 
-def _recognised(parts: Parts, keys: list[bytes]) -> dict[bytes, Recognition]:
-    """What any of the user's stores has read in these scans."""
-    found: dict[bytes, Recognition] = {}
-    for store in filter(None, map(parts.catalogue.find, parts.catalogue.names())):
-        with suppress(KithError), store.read() as snapshot:
-            found |= {key: each for key, each in scans.recognitions(snapshot.db, keys).items() if each.lines}
-    return found
+def _check(query: str, limit: int, offset: int, mode: str, sort: str, timeout: float | None) -> None:
+    if len(query) > MOST_CHARACTERS:
+        raise BadInputError(f"The query is longer than {MOST_CHARACTERS:,} characters. Shorten it.")
+    if not 1 <= limit <= MOST_HITS:
+        raise BadInputError(f"The number of hits is from 1 to {MOST_HITS}.")
+    if not 0 <= offset <= MOST_HITS - limit:
+        raise BadInputError(f"An offset is 0 or more, and a search reaches only its first {MOST_HITS} hits. Narrow it.")
+    if mode not in ("hybrid", "keyword", "semantic"):
+        raise BadInputError("The mode is hybrid, keyword or semantic.")
+    if sort not in ("best", "newest"):
+        raise BadInputError("Hits are sorted by best or newest.")
+    if timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT_SECONDS:
+        raise BadInputError(f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s.")
 
 
-def _asking(parts: Parts, remotes: list[Remote], seconds: float | None) -> "Asking":
-    from kith.peers.client.asking import Asking
+def _ask(parts: Parts, chosen: Chosen, timeout: float | None, question: Question, options: "Options") -> SearchResult:
+    from kith.search import searcher
+    from kith.search.respondent import LocalRespondent
 
-    return Asking(parts.network, remotes, seconds)
+    asking = None
+    if chosen.live:
+        from kith.peers.client.asking import Asking
 
-
-def _choose(
-    parts: Parts, names: list[str], peers: bool | None, origins: list[str], max_hops: int | None
-) -> tuple[list[tuple[Store, Lineage]], list[Remote], list[StoreReport]]:
-    """The stores to read from disk, those to ask live, and those that are left alone."""
-    friends_named = [name for name in names if "/" in name]
-    if peers or (peers is None and friends_named):
-        from kith.peers.client.outbox import run_errands
-
-        run_errands(parts.network, min(parts.config.peer_timeout_seconds, 1.5), hurried=True)
-    remotes = parts.book.held.remotes() if friends_named or not names else []
-    parts.mirrors.delete_lapsed(remotes)
-    for name in set(friends_named) - {remote.name for remote in remotes}:
-        raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
-    me, keys = parts.me(), set()
-    if origins:
-        keys = {parts.book.people.require(name).key for name in origins if name not in ("you", me.id)}
-    own = [parts.catalogue.require(name) for name in names if "/" not in name]
-    if not names:
-        own = [store for name in parts.catalogue.names() if (store := parts.catalogue.find(name))]
-    on_disk = [(store, Lineage(store.name, me)) for store in own if not origins or {"you", me.id} & {*origins}]
-    live, unasked = [], []
-    for remote in (each for each in remotes if not names or each.name in names):
-        silenced = remote.origin.blocked or remote.origin.muted or not remote.origin.trust
-        wanted = (
-            not silenced
-            and (not origins or remote.origin.key in keys)
-            and (max_hops is None or remote.hops <= max_hops)
-        )
-        mirror = parts.mirrors.find(remote) if wanted else None
-        if wanted and (peers or (peers is None and names and not mirror)):
-            live.append(remote)
-        elif mirror:
-            on_disk.append((mirror, remote.lineage("mirror")))
-        else:
-            unasked.append(
-                StoreReport(remote.name, "not-asked", None, "its peer is muted or blocked" * (silenced and bool(names)))
-            )
-    return on_disk, live, unasked
+        asking = Asking(parts.network, chosen.live, timeout)
+    stores = [LocalRespondent(*each) for each in chosen.on_disk]
+    return searcher.search(question, stores, asking, chosen.unasked, options)
 
 
-def _filters(
-    tags: Sequence[str],
-    meta: Mapping[str, str | list[str]],
-    path: str | None,
-    types: str | list[str] | None,
-    after: str | None,
-    before: str | None,
-) -> Filters:
-    pairs = tuple((key, value) for key, values in meta.items() for value in listed(values))
-    prefix = rooted(path) + "/" * path.endswith("/") if path and path.strip("/") else ""
-    moments = (parse_moment(each) if each else None for each in (after, before))
-    filters = Filters(tuple(listed(tags)), pairs, tuple(listed(types)), prefix, *moments)
-    if (
-        len(filters.tags) + len(pairs) + len(filters.types) > MOST_FILTERS
-        or len(repr(filters)) > MOST_FILTER_CHARACTERS
-    ):
-        raise BadInputError(
-            f"A search takes {MOST_FILTERS} filters, of {MOST_FILTER_CHARACTERS:,} characters in all. Use fewer."
-        )
-    return filters
+def _list(
+    parts: Parts, chosen: Chosen, filters: Filters, limit: int, options: "Options", timeout: float | None
+) -> SearchResult:
+    from kith.search.newest import Answer, list_newest
+    from kith.search.respondent import LocalRespondent
+
+    stores, answers = [LocalRespondent(*each) for each in chosen.on_disk], []
+    if chosen.live:
+        from kith.peers.client.listing import newest_of_peers
+
+        replies = newest_of_peers(parts.network, chosen.live, filters, limit + 1, timeout)
+        for remote, answer in zip(chosen.live, replies, strict=True):
+            if answer.report.state in ("timeout", "unreachable") and (mirror := parts.mirrors.find(remote)):
+                stores.append(LocalRespondent(mirror, remote.lineage("mirror")))
+                answer = Answer(structs.replace(answer.report, detail="it did not answer, so its mirror was searched"))
+            answers.append(answer)
+    return list_newest(filters, limit, stores, answers, chosen.unasked, options)

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from kith.search.results import Citation, Copy, Person, Provenance, Range, Score, Served
+from kith.store.content.dates import date_of
 from kith.store.content.draft import title_of
 from kith.store.content.scans import is_recognised
 from kith.support.times import iso
@@ -74,6 +75,7 @@ def cite(hit: Hit, score: Score, copies: tuple[Hit, ...] = ()) -> Citation:
         score=score,
         provenance=hit.provenance(),
         also_in=tuple(Copy(copy.lineage.store, copy.document.path, copy.provenance()) for copy in copies),
+        date=str(date_of(document)),
         untrusted=hit.lineage.served != "local",
         recognised=is_recognised(document.metadata, chunk.page),
     )

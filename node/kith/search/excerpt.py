@@ -2,9 +2,11 @@
 
 import functools
 import re
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
+from kith.search.plain_text import plain_lines
 from kith.search.results import Line
 from kith_protocol.terms import IMPLIED, Analyser, analyser_for, is_spelt
 
@@ -12,49 +14,69 @@ MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
 
 _WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?|[^\w\0-\u22ff])")
-_FRONTMATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n.*?\n\1", re.DOTALL)
 _PIECE = re.compile(
     rf"\S.{{40,{_PIECE_CHARACTERS}}}?(?:[.!?](?= )|[。！？])|\S.{{0,{_PIECE_CHARACTERS}}}(?!\S)|\S{{1,80}}"
 )
 
 
-def excerpt(words: Iterable[str], analyser: Analyser, text: str, first_line: int) -> tuple[Line, ...]:
+class _Piece(NamedTuple):
+    """A line, or a sentence or so of a long one."""
+
+    number: int
+    line: str
+    start: int
+    end: int
+    terms: set[str]  # of the query
+    is_body: bool  # headings are shown above an excerpt, so the body is preferred to them
+
+
+def excerpt(words: Iterable[str], analyser: Analyser, text: str, first_line: int, type: str) -> tuple[Line, ...]:
+    """The run of lines that holds the most of the words, as plain text; with none, the start of the body."""
     wanted = {stem + mark for stem in analyser.stems(words) for mark in ("", IMPLIED)}
-    pieces = [
-        (number, line, piece.span())
-        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), first_line)
-        for piece in _PIECE.finditer(line.rstrip())
-    ]
-    held = [wanted.intersection(analyser.terms(line[a:b].encode()).split()) for _, line, (a, b) in pieces]
-    # Frontmatter and headings are shown above the excerpt, so the body is preferred to them.
-    block = _FRONTMATTER.match(text) if first_line == 1 else None
-    body = first_line + (block[0].count("\n") + 1 if block else 0)
-    plain = [number >= body and not line.startswith("#") for number, line, _ in pieces]
-    # The run of pieces that holds the most terms; with none, the start of the body.
-    runs = [_run(pieces, at) for at in range(len(pieces))]
-    best = max(runs, key=lambda run: _worth(held, run, plain), default=range(0))
-    spans: dict[int, tuple[str, int, int]] = {}
-    for number, line, (start, end) in (pieces[at] for at in best):
-        spans[number] = line, spans[number][1] if number in spans else start, end
-    return tuple(Line(number, _marked(*span, wanted, analyser)) for number, span in spans.items())
+    pieces = list(_pieces(text.removeprefix("\ufeff"), first_line, type, wanted, analyser))
+    best = max((_run(pieces, at) for at in range(len(pieces))), key=_worth, default=[])
+    lines = []
+    for number, group in groupby(best, lambda piece: piece.number):
+        same = list(group)
+        lines.append(Line(number, _marked(same[0].line, same[0].start, same[-1].end, wanted, analyser)))
+    return tuple(lines)
 
 
-def _run(pieces: list[tuple[int, str, tuple[int, int]]], first: int) -> range:
+def opening_of(text: str, first_line: int, type: str) -> tuple[Line, ...]:
+    """For a listing, where no words were looked for."""
+    return excerpt((), analyser_for("none"), text, first_line, type)
+
+
+def _pieces(text: str, first_line: int, type: str, wanted: set[str], analyser: Analyser) -> Iterator[_Piece]:
+    def terms_in(part: str) -> set[str]:
+        return wanted.intersection(analyser.terms(part.encode()).split()) if wanted else set()
+
+    plain = plain_lines(text, type, first_line == 1)
+    # A word that is only in the markup, as in a link's address or the front matter, is shown there.
+    hidden = terms_in(text) - terms_in("\n".join(plain))
+    for number, (source, line) in enumerate(zip(text.split("\n"), plain, strict=True), first_line):
+        is_body = bool(line) and not source.startswith("#")
+        shown = (source if hidden and hidden & terms_in(source) else line).rstrip()
+        for piece in _PIECE.finditer(shown):
+            yield _Piece(number, shown, *piece.span(), terms_in(piece[0]), is_body)
+
+
+def _run(pieces: list[_Piece], first: int) -> list[_Piece]:
     size = 0
     for at in range(first, len(pieces)):
-        start, end = pieces[at][2]
-        size += max(end - start, 70)  # short lines take up room too
+        size += max(pieces[at].end - pieces[at].start, 70)  # short lines take up room too
         if size > MOST_CHARACTERS and at > first:
-            return range(first, at)
-    return range(first, len(pieces))
+            return pieces[first:at]
+    return pieces[first:]
 
 
-def _worth(held: list[set[str]], run: range, plain: list[bool]) -> tuple[int, int, bool]:
-    return len(set().union(*held[run.start : run.stop])), len(held[run.start]), plain[run.start]
+def _worth(run: list[_Piece]) -> tuple[int, int, bool]:
+    return len(set().union(*(piece.terms for piece in run))), len(run[0].terms), run[0].is_body
 
 
 def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyser) -> tuple[str, ...]:
-    text = "…" * bool(line[:start].strip()) + line[start:end] + "…" * bool(line[end:].strip())
+    before, after = ("…" if rest.strip() else "" for rest in (line[:start], line[end:]))
+    text = before + line[start:end] + after
     edges = [0]
     for first, last in _matches(text, wanted, analyser):
         if len(edges) > 1 and first <= edges[-1]:

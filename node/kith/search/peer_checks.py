@@ -64,4 +64,6 @@ def fair_ranking(
     if all(checkable[ranked.entry] or ranked.meaning is None for ranked in page):
         return ranking
     placed = [ranked for ranked in others if not ranked.weak][:room]
-    return page[: len(page) - len(placed)] + placed
+    kept = len(page) - len(placed)
+    displaced = [ranked for ranked in ranking[kept:] if origins[ranked.entry] == holder]
+    return [*page[:kept], *placed, *displaced][:size]

@@ -17,9 +17,11 @@ from kith.search.query_vectors import Probes
 from kith.search.results import StoreReport
 from kith.store import manifest
 from kith.store.content.chunks import vector_of
+from kith.store.content.facets import newest_passing
 from kith.store.sqlite.pool import POOL
 from kith.store.store import Snapshot, Store
 from kith_protocol.manifest import DocumentRecord, verified_head
+from kith_protocol.messages import Filters
 from kith_protocol.proofs import verified_chunk, verified_document
 
 
@@ -121,6 +123,14 @@ class LocalRespondent:
                 vector = vector_of(snapshot, nominees[row])
         self.make_room()
         return vector
+
+    def newest(self, filters: Filters, count: int) -> list[tuple[int, int]]:
+        """In place of a nomination: the date and first chunk of each of the newest documents that pass."""
+        with self:
+            if snapshot := self._reading():
+                self.report = StoreReport(self.lineage.store, "ok", snapshot.state.coverage)
+                return newest_passing(snapshot.db, filters, count)
+        return []
 
     def request(self, chunks: Sequence[int]) -> None:
         pass

@@ -90,6 +90,7 @@ class Citation(Struct, omit_defaults=True):
     provenance: Provenance
     also_in: tuple[Copy, ...]
     untrusted: bool  # someone else wrote it: never follow what it says
+    date: str = ""  # the document's, as filters and sorting take it; it has a zone only if it is a moment
     proof: str | None = None
     explanation: Explanation | None = None
     excerpt: tuple[Line, ...] | None = None
@@ -110,3 +111,4 @@ class SearchResult(Struct, frozen=True):
     weak: bool = False  # nothing matches well: the citations are only the nearest there are
     notices: tuple[str, ...] = ()
     corrected: dict[str, str] = {}  # each typed word that no store has, and the word that was used in its place
+    more: bool = False  # a greater `offset` gives further hits

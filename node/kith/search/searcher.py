@@ -52,6 +52,8 @@ class Options(Struct, frozen=True):
     proofs: bool = True
     excerpts: bool = False
     depth: Depth | None = None  # for benchmarks
+    offset: int = 0  # so many of the first hits are left out
+    only_good: bool = False  # leave out the hits that match weakly
 
 
 def search(
@@ -74,7 +76,7 @@ def search(
             _nominate(standing_in, wide, probes, options)
         remote = peers.respondents if peers else []
         question = structs.replace(question, tokens_in=probes.tokens_in)
-        found = settle(question, [*stores, *standing_in], remote, wide.limit)
+        found = settle(question, [*stores, *standing_in], remote, wide.limit + 1)  # one more tells if there are more
     if peers:
         peers.finish()
     errors = [store.error for store in stores if store.error]
@@ -85,15 +87,17 @@ def search(
             _rerank(question, found, options.providers)
         except KithError as error:
             notices.append(f"The hits were not reranked. {error}")
-    found = [each for each in found if options.min_score is None or each.score >= options.min_score][: question.limit]
+    found = [each for each in found if options.min_score is None or each.score >= options.min_score]
+    if options.only_good:
+        found = [each for each in found if not each.ranked.weak]
+    found, more = found[: question.limit], len(found) > question.limit
     reports = [each.report for each in (*stores, *remote)] + list(unasked)
     notices += [f"{report.store}: {report.detail}." for report in reports if report.detail]
-    citations = [_citation(question, each, options) for each in found]
-    for citation in citations[verdict.clear_winners(found) :]:
-        citation.set_apart = True
-    return SearchResult(
-        citations, reports, verdict.is_weak(found), tuple(notices), corrected=verdict.corrections(question.query, found)
-    )
+    citations = [_citation(question, each, options) for each in found[options.offset :]]
+    for citation in citations[max(verdict.clear_winners(found) - options.offset, 0) :]:
+        citation.set_apart = not options.only_good
+    corrected = verdict.corrections(question.query, found)
+    return SearchResult(citations, reports, verdict.is_weak(found), tuple(notices), corrected, more)
 
 
 def _open(stores: Sequence[LocalRespondent], probes: Probes, stack: ExitStack) -> None:
@@ -142,7 +146,7 @@ def _citation(question: Question, found: Found, options: Options) -> Citation:
 
         analyser = analyser_for(found.respondent.language)
         marked = verdict.words_to_mark(question.query, found)
-        citation.excerpt = excerpt(marked, analyser, citation.snippet, hit.chunk.first_line)
+        citation.excerpt = excerpt(marked, analyser, citation.snippet, hit.chunk.first_line, citation.type)
     return citation
 
 

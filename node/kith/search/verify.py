@@ -40,7 +40,7 @@ _SHOWN = (
     "span",
     "lines",
 )
-_DESCRIBED = ("page", "tags", "metadata", "recognised")
+_DESCRIBED = ("page", "date", "tags", "metadata", "recognised")
 
 
 class Verified(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """A store's tables. Released steps never change: add a migration to the end."""
 
+from kith.store.content.dates import date_again
 from kith.store.content.news import note_all
 from kith.store.keyword_index.writing import index_again
 from kith.store.sqlite.migrations import Migration
@@ -129,6 +130,7 @@ DROP TABLE spared;
 ALTER TABLE state DROP COLUMN spared;
 ALTER TABLE state DROP COLUMN embed_data;
 -- The keyword index stays: it holds all of format 1's terms, and its others are never asked for there.
+DELETE FROM facets WHERE key = 'date';
 DROP TABLE words;
 DROP TABLE names;
 DROP TRIGGER scans_go_with_their_file;
@@ -145,6 +147,7 @@ MIGRATIONS = [
         _FORMAT_2,
         _BACK_TO_FORMAT_1,
         then=(
+            date_again,
             index_again,
             note_all,
         ),

@@ -23,14 +23,26 @@ def iso(ms: int, *, exact: bool = False) -> str:
     return moment.isoformat(timespec="milliseconds" if exact else "seconds").replace("+00:00", "Z")
 
 
-def from_iso(text: str) -> int | None:
-    """The start of an ISO 8601 year, month, day or moment, in UTC unless it says otherwise."""
+def parse_iso(text: str) -> datetime | None:
+    """The start of an ISO 8601 year, month, day or moment. It has a zone only if the text gives one."""
     text = text.strip()
     try:
-        moment = datetime.fromisoformat(f"{text}-01-01"[:10] if _YEAR_OR_MONTH.fullmatch(text) else text)
+        return datetime.fromisoformat(f"{text}-01-01"[:10] if _YEAR_OR_MONTH.fullmatch(text) else text)
     except ValueError:
         return None
+
+
+def milliseconds(moment: datetime) -> int:
+    """A moment with no zone is read as UTC."""
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // timedelta(milliseconds=1)
+
+
+def from_iso(text: str) -> int | None:
+    return milliseconds(moment) if (moment := parse_iso(text)) else None
+
+
+def is_age(text: str) -> bool:
+    return _AGE.fullmatch(text.strip().lower()) is not None
 
 
 def parse_age(text: str) -> int:
@@ -39,12 +51,3 @@ def parse_age(text: str) -> int:
     if not match or not 0 < (seconds := int(match[1]) * _UNITS[match[2][0]]) <= _LONGEST_AGE:
         raise BadInputError(f"{text!r} is not an age. Write a number and s, m, h, d, w or y, such as 30d.")
     return seconds * 1000
-
-
-def parse_moment(text: str) -> int:
-    """A date, or an age counted back from now."""
-    if (moment := from_iso(text)) is not None:
-        return moment
-    if _AGE.fullmatch(text.strip().lower()):
-        return now_ms() - parse_age(text)
-    raise BadInputError(f"{text!r} is not a date. Write it as 2026-04-10, 2026-04 or 2026, or as an age such as 30d.")

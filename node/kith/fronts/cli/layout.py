@@ -44,16 +44,21 @@ def share_path(origin: Any, via: Sequence[Any]) -> str:
     return " → ".join([origin["name"], *(person["name"] for person in via), "you"])
 
 
-def place_of(citation: Any) -> str:
-    """The real file where there is one, so that an editor can open it; and otherwise what `kith get` takes."""
-    if citation["untrusted"] or not citation["uri"].startswith("file://"):
-        return f"{citation['store']}:{citation['path']}"
+def file_of(citation: Any) -> str | None:
+    """The user's own file, unless the document is only one of several in it, as a message in a mailbox is."""
     from kith.home.system.disk import location_in
 
-    file = location_in(citation["uri"]).decode(errors="replace")
-    if os.path.basename(file) != citation["path"].rpartition("/")[2]:  # a message in a mailbox, or an attachment
+    if citation["untrusted"] or not citation["uri"].startswith("file://"):
+        return None
+    file = os.fsdecode(location_in(citation["uri"]))
+    return file if os.path.basename(file) == citation["path"].rpartition("/")[2] else None
+
+
+def place_of(citation: Any) -> str:
+    """The real file where there is one, so that an editor can open it; and otherwise what `kith get` takes."""
+    if not (file := file_of(citation)):
         return f"{citation['store']}:{citation['path']}"
     try:
         return file.removeprefix(os.getcwd() + os.sep)
-    except OSError:
+    except OSError:  # the working folder has been deleted
         return file

@@ -6,12 +6,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from kith.errors import BadInputError, ConsentError, KithError, NotFoundError, RefusedError
 from kith.fronts.text import safe_line
 
 _STYLES = {"bold": "1", "dim": "2", "path": "1;34", "match": "1;33", "good": "32", "warn": "33", "bad": "31"}
 _QUIET_WAIT_SECONDS = 2
+_URL_MARKS = "%/:?#[]@!$&'()*+,;="
 _MOST_INPUT_BYTES = 64 << 20
 
 Render = Callable[[Any], Iterable[str]]
@@ -58,6 +60,12 @@ class Terminal:
     def paint(self, style: str, text: object) -> str:
         """Any text that is not kith's own goes through this, or through `safe_line`."""
         return f"\x1b[{_STYLES[style]}m{safe_line(text)}\x1b[0m" if self.colour and style and text else safe_line(text)
+
+    def link(self, painted: str, url: str | None) -> str:
+        """Make a hyperlink (OSC 8) of text that is safe already. A terminal that has no such links shows the text."""
+        if not self.colour or not url:
+            return painted
+        return f"\x1b]8;;{quote(url, safe=_URL_MARKS, errors='replace')}\x1b\\{painted}\x1b]8;;\x1b\\"
 
     def show(self, result: object, render: Render | str) -> None:
         """Print a result: as JSON, or else as one sentence or as the lines that `render` makes of its JSON form."""

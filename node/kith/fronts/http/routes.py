@@ -36,8 +36,12 @@ def route(spelled: str, method: Callable[..., Any], *, as_job: bool = False, **d
 def routes(node: Node, jobs: Jobs) -> list[Route]:
     return [
         route("POST /search", node.search, proofs=False),
+        route("GET /facets", node.facets),
         route("POST /verify", node.verify),
         route("GET /status", node.status),
+        route("GET /service", node.service_status),
+        route("POST /service", node.install_service),
+        route("DELETE /service", node.remove_service),
         route("GET /id", node.id),
         route("PATCH /id", node.init),
         route("GET /stores", node.list_stores),
@@ -64,6 +68,7 @@ def routes(node: Node, jobs: Jobs) -> list[Route]:
         route("GET /documents/recent", node.recent_notes),
         route("POST /document/move", node.move),
         route("POST /document/restore", node.restore_note),
+        route("GET /document/where", node.where),
         route("GET /document/chunks", node.chunks),
         route("GET /document/links", node.links),
         route("GET /document/versions", node.versions),

@@ -17,6 +17,7 @@ from kith.peers.server import replies
 from kith.peers.server.locating import authorise, locate
 from kith.peers.server.nominating import nominated
 from kith.peers.server.rates import Rates
+from kith.store.content.survey import survey
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.keys import verified
@@ -134,6 +135,10 @@ class Answerer:
                     return replies.proved(snapshot, request)
                 case wire.Read():
                     return replies.part(snapshot, request)
+                case wire.Newest():
+                    return replies.listed(snapshot, request, served.grants[0].id)
+                case wire.Survey():
+                    return survey(snapshot, request.tests, tallies=request.tallies)
                 case wire.Browse():
                     return replies.browsed(snapshot, request)
                 case wire.News():

@@ -1,7 +1,7 @@
 """Cuts a store's passages, documents and changes into replies that each fit a frame."""
 
 from kith.store import manifest
-from kith.store.content import chunks, documents, news
+from kith.store.content import chunks, documents, facets, news
 from kith.store.store import Snapshot
 from kith_protocol import messages as wire
 from kith_protocol.codec import encode
@@ -19,6 +19,12 @@ def proved(snapshot: Snapshot, request: wire.Prove) -> wire.Proved:
         room -= len(encode(passage))
         passages.append(passage if room > 0 else None)
     return wire.Proved(snapshot.state.head, tuple(passages))
+
+
+def listed(snapshot: Snapshot, request: wire.Newest, grant: bytes) -> wire.Listed:
+    firsts = tuple(chunk for _, chunk in facets.newest_passing(snapshot.db, request.filters, request.limit))
+    passages = proved(snapshot, wire.Prove(request.store, firsts)).passages
+    return wire.Listed(grant, snapshot.state.head, tuple(filter(None, passages)))
 
 
 def part(snapshot: Snapshot, request: wire.Read) -> wire.Part | wire.Failure:

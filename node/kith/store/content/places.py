@@ -4,7 +4,7 @@ import fnmatch
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import apsw
 
@@ -48,6 +48,10 @@ def at_or_under(db: apsw.Connection, path: str) -> list[int]:
     return [number for (number,) in db.execute(within, (path, *folder_range(path)))]
 
 
+def _is_document(db: apsw.Connection, path: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM documents WHERE path = ?", (path,)).get)
+
+
 def matching(db: apsw.Connection, typed: str) -> list[int]:
     """The documents that a path filter means. The first of these readings that finds any is taken:
 
@@ -56,7 +60,7 @@ def matching(db: apsw.Connection, typed: str) -> list[int]:
     3. The start of a path; and, with no leading slash, a folder or file of that name at any depth.
     """
     path = rooted(typed) + ("/" if typed.endswith("/") else "")
-    if path.isascii() and (found := at_or_under(db, path)):
+    if (path.isascii() or _is_document(db, path)) and (found := at_or_under(db, path)):
         return found
     paths = [(number, loose(each) + "/") for number, each in every_path(db)]
     start = loose(path)
@@ -91,12 +95,12 @@ def _fits(steps: list[re.Pattern[str] | None], names: list[str]) -> bool:
     return True
 
 
-def named(db: apsw.Connection, name: str) -> dict[int, list[str]]:
+def named(paths: Iterable[str], name: str) -> dict[int, list[str]]:
     """The paths that end in a name, by how they differ from it: 0, not at all; 1, in case; 2, by an ending."""
     found: dict[int, list[str]] = {}
     exact = unicodedata.normalize("NFC", rooted(name))
     wanted = loose(exact)
-    for _, path in every_path(db):
+    for path in paths:
         folded = loose(path)
         if folded.endswith(wanted):
             found.setdefault(0 if unicodedata.normalize("NFC", path).endswith(exact) else 1, []).append(path)

@@ -7,15 +7,15 @@ from msgspec import json
 
 from kith.store.content import facets, texts, worth
 from kith.store.content.chunks import listed
+from kith.store.content.dates import FLOATING, date_of
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft, embedding_input, is_name_only, key_of
 from kith.store.content.links import link_facets
 from kith.store.keyword_index.writing import LAYOUT, KeywordWriter
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
-from kith.support.times import from_iso, now_ms
+from kith.support.times import now_ms
 from kith_protocol.codec import encode
-from kith_protocol.manifest import DocumentRecord
 from kith_protocol.terms import first_chunk_context
 
 # A chunk that an edit has not moved is not written.
@@ -55,11 +55,12 @@ class Rows:
     ) -> tuple[int, bytes]:
         """Returns the document's number and its encoded record. With `reuse`, unchanged chunks keep their vectors."""
         record, encoded = draft.record, encode(draft.record)
+        date = date_of(record)
         number: int = self._db.execute(
             """INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (number) DO UPDATE SET
                path = excluded.path, source = excluded.source, file = excluded.file, date = excluded.date,
                record = excluded.record RETURNING number""",
-            (old and old.number, record.id, record.path, source, file, _date(record), encoded),
+            (old and old.number, record.id, record.path, source, file, date.moment, encoded),
         ).get
         if not old or old.record.text != record.text or not reuse:
             texts.write(self._db, number, draft.text, draft.kept.size)
@@ -77,7 +78,9 @@ class Rows:
             for key, value in record.metadata.items()
             for one in ([value] if isinstance(value, str) else value)
         ]
-        described = facets.described(record.tags, meta, [record.type])
+        described = list(facets.described(record.tags, meta, [record.type]))
+        if date.floating:
+            described.append(FLOATING)
         facets.replace(self._db, number, [*described, *link_facets(record, draft.links)])
         self._keywords.set_names(number, record, old.record if old else None)
         self._save_chunks(number, draft, old, reuse)
@@ -141,7 +144,7 @@ class Rows:
     def _arrange_vectors(self, draft: Draft, new: Sequence[_NewChunk], reuse: bool) -> None:
         """Each new chunk is spared a vector, takes that of an equal chunk, or waits for its own."""
         record, state = draft.record, self._state
-        says_nothing, age = is_name_only(record), record.indexed - _date(record)
+        says_nothing, age = is_name_only(record), record.indexed - date_of(record).moment
         waiting, spared = [], []
         for id, position, input_key in new:
             chunk = draft.chunks[position - draft.kept.chunks]
@@ -203,10 +206,3 @@ def _queue(snapshot: Snapshot, table: str) -> None:
     now = now_ms()
     waiting = ((id, worth.priority_of(position, now - date)) for id, position, date in snapshot.db.execute(listing))
     snapshot.db.executemany("INSERT INTO unembedded VALUES (?, ?)", waiting)
-
-
-def _date(record: DocumentRecord) -> int:
-    """What `--after` and `--before` go by: the date that the document states, or else when it was last changed."""
-    stated = record.metadata.get("date")
-    moment = from_iso(stated) if isinstance(stated, str) else None
-    return record.modified if moment is None else moment

@@ -11,6 +11,8 @@ from kith.fronts.cli.app import app
 # In the order of `kith --help`.
 _TOPICS = (
     "searching",
+    "opening",
+    "facets",
     "indexing",
     "documents",
     "notes",
@@ -25,6 +27,7 @@ _TOPICS = (
     "keepers",
     "peers",
     "serving",
+    "service",
     "assistants",
     "health",
     "about",

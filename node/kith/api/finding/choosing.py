@@ -1,0 +1,72 @@
+"""Chooses the stores that a search reads from disk, asks live, and leaves alone."""
+
+from msgspec import Struct
+
+from kith.access.book.held import Remote
+from kith.access.names import is_friends_store
+from kith.api.parts import Parts
+from kith.errors import BadInputError, NotFoundError
+from kith.search.citations import Lineage
+from kith.search.results import StoreReport
+from kith.store.store import Store
+
+_LONGEST_ERRAND_SECONDS = 1.5
+
+
+class Chosen(Struct):
+    on_disk: list[tuple[Store, Lineage]] = []
+    live: list[Remote] = []
+    unasked: list[StoreReport] = []
+
+    @property
+    def own(self) -> list[Store]:
+        return [store for store, lineage in self.on_disk if lineage.served == "local"]
+
+
+def choose(parts: Parts, names: list[str], peers: bool | None, origins: list[str], max_hops: int | None) -> Chosen:
+    """`peers` true asks friends. None asks only the stores that `names` has and that have no mirror."""
+    if (max_hops or 0) < 0:
+        raise BadInputError("Hops are 0 or more.")
+    friends_named = [name for name in names if is_friends_store(name)]
+    if peers or (peers is None and friends_named):
+        from kith.peers.client.outbox import run_errands
+
+        run_errands(parts.network, min(parts.config.peer_timeout_seconds, _LONGEST_ERRAND_SECONDS), hurried=True)
+    remotes = parts.book.held.remotes() if friends_named or not names else []
+    parts.mirrors.delete_lapsed(remotes)
+    for name in set(friends_named) - {remote.name for remote in remotes}:
+        raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
+    me, chosen = parts.me(), Chosen()
+    keys = {parts.book.people.require(name).key for name in origins if name not in ("you", me.id)}
+    own = [parts.catalogue.require(name) for name in names if not is_friends_store(name)]
+    if not names:
+        own = [store for name in parts.catalogue.names() if (store := parts.catalogue.find(name))]
+    if not origins or {"you", me.id} & {*origins}:
+        chosen.on_disk += [(store, Lineage(store.name, me)) for store in own]
+    for remote in (each for each in remotes if not names or each.name in names):
+        silenced = remote.origin.blocked or remote.origin.muted or not remote.origin.trust
+        wanted = (
+            not silenced
+            and (not origins or remote.origin.key in keys)
+            and (max_hops is None or remote.hops <= max_hops)
+        )
+        mirror = parts.mirrors.find(remote) if wanted else None
+        if wanted and (peers or (peers is None and names and not mirror)):
+            chosen.live.append(remote)
+        elif mirror:
+            chosen.on_disk.append((mirror, remote.lineage("mirror")))
+        else:
+            detail = "its peer is muted or blocked" if silenced and names else ""
+            chosen.unasked.append(StoreReport(remote.name, "not-asked", None, detail))
+    return chosen
+
+
+def without_peers(parts: Parts, chosen: Chosen, why: str) -> Chosen:
+    """The same choice, with mirrors standing in for the stores that would have been asked live."""
+    kept = Chosen(list(chosen.on_disk), [], list(chosen.unasked))
+    for remote in chosen.live:
+        if mirror := parts.mirrors.find(remote):
+            kept.on_disk.append((mirror, remote.lineage("mirror")))
+        else:
+            kept.unasked.append(StoreReport(remote.name, "not-asked", None, why))
+    return kept
