@@ -121,6 +121,11 @@ def test_hidden_text_cannot_be_found_or_read(name, node, folder):
     assert "secret" not in node.get(f"/docs/{name}").text
 
 
+def test_a_hidden_slide_gives_no_title():
+    (found,) = read("a.ppt", compound.ppt([("secret", "x", True), ("Two", "visible", False)]))
+    assert "secret" not in repr(found)
+
+
 def test_a_run_can_undo_the_hiding_of_its_style():
     shown_again = paragraph(run("again", '<w:vanish w:val="0"/>'), "Note")
     assert text_of("a.docx", word(shown_again)) == "visible again"

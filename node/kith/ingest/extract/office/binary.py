@@ -41,8 +41,10 @@ def read(file: BinaryIO, ending: str) -> Extracted:
     for text in dict.fromkeys(_text(margin) for margin in margins if margin):
         writer.paragraph(text)
     stated = tree["metadata"]
+    title = stated.get("title") or ""  # the first slide's, if the file states none
+    hidden_titles = [section.get("title") for section in tree["sections"] if section.get("hidden")]
     fields = {
-        "title": None if _UNTITLED.fullmatch(stated.get("title") or "") else stated.get("title"),
+        "title": None if _UNTITLED.fullmatch(title) or title in hidden_titles else title,
         "creator": stated.get("author"),
         "subject": stated.get("subject"),
         "date": stated.get("created"),

@@ -5,9 +5,10 @@ from functools import cache
 from typing import Any
 
 _SOFT_HYPHEN = "\u00ad"
-_BROKEN = re.compile(r"(?<![^\W\d_])([^\W\d_]{1,40})([-\u00ad\u2010]) ?\n([^\W\d_]+)")
+_LONGEST_HALF = 40
+_BROKEN = re.compile(rf"(?<![^\W\d_])([^\W\d_]{{1,{_LONGEST_HALF}}})([-\u00ad\u2010]) ?\n([^\W\d_]+)")
 _BROKEN_END = re.compile(r"([^\W\d_]+)[-\u00ad\u2010]$")
-_FIRST_WORD = re.compile(r"([^\W\d_]+)\S*\s*")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _MOST_BETWEEN = 8  # paragraphs between a word's halves: footnotes, a page number, a running head, a caption
 _CONJUNCTIONS = frozenset(["and", "or", "und", "oder", "bzw"])  # as in "pre- and post-war"
@@ -58,18 +59,21 @@ def _bring_halves_together(pages: list[list[str]], spelling: _Spelling) -> None:
     places = [(page, at) for page in pages for at in range(len(page))]
     for number in reversed(range(len(places))):  # from the end, so that a paragraph is whole before it is fetched
         page, at = places[number]
-        if not (head := _BROKEN_END.search(page[at][-41:])):
+        if not (head := _BROKEN_END.search(page[at][-_LONGEST_HALF - 1 :])):
             continue
-        candidates = [
-            (next_page, next_at, tail)
-            for next_page, next_at in places[number + 1 : number + 2 + _MOST_BETWEEN]
-            if (tail := _FIRST_WORD.match(next_page[next_at])) and tail[1].islower()
-        ]
-        if not candidates:
+        following = places[number + 1 : number + 2 + _MOST_BETWEEN]
+        found = _other_half(head[1], [other_page[other_at] for other_page, other_at in following], spelling)
+        if found is None:
             continue
-        fitting = [each for each in candidates if spelling.knows(head[1] + each[2][1])]
-        next_page, next_at, tail = (fitting or candidates)[0]
+        next_page, next_at = following[found]
+        text = next_page[next_at]
         # Text keeps its page, so that a hit's page is true: only the half word crosses over.
-        moved = len(tail.string) if next_page is page else tail.end()
-        page[at] += "\n" + tail.string[:moved].rstrip()
-        next_page[next_at] = tail.string[moved:]
+        moved = text if next_page is page else text.split()[0]
+        page[at] += f"\n{moved}"
+        next_page[next_at] = text.removeprefix(moved).lstrip()
+
+
+def _other_half(head: str, paragraphs: list[str], spelling: _Spelling) -> int | None:
+    """Of the paragraphs that begin in lower case, the first that completes a known word, or else the first."""
+    tails = {at: word[0] for at, text in enumerate(paragraphs) if (word := _LETTERS.match(text)) and word[0].islower()}
+    return next((at for at, tail in tails.items() if spelling.knows(head + tail)), min(tails, default=None))
