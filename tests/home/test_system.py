@@ -1,0 +1,96 @@
+"""What differs between systems. Where this one lacks a thing, the test stands in for the system's answer."""
+
+import os
+import stat
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kith.errors import BadInputError
+from kith.home.system import disk
+from kith.ingest.pipeline import reader
+from tests.homes import ON_WINDOWS, paths, write_files
+
+NAMES = st.lists(st.text("aé 日#%&+;=", min_size=1, max_size=6), min_size=1, max_size=4)
+on_windows_only = pytest.mark.skipif(not ON_WINDOWS, reason="only Windows has this")
+
+
+@given(NAMES)
+def test_a_place_survives_being_a_uri_and_being_a_name_in_a_source(names):
+    root, relative = os.fsencode(os.path.abspath(os.sep + "root")), os.fsencode("/".join(names))
+    location = disk.joined(root, relative)
+    assert disk.location_in(disk.file_uri(location)) == location
+    assert disk.relative_to(root, location) == relative
+    assert disk.relative_to(root[:-1], location) is None
+
+
+def test_a_file_that_is_evicted_to_the_cloud_keeps_its_text_and_is_not_opened(node, folder, monkeypatch):
+    node.add(write_files(folder, {"a.md": "walnut"}))
+    write_files(folder, {"a.md": "what opening would download", "b.md": "the same"})
+    monkeypatch.setattr(reader, "is_only_in_the_cloud", lambda location: True)
+    assert ["in the cloud" in skip.detail for skip in node.index().skipped] == [True, True]
+    assert paths(node.search("walnut")) == ["/docs/a.md"]
+    assert node.search("download").citations == []
+    monkeypatch.undo()
+    assert node.index().skipped == []
+    assert paths(node.search("download")) == ["/docs/a.md"]
+
+
+@pytest.mark.parametrize(
+    ("system", "name", "status", "hidden", "evicted"),
+    [
+        ("darwin", "Library", {"st_flags": stat.UF_HIDDEN}, True, False),
+        ("darwin", "Photos Library.photoslibrary", {}, True, False),
+        ("darwin", "Notes.app", {}, True, False),
+        ("darwin", "My library", {}, False, False),
+        ("darwin", "a.pdf", {"st_flags": 0x40000000}, False, True),
+        ("win32", "AppData", {"st_file_attributes": stat.FILE_ATTRIBUTE_HIDDEN}, True, False),
+        ("win32", "My Music", {"st_reparse_tag": 0xA0000003}, True, False),
+        ("win32", "a.pdf", {"st_file_attributes": 0x400420, "st_reparse_tag": 0x9000601A}, False, True),
+    ],
+)
+def test_each_systems_marks_are_understood(monkeypatch, system, name, status, hidden, evicted):
+    answer = SimpleNamespace(st_mode=stat.S_IFDIR, **status)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", system)
+        patch.setattr(os, "stat", lambda path: answer)
+        patch.setattr(os, "lstat", lambda path: answer)
+        found = disk.is_kept_from_view(name), disk.is_only_in_the_cloud(name.encode())
+    assert found == (hidden, evicted)
+
+
+def test_stores_cannot_differ_only_in_case_so_a_backup_restores_anywhere(node):
+    node.put("/a.md", "text", store="notes")
+    with pytest.raises(BadInputError, match="named notes"):
+        node.put("/b.md", "text", store="Notes")
+    assert [each.path for each in node.list_documents(store="notes").entries] == ["/a.md"]
+
+
+def test_a_place_of_another_system_is_told_from_one_of_this():
+    assert disk.is_of_another_system(b"/home/ada/docs" if ON_WINDOWS else b"C:\\Users\\ada\\docs")
+    assert not disk.is_of_another_system(os.fsencode(os.getcwd()))
+
+
+@on_windows_only
+def test_long_paths_are_read_and_hidden_folders_are_not(node, folder):
+    import win32api
+
+    deep = "/".join(["a folder with quite a long name, as they often have"] * 6) + "/a.md"
+    write_files(f"\\\\?\\{folder}", {deep: "walnut", "AppData/b.md": "walnut, hidden"})
+    win32api.SetFileAttributes(str(folder / "AppData"), stat.FILE_ATTRIBUTE_HIDDEN)
+    node.add(folder)
+    node.index(folder / "AppData" / "b.md")
+    assert paths(node.search("walnut")) == [f"/docs/{deep}"]
+
+
+@on_windows_only
+def test_no_name_of_a_store_or_a_note_reaches_a_device_or_leaves_its_folder(node, tmp_path):
+    with pytest.raises(BadInputError, match="device"):
+        node.add_store("aux")
+    ids = {node.put(path, "text").id for path in ("/nul.md", "/..\\out.md", "/a/C:x.md")}
+    node.dump_files(tmp_path / "dump")
+    assert {each.stem for each in (tmp_path / "dump").iterdir()} == {*ids, "notes"}
+    assert not (tmp_path / "out.md").exists()
