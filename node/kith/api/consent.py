@@ -1,12 +1,19 @@
 """Nothing widens what a shared store holds unless its owner was told who reads it, and agreed."""
 
+from collections.abc import Collection
+
+from kith.access.book.derived import SharedPart
 from kith.api.parts import Parts
 from kith.errors import ConsentError
 
 
-def require_consent(parts: Parts, store: str, yes: bool, joining: str) -> None:
-    """`joining` names what would be added to the store."""
-    if not yes and (readers := parts.readers(store)):
+def require_consent(parts: Parts, store: str, yes: bool, joining: str, sources: Collection[str] | None = None) -> None:
+    """`joining` names what would be added. If that is all in these `sources`, other folders' readers do not count."""
+
+    def reaches(part: SharedPart) -> bool:
+        return sources is None or not part.folder or part.folder.split("/")[1] in sources
+
+    if not yes and (readers := parts.readers(store, reaches)):
         raise ConsentError(f"{store} is shared: {_in_words(readers)} will be able to read {joining}.")
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from kith.access.book.derived import SharedPart
 from kith.access.names import is_friends_store
 from kith.api.addresses import is_disk_path, parse_address
 from kith.api.consent import require_consent
@@ -32,6 +33,7 @@ from kith.store.content import versions as version_rows
 from kith.store.content.paths import note_path, rooted
 from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot, Store
+from kith.store.writing.derived import Selection, members
 from kith.store.writing.editor import editing
 from kith.support.progress import Progress, quiet
 from kith.support.times import iso
@@ -428,4 +430,9 @@ def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool)
     if embed:
         with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
             embed_document(store, parts.config.providers, number)
-    return structs.replace(written, readers=tuple(parts.readers(store.name)))
+
+    def holds_it(part: SharedPart) -> bool:
+        with store.read() as snapshot:
+            return bool(members(snapshot, Selection(part.folder, part.tag), only=number))
+
+    return structs.replace(written, readers=tuple(parts.readers(store.name, holds_it)))

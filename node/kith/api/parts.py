@@ -2,9 +2,10 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kith.access.book import TrustBook
+from kith.access.book.derived import SharedPart
 from kith.access.inviting import OwnStore
 from kith.access.names import is_friends_store
 from kith.access.overview import readers_of
@@ -80,10 +81,10 @@ class Parts:
         """One of this node's stores, as the trust book knows it."""
         return OwnStore(store_id(self.identity.key, store.state().nonce), store.name)
 
-    def readers(self, store: str) -> list[str]:
-        """The names of all who can read an own store, or hold a ticket for it. The store need not exist."""
+    def readers(self, store: str, reaches: Callable[[SharedPart], bool] = lambda part: True) -> list[str]:
+        """The names of all who can read an own store or a part that is reached, or hold a ticket. It need not exist."""
         opened = self.catalogue.find(store)
-        return readers_of(self.book, self.identify(opened).id) if opened else []
+        return readers_of(self.book, self.identify(opened).id, reaches) if opened else []
 
     def me(self) -> Person:
         return Person(node_id(self.identity.key), self.book.own.name())

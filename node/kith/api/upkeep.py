@@ -13,10 +13,12 @@ from kith.access.book import schema as book_schema
 from kith.api.parts import Parts
 from kith.errors import KithError
 from kith.store import schema as store_schema
+from kith.store.catalogue import remove_database
 from kith.store.sqlite.database import Database
-from kith.store.sqlite.migrations import Migration, downgrade, migrate
+from kith.store.sqlite.migrations import Migration, copy_database, downgrade, migrate
 from kith.store.store import Store
 from kith.store.upkeep.check import problems
+from kith.store.upkeep.downgrading import drop_optional_fields, has_optional_fields
 
 
 class DatabaseInfo(Struct):
@@ -59,6 +61,12 @@ def db_downgrade(parts: Parts, to: int | None = None) -> Databases:
     """Step databases down to format `to`, or to this kith's, by the steps that they hold themselves."""
 
     def step_down(file: _File) -> None:
+        if to == 1 and file.store and _format_of(file) == len(file.migrations) and has_optional_fields(file.store):
+            if file.store.state().synced_at is None:
+                drop_optional_fields(file.store, parts.identity)
+            else:  # a copy of a friend's store, which only its origin can sign
+                _set_aside(parts, file)
+                return
         with file.raw.connection() as db:
             downgrade(db, file.raw.path, len(file.migrations) if to is None else to)
 
@@ -88,6 +96,20 @@ def db_vacuum(parts: Parts) -> Databases:
     from kith.store.upkeep.vacuum import vacuum, vacuum_store
 
     return _each(parts, lambda file: vacuum_store(file.store) if file.store else vacuum(parts.book.database))
+
+
+def _format_of(file: _File) -> int:
+    with file.raw.connection() as db:
+        return int(db.pragma("user_version"))
+
+
+def _set_aside(parts: Parts, file: _File) -> None:
+    (parts.home / "backups").mkdir(0o700, exist_ok=True)
+    with file.raw.connection() as db:
+        copy_database(db, parts.home / "backups" / f"{file.raw.path.name}.v{len(file.migrations)}")
+    file.raw.close()
+    parts.catalogue.forget(file.raw.path)
+    remove_database(file.raw.path)
 
 
 def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
@@ -124,8 +146,9 @@ def _one(parts: Parts, path: Path, name: str, work: Callable[[_File], list[str] 
                     work(_File(name, raw, migrations, None if is_book else parts.catalogue.at(path, name))) or []
                 )
             finally:
-                with raw.connection() as db:
-                    info.format = db.pragma("user_version")
+                if path.exists():  # a downgrade may have set it aside
+                    with raw.connection() as db:
+                        info.format = db.pragma("user_version")
         except KithError as error:
             info.problems.append(str(error))
     info.bytes = Store(path, name).size()

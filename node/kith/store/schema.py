@@ -123,6 +123,12 @@ ALTER TABLE state ADD COLUMN embed_data INTEGER NOT NULL DEFAULT 0;
 """
 
 _BACK_TO_FORMAT_1 = """
+-- An older kith that runs this cannot sign records again, and could not read those that have a field named "optional".
+CREATE TEMP TABLE newer_records (
+    count INTEGER CONSTRAINT "run kith db downgrade with the newer kith, then install the older one" CHECK (count = 0)
+);
+INSERT INTO newer_records SELECT count(*) FROM documents WHERE substr(record, 1, 1) != x'ae';  -- a map of 14 fields
+DROP TABLE newer_records;
 DROP INDEX unembedded_in_order;
 ALTER TABLE unembedded DROP COLUMN priority;
 INSERT INTO unembedded SELECT chunk FROM spared;

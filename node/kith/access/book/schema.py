@@ -66,6 +66,13 @@ CREATE TABLE looks (store BLOB PRIMARY KEY, at INTEGER NOT NULL, seq INTEGER NOT
 """
 
 _BACK_TO_1 = """
+-- Format 1 can read neither a right to originals (in CBOR, the text below) nor a join with a short ticket's secret.
+INSERT OR IGNORE INTO ended (invite) SELECT invite FROM grants WHERE instr(share_path, x'696f726967696e616c73f5');
+DELETE FROM grants WHERE instr(share_path, x'696f726967696e616c73f5');
+DELETE FROM invites WHERE instr(signed, x'696f726967696e616c73f5');
+DELETE FROM held WHERE instr(share_path, x'696f726967696e616c73f5');
+DELETE FROM remotes WHERE store NOT IN (SELECT store FROM held);
+DELETE FROM errands WHERE lapses IS NOT NULL;
 ALTER TABLE errands DROP COLUMN contact;
 ALTER TABLE ended DROP COLUMN store;
 DROP TABLE sightings;

@@ -5,7 +5,7 @@ Each change says what it would let into the store, before it commits, so that th
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct, structs
 
@@ -27,7 +27,8 @@ DEFAULT_REFRESH_MS = 3_600_000
 
 _NAMED_IN_A_QUESTION = 5
 
-Agree = Callable[[str], None]  # is told what would join the store, and raises to refuse it
+# Is told what would join the store, in words and by the sources' names, and raises to refuse it.
+Agree = Callable[[str, Collection[str]], None]
 
 
 class Mounted(Struct):
@@ -45,7 +46,8 @@ def mount(store: Store, identity: Identity, typed: Sequence[str], settings: Sett
             mounting.add(target)
         if joining := mounting.joining:
             more = len(joining) - _NAMED_IN_A_QUESTION
-            agree(", ".join(joining[:_NAMED_IN_A_QUESTION]) + (f" and {more:,} more" if more > 0 else ""))
+            named = ", ".join(list(joining.values())[:_NAMED_IN_A_QUESTION])
+            agree(f"{named} and {more:,} more" if more > 0 else named, joining)
     result = mounting.result
     result.removed = sum(unmount(store, identity, name) for name in mounting.excluded)
     result.places = [place for place in result.places if place.source not in mounting.excluded]
@@ -69,7 +71,7 @@ def drop_rules(store: Store, name: str, patterns: Sequence[str], agree: Agree) -
             screened=0,  # an --include may have spelled out the name of some credentials
         )
         if _admits_more(old, new):
-            agree(f"what {', '.join(dropped)} left out of {_shown(old)}")
+            agree(f"what {', '.join(dropped)} left out of {_shown(old)}", [name])
         return _change_rules(snapshot, layout, new)
 
 
@@ -79,7 +81,7 @@ def move(store: Store, name: str, to: Source, agree: Agree) -> list[Place]:
         source, layout = sources.require(snapshot.db, name), Layout(sources.all_sources(snapshot.db))
         moved = moving.move(snapshot.db, layout, source, to)
         if to.location != source.location:
-            agree(_shown(to))
+            agree(_shown(to), [each.name for each in moved])
         return [*(Place(each.name) for each in moved), *_taken_over(layout, to.location)]
 
 
@@ -115,7 +117,7 @@ class _Mounting:
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.layout = Layout(sources.all_sources(snapshot.db))
         self.result = Mounted()
-        self.joining: list[str] = []
+        self.joining: dict[str, str] = {}  # by source
         self.excluded: set[str] = set()
         self._snapshot, self._settings = snapshot, settings
         self._vanished = moving.vanished(self.layout)
@@ -157,7 +159,7 @@ class _Mounting:
                     Place(each.name) for each in moving.move(self._snapshot.db, self.layout, gone, to)
                 ]
                 self.result.notices.append(f"/{gone.name} has moved from {_shown(gone)} to {_shown(to)}.")
-                self.joining.append(_shown(to))
+                self.joining[to.name] = _shown(to)
 
     def _add_again(self, old: Source, given: Source) -> None:
         new = structs.replace(
@@ -172,7 +174,7 @@ class _Mounting:
         )
         was_ignored = new.alone != old.alone and any(skip.reason == "ignored" for skip in old.unread)
         if _admits_more(self.layout.in_force(old), self.layout.in_force(new)) or was_ignored:
-            self.joining.append(f"more of {_shown(old)}")
+            self.joining[old.name] = f"more of {_shown(old)}"
         if new.ocr != old.ocr:  # reading its files again finds their scans, or drops what was recognised in them
             sources.doubt_files(self._snapshot.db, old.name)
         self.result.places += [Place(old.name)] if new == old else _change_rules(self._snapshot, self.layout, new)
@@ -184,7 +186,7 @@ class _Mounting:
             new = structs.replace(new, refresh_ms=new.refresh_ms or DEFAULT_REFRESH_MS)
         if holder and self._settings.ocr is None:
             new = structs.replace(new, ocr=holder[0].ocr)
-        self.joining.append(_shown(new))
+        self.joining[new.name] = _shown(new)
         self.result.places += _change_rules(self._snapshot, self.layout, new) + _taken_over(self.layout, new.location)
 
     def _admits(self, outer: Source, down: str, new: Source) -> bool:

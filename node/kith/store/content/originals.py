@@ -17,6 +17,10 @@ def note(db: apsw.Connection, document: int, record: DocumentRecord) -> None:
         db.execute("REPLACE INTO facets VALUES (?, ?, ?)", (_KEY, _value(file), document))
 
 
+def forget_all(db: apsw.Connection) -> None:
+    db.execute("DELETE FROM facets WHERE key = ?", (_KEY,))
+
+
 def _value(file: File) -> str:
     return f"{file.digest.hex()}:{file.size}"
 

@@ -58,9 +58,10 @@ def reached_by(parent: State) -> Followed:
     return Followed(parent.seq, parent.stamp)
 
 
-def members(parent: Snapshot, selection: Selection) -> dict[str, Member]:
-    """By id, in order of path."""
-    where, bound = ["true"], []
+def members(parent: Snapshot, selection: Selection, only: int | None = None) -> dict[str, Member]:
+    """By id, in order of path. With `only`, no document but that one is looked at."""
+    where = ["true" if only is None else f"number = {only:d}"]
+    bound: list[str] = []
     if selection.folder:
         where.append("(path = ? OR path >= ? AND path < ?)")
         bound += [selection.folder, *facets.folder_range(selection.folder)]

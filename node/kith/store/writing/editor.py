@@ -39,7 +39,7 @@ class Editor:
         return number
 
     def amend(self, number: int, record: DocumentRecord) -> None:
-        """Give a document a record that differs only by naming its file."""
+        """Give a document a record that differs only in its optional fields."""
         encoded = encode(record)
         self.snapshot.db.execute("UPDATE documents SET record = ? WHERE number = ?", (encoded, number))
         originals.note(self.snapshot.db, number, record)

@@ -1,0 +1,45 @@
+"""Makes two friends' homes, a citation and an unused ticket. Run it with the release that later ones must read:
+
+python -m tests.data.make_friends tests/data/friends-0.1.tar.xz
+"""
+
+import json
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from tests.homes import Home, write_files
+
+NOWHERE = "/ip4/127.0.0.1/tcp/0"  # so that a test never dials a port that it does not own
+A_CENTURY_ON_NS = 4_900_000_000 * 10**9
+
+
+def make_friends(root, archive):
+    """The keys in it are used nowhere else."""
+    alice, bob = Home(root / "alice", "alice").host(), Home(root / "bob", "bob")
+    alice.node.add(write_files(root / "docs", {"tea.html": "<p>Steep it for three minutes.</p>"}), store="notes")
+    alice.introduce("notes", bob, mirror=True, depth=1)
+    (root / "citation.json").write_text(json.dumps(bob.json("search", "steep", "--peers")))
+    port = alice.hosting.addresses
+    alice.stop()
+    alice.host(listen=tuple(port), announce=(NOWHERE,))
+    bob.node.search("steep", peers=True)  # brings the new contact
+    with mock.patch("time.time_ns", return_value=A_CENTURY_ON_NS):  # or the ticket would lapse in a week
+        (root / "ticket.txt").write_text(alice.node.share(["notes"], "carol").ticket)
+    for home in (alice, bob):
+        home.close()
+
+    def anonymous(member):
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+        return member
+
+    with tarfile.open(archive, "w:xz") as packed:
+        for name in ("alice", "bob", "citation.json", "ticket.txt"):
+            packed.add(root / name, name, filter=anonymous)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        make_friends(Path(scratch), sys.argv[1])
