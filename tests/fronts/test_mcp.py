@@ -58,7 +58,7 @@ def test_the_sdks_client_exercises_every_tool(home, friend, folder, transport, s
                 assert not result.is_error, name
                 assert expected in result.content[0].text, name
                 assert bool(result.structured_content) == structured, name
-            for arguments in ({}, {"query": {"a": 7}}, {"query": "x", "peers": True}):
+            for arguments in ({"limit": 0}, {"query": {"a": 7}}, {"query": "x", "peers": True}):
                 assert (await client.call_tool("search", arguments)).is_error
 
     asyncio.run(run())
@@ -111,6 +111,7 @@ def test_named_stores_confine_every_tool(node, folder):
             agent.get_chunks,
             lambda path: agent.get_document(path, version=1),
             agent.get_links,
+            lambda path: agent.search(like=path),
             lambda path: agent.edit_note(path, "hidden", "x"),
             agent.list_versions,
             agent.delete_note,

@@ -160,3 +160,15 @@ def test_write_to_reads_everything_and_writes_one_store(node, folder):
     assert [each.name for each in confined.list_stores().stores] == ["files", "memory"]
     with pytest.raises(BadInputError):
         Agent(node, write_to=["bob/notes"])
+
+
+def test_a_search_goes_on_by_its_cursor_says_what_it_corrected_and_finds_by_likeness(node, agent):
+    for number in range(25):
+        node.put(f"/{number}.md", f"Harvest report {number}: the orchard gave apples.")
+    node.put("/quince.md", "Quince jelly needs quinces and sugar.")
+    node.put("/jam.md", "Quince jam needs sugar too.")
+    found = re.findall(r"default:(\S+)", "\n".join(pages(agent, "search", query="orchard")))
+    assert sorted(found) == sorted(f"/{number}.md" for number in range(25))
+    text = reply(agent, "search", query="quince jelyl needs")
+    assert "Searched for jelly (not jelyl)" in text
+    assert re.findall(r"default:(\S+)", reply(agent, "search", like=handle_in(text)))[0] == "/jam.md"

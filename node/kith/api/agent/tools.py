@@ -11,6 +11,7 @@ from kith.api.agent.scope import Scope
 from kith.api.node import Node
 from kith.api.notes import History, Removal
 from kith.api.recent import RecentNotes
+from kith.api.searching import Sort
 from kith.api.stores import StoreList
 from kith.api.views import Chunks, Document, Links, Listing, cut_lines
 from kith.errors import BadInputError, NotFoundError, RefusedError
@@ -89,9 +90,13 @@ class Agent:
 
     def search(
         self,
-        query: str,
+        query: str | None = None,
         stores: list[str] | None = None,
         limit: int = 10,
+        offset: int = 0,
+        like: str | None = None,
+        documents: bool = False,
+        sort: Sort = "best",
         mode: Mode = "hybrid",
         tags: list[str] | None = None,
         meta: Meta | None = None,
@@ -104,9 +109,13 @@ class Agent:
         proofs: bool = False,
     ) -> SearchResult:
         """Search the user's files and notes by words and meaning. "Quotes" require a phrase; -word excludes.
-        Each hit begins with a handle, such as h123456, for get_document and cite."""
+        Each hit begins with a handle, such as h123456, for get_document and cite. `like` takes a path or a handle, and
+        finds similar documents. `documents` gives one hit for each. With no query, the newest are listed."""
+        if like and is_handle(like):
+            like = f"{self.handles.hit(like).store}:{self.handles.hit(like).path}"
         filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
-        options = {"mode": mode, "min_score": min_score, "rerank": rerank}
+        options: dict[str, Any] = {"mode": mode, "min_score": min_score, "rerank": rerank, "offset": offset}
+        options |= {"like": like, "documents": documents, "sort": sort}
         return self._search(query, stores, limit, proofs, False, **options, **filters)
 
     def search_peers(
@@ -114,6 +123,7 @@ class Agent:
         query: str,
         stores: list[str] | None = None,
         limit: int = 10,
+        offset: int = 0,
         mode: Mode = "hybrid",
         tags: list[str] | None = None,
         meta: Meta | None = None,
@@ -126,7 +136,7 @@ class Agent:
     ) -> SearchResult:
         """Search friends' stores too. They see the query and filters, so put nothing private in them."""
         filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
-        return self._search(query, stores, limit, proofs, True, mode=mode, max_hops=max_hops, **filters)
+        return self._search(query, stores, limit, proofs, True, mode=mode, max_hops=max_hops, offset=offset, **filters)
 
     def get_document(
         self,
@@ -263,7 +273,7 @@ class Agent:
         return self._index(None, store, progress)
 
     def _search(
-        self, query: str, stores: list[str] | None, limit: int, proofs: bool, peers: bool, **options: Any
+        self, query: str | None, stores: list[str] | None, limit: int, proofs: bool, peers: bool, **options: Any
     ) -> SearchResult:
         if not 1 <= limit <= MOST_HITS:
             raise BadInputError(f"Ask for 1 to {MOST_HITS} hits.")

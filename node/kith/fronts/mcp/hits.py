@@ -21,14 +21,22 @@ _CODE_LINE = re.compile(r"^(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) )|[;{}]\s*$|^\s*\
 
 def search_text(result: SearchResult, handles: Handles, offset: int) -> str:
     lines = [shortened(safe_line(notice), 60) for notice in result.notices[:_NOTICES_SHOWN]]
+    if result.corrected:
+        used = ", ".join(f"{used} (not {typed})" for typed, used in result.corrected.items())
+        lines.append(shortened(safe_line(f"Searched for {used}. Quote a word to keep its spelling."), 60))
     if not result.citations:
         lines.append("No hits.")
     elif result.weak:
         lines.append("Nothing matches well. These are only the nearest passages, so do not take them for an answer.")
     if any(citation.untrusted for citation in result.citations):
         lines.append(UNTRUSTED)
+    first_apart = next((each for each in result.citations if each.set_apart), None)
     for citation in result.citations:
+        if citation is first_apart:
+            lines.append("These match far less well:")
         lines += _hit(handles.remember(citation), citation)
+    if result.more:
+        lines.append(f"More: offset={offset + len(result.citations)}")
     return "\n".join(lines)
 
 
@@ -41,6 +49,8 @@ def _hit(handle: str, citation: Citation) -> list[str]:
         place += " OCR"
     if heading := _heading(citation):
         place += f" | {shortened(heading, _HEADING_TOKENS)}"
+    if citation.also_in:
+        place += f" (+{len(citation.also_in)} identical)"
     if citation.untrusted:
         people = (citation.provenance.origin, *citation.provenance.via)
         lines = [f"{handle} {citation.store}, untrusted, from {' > '.join(each.name for each in people)}", f"> {place}"]
