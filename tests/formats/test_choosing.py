@@ -13,7 +13,7 @@ from kith.ingest import extract as dispatch
 from kith.ingest.extract import archive, formats, plain
 from tests.formats import compound, office
 from tests.formats.reading import passages, read, reasons, text_of
-from tests.homes import paths, write_files
+from tests.homes import write_files
 from tests.ingest import samples
 
 MAIL = samples.mail(1, "Clés", "the wheelbarrow")
@@ -71,8 +71,7 @@ def test_content_decides_where_the_name_does_not(name, data, type):
 def test_each_new_format_is_found_and_a_damaged_one_costs_only_itself(node, folder):
     damaged = {f"cut/{name}": GOOD[name][:60] for name in ("a.doc", "a.ppt", "a.msg", "a.xls", "a.zip", "a.ipynb")}
     report = node.add(write_files(folder, GOOD | damaged))
-    found = {path.split("/")[2] for path in paths(node.search("wheelbarrow", limit=50))}
-    assert found == set(GOOD)
+    assert [name for name in GOOD if not node.search("wheelbarrow", path=f"/docs/{name}").citations] == []
     assert {skip.path: skip.reason for skip in report.skipped} == {f"/docs/{name}": "corrupt" for name in damaged}
     assert not node.search('"flags"').citations
 
