@@ -153,6 +153,13 @@ def test_a_glance_notices_a_photographed_page_whose_print_is_too_small_for_it(mo
     assert may_hold_text(models, *drawn("a.jpg", saved(dim, "JPEG"), thumbnail=True))
 
 
+@pytest.mark.parametrize("size", [(1, 1), (3, 900), (4_000_000, 1), (11, 11), (40, 3000)])
+def test_noise_of_any_shape_holds_no_text(models, size):
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*size[::-1], 3), np.uint8))
+    may_hold_text(models, image)
+    assert read_image(models, image).lines == ()
+
+
 def order_of(lines):
     return [line.number for paragraph in reading_order(lines) for row in paragraph for line in row]
 

@@ -38,3 +38,12 @@ def test_a_classifier_is_refused(node, model, architecture):
     (model / "config.json").write_text(json.dumps(config | {"architectures": [architecture]}))
     with pytest.raises(BadInputError, match="makes no vectors"):
         node.add_store("s", model=str(model))
+
+
+def test_a_store_whose_model_folder_has_gone_is_still_indexed_and_written(node, model):
+    node.add_store("default", model=str(model))
+    node.put("/a.md", "green tea")
+    model.rename(model.with_name("elsewhere"))
+    assert "keyword alone" in node.index().notices[0]
+    assert node.list_stores().stores[0].embedded == 1
+    assert node.put("/b.md", "black coffee").version == 1

@@ -6,6 +6,7 @@ pads lines into batches, and fetches any model that it lacks.
 
 import importlib.util
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from kith.models.runtime import open_session, workers
 
 LINE_HEIGHT = 48  # in pixels
 
+_LINES_AT_ONCE = 64  # bounds the memory of a newspaper's page, and how long embedding queues behind it
 _DETECTOR = "PP-OCRv6_det_small.onnx"
 _RECOGNISER = "PP-OCRv6_rec_small.onnx"
 
@@ -41,7 +43,11 @@ class OcrModels:
 
     def read_lines(self, lines: Iterable[Pixels]) -> list[Reading]:
         """One unpadded line for each call, and one call for each core."""
-        return list(workers(background=True).map(self._read_line, lines))
+        readings: list[Reading] = []
+        unread = iter(lines)
+        while batch := list(islice(unread, _LINES_AT_ONCE)):
+            readings += workers(background=True).map(self._read_line, batch)
+        return readings
 
     def _read_line(self, line: Pixels) -> Reading:
         """Greedy CTC decoding: the likeliest character of each step, without repeats and blanks."""

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from kith.errors import ModelChangedError
+from kith.errors import BadInputError, ModelChangedError, ModelError
 from kith.home.locks import turn
 from kith.models.loading import load_card, load_embedder
 from kith.models.names import NO_MODEL, is_ready
@@ -16,6 +17,15 @@ from kith.support.progress import Progress
 
 _BATCH = 128
 _FEWEST_TO_TRAIN = 256
+
+
+@contextmanager
+def _blaming_the_model() -> Iterator[None]:
+    """A model that is refused now, as when its folder has gone, is no fault of the request. Keywords go on working."""
+    try:
+        yield
+    except BadInputError as error:
+        raise ModelError(str(error)) from error
 
 
 def embed_store(store: Store, providers: Sequence[str], progress: Progress, patience: float = math.inf) -> int:
@@ -62,6 +72,7 @@ def _needs_training(state: State, settled: bool = True) -> bool:
     return state.embedded >= _FEWEST_TO_TRAIN and state.coded_since > state.trained_on * (0.5 if settled else 3)
 
 
+@_blaming_the_model()
 def _is_outdated(state: State) -> bool:
     """A model can change under its name: a folder's files are replaced, or an endpoint serves another."""
     return bool(state.embedded) and is_ready(state.model) and load_card(state.model).fingerprint != state.fingerprint
@@ -74,6 +85,7 @@ def _drop_outdated_vectors(store: Store) -> None:
                 drop_vectors(snapshot)
 
 
+@_blaming_the_model()
 def _embed_batch(store: Store, model: str, providers: Sequence[str], document: int | None) -> int:
     from kith.store.vector_index import vectors
 

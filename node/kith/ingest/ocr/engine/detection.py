@@ -14,6 +14,7 @@ from PIL import Image
 from kith.models.ocr import OcrModels
 
 _STRIDE = 32  # the model's sides are multiples of this
+_LONGEST_SIDE = 16_000  # or an image one pixel thin would take any amount of memory
 _TEXT_PIXEL = 0.3  # the probability from which a pixel counts as text
 _TEXT_LINE = 0.5  # and the mean from which a component does
 _UNCLIP_RATIO = 1.6
@@ -42,7 +43,7 @@ class _Run(NamedTuple):
 def detect(models: OcrModels, image: Image.Image, pixels: float) -> list[Region]:
     """The lines that are seen with the image scaled to about this many pixels."""
     scale = math.sqrt(pixels / (image.width * image.height))
-    width, height = (max(round(side * scale / _STRIDE), 1) * _STRIDE for side in image.size)
+    width, height = (max(round(min(side * scale, _LONGEST_SIDE) / _STRIDE), 1) * _STRIDE for side in image.size)
     chances = models.text_map(np.asarray(image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)))
     regions = []
     for runs in _components(chances > _TEXT_PIXEL):

@@ -13,7 +13,7 @@ from kith.models.ocr import LINE_HEIGHT, OcrModels, Reading
 from kith.store.content.scans import Box, Line, Recognition
 
 _PAGE_PIXELS = 900_000  # enough to part the lines of an ordinary page
-_MOST_PIXELS = 5_000_000  # the detector takes about 300 bytes for each
+_MOST_PIXELS = 5_000_000  # the detector takes about 200 bytes for each
 _SMALLEST_LINE = 11  # in the detector's pixels; below it, lines run together
 _WIDEST_LINE = 4000  # in the recogniser's pixels
 _SURE = 0.93
