@@ -48,6 +48,8 @@ def place_of(parts: Parts, name: str, peers: bool) -> Place:
         store = parts.catalogue.require(name)
         return Place(parts.lineage(store), store)
     remote = parts.book.held.remote(name)
+    if remote.origin.blocked:
+        raise RefusedError(f"You have blocked {remote.origin.name}. Run `kith peer unblock` first.")
     mirror = parts.mirrors.find(remote)
     if not mirror and not peers:
         raise RefusedError(f"Reading {name} would contact a peer, which is not allowed here. Mirror it first.")

@@ -26,6 +26,7 @@ from kith.api import (
     upkeep,
     whereabouts,
 )
+from kith.api.news import listing as news
 from kith.api.parts import Parts
 from kith.errors import BadInputError, UnavailableError
 
@@ -138,6 +139,7 @@ class Node:
     list_peers = _method(people.list_peers)
     update_peer = _method(people.update_peer)
     remove_peer = _method(people.remove_peer)
+    new = _method(news.new)
     mirror = _method(mirrors.mirror)
     sync = _method(mirrors.sync)
     drop_mirror = _method(mirrors.drop_mirror)

@@ -165,5 +165,8 @@ def _describe_remote(parts: Parts, remote: Remote) -> StoreInfo:
     mirror = parts.mirrors.find(remote)
     info = _describe(parts, mirror) if mirror else StoreInfo(remote.name, "remote")
     info.can_mirror = any(access.last.invite.rights.mirror for access in remote.live)
-    info.problem = info.problem or ("" if remote.live else "Your access has ended.")
+    if not remote.live:
+        info.problem = info.problem or "Your access has ended."
+    elif remote.origin.blocked:
+        info.problem = info.problem or f"It is hidden, since you have blocked {remote.origin.name}."
     return info

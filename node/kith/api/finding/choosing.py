@@ -44,7 +44,7 @@ def choose(parts: Parts, names: list[str], peers: bool | None, origins: list[str
     if not origins or {"you", me.id} & {*origins}:
         chosen.on_disk += [(store, Lineage(store.name, me)) for store in own]
     for remote in (each for each in remotes if not names or each.name in names):
-        silenced = remote.origin.blocked or remote.origin.muted or not remote.origin.trust
+        silenced = remote.origin.is_silenced
         wanted = (
             not silenced
             and (not origins or remote.origin.key in keys)
@@ -56,9 +56,18 @@ def choose(parts: Parts, names: list[str], peers: bool | None, origins: list[str
         elif mirror:
             chosen.on_disk.append((mirror, remote.lineage("mirror")))
         else:
-            detail = "its peer is muted or blocked" if silenced and names else ""
+            detail = _why_silenced(remote, bool(names), bool(peers)) if silenced else ""
             chosen.unasked.append(StoreReport(remote.name, "not-asked", None, detail))
     return chosen
+
+
+def _why_silenced(remote: Remote, named: bool, peers: bool) -> str:
+    """Muting is meant to be quiet. Blocking hides a store as a side effect, so it is said whenever hits are missed."""
+    peer = remote.origin.name
+    if remote.origin.blocked and (named or peers or remote.mirrored):
+        hidden = "its mirror is hidden" if remote.mirrored else "it is not asked"
+        return f"{hidden}, since you have blocked {peer}. To undo that, run `kith peer unblock {peer}`"
+    return f"it is left out, since {peer} is muted or has a trust of 0" if named else ""
 
 
 def without_peers(parts: Parts, chosen: Chosen, why: str) -> Chosen:

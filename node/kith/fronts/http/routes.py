@@ -100,5 +100,6 @@ def routes(node: Node, jobs: Jobs) -> list[Route]:
         route("POST /keepers/invite", node.keeper_invite),
         route("PATCH /keepers/{peer}", node.keeper_refuse),
         route("DELETE /keepers/{peer}", node.keeper_remove),
+        route("POST /new", node.new),
         route("GET /log", node.query_log),
     ]

@@ -7,9 +7,11 @@ import apsw
 from msgspec import Struct, field, json
 
 from kith.store.content.dates import FLOATING
+from kith.store.content.news import new_documents
 from kith.store.content.places import folder_range as folder_range
 from kith.store.content.places import matching
 from kith_protocol.messages import Condition, Filters
+from kith_protocol.news import Since
 from kith_protocol.terms import analyser_for, fold, words
 from kith_protocol.vocabulary import DUBLIN_CORE_NAMES, types_meant
 
@@ -26,6 +28,12 @@ class DiskFilters(Filters, frozen=True):
 
     # For each such path as it was typed: by each store's nonce, in hex, the paths that it is in that store.
     places: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+
+
+class NewFilters(Filters, frozen=True):
+    """Filters that pass only what is new to the user. They too are never sent to a peer."""
+
+    since: dict[str, Since] = field(default_factory=dict)  # by each store's nonce, in hex
 
 
 class _Select(Struct, frozen=True):
@@ -89,6 +97,8 @@ def _passing(db: apsw.Connection, filters: Filters) -> _Select:
         wanted.append(_at(db, filters, filters.path))
     if filters.after is not None or filters.before is not None:
         wanted.append(_dated(filters))
+    if isinstance(filters, NewFilters):
+        wanted.append(_among(new_documents(db, filters.since[db.execute("SELECT nonce FROM state").get.hex()])))
     unwanted: list[_Select] = []
     for clause in filters.clauses:
         either = _joined("UNION", [_meeting(db, filters, condition) for condition in clause.any_of])

@@ -66,18 +66,16 @@ def note_all(db: apsw.Connection) -> None:
         note(db, number, decode(record, DocumentRecord), None, UNKNOWN_SEQ)
 
 
-def among(db: apsw.Connection, since: Since, numbers: list[int]) -> dict[int, Item]:
+def among(db: apsw.Connection, since: Since, numbers: list[int]) -> list[Item]:
     """Those of these documents that are new."""
     one = f"SELECT document, {_ADDED}, at FROM news WHERE document = :number AND {_CHANGED}"
     rows = db.executemany(one, [{"number": number, "seq": since.seq, "at": since.at} for number in numbers])
-    return {document: Item(document, bool(added), at, 0) for document, added, at in rows}
+    return [Item(document, bool(added), at, 0) for document, added, at in rows]
 
 
-def selecting(since: Since) -> tuple[str, tuple[int, ...]]:
-    """SQL for the rows of new documents, for `facets.passing`."""
-    if since.seq is None:
-        return "news WHERE at > ?", (since.at,)
-    return "news WHERE seq > ? OR (seq = 0 AND at > ?)", (since.seq, since.at)
+def new_documents(db: apsw.Connection, since: Since) -> list[int]:
+    rows = db.execute(f"SELECT document FROM news WHERE {_CHANGED}", {"seq": since.seq, "at": since.at})
+    return [document for (document,) in rows]
 
 
 def choose(db: apsw.Connection, since: Since, limit: int) -> tuple[list[Item], int]:

@@ -24,6 +24,7 @@ _TOPICS = (
     "sharing",
     "tickets",
     "mirrors",
+    "news",
     "keepers",
     "peers",
     "serving",

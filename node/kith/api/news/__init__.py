@@ -1,0 +1,1 @@
+"""What friends have added or changed since the user last looked."""
