@@ -4,7 +4,7 @@ import pytest
 
 from kith.errors import BadInputError, NotFoundError, RefusedError, UnavailableError
 from tests.homes import paths, states
-from tests.peers.keeping import lease, readers, served, state
+from tests.peers.keeping import lease, readers, search, served, state
 
 
 def test_a_reader_joins_searches_reads_lists_and_mirrors_while_the_origin_sleeps(homes, alice, keeper):
@@ -44,6 +44,15 @@ def test_a_reader_with_a_daemon_is_told_of_a_new_keeper_at_once(homes, alice):
     bob = homes("bob").host()
     alice.introduce("notes", bob)
     lease(alice, homes("keeper").host())
+    alice.stop()
+    assert "kith keeper refuse keeper" in search(bob).stores[0].detail
+    assert search(bob).stores[0].detail == ""
+    assert served(bob) == "keeper"
+
+
+def test_a_reader_also_learns_of_a_keeper_by_reading_a_document(homes, alice, bob):
+    lease(alice, homes("keeper").host())
+    bob.node.get("alice/notes:/memo.md")
     alice.stop()
     assert served(bob) == "keeper"
 

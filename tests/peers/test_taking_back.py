@@ -130,6 +130,21 @@ def test_a_reader_who_joined_after_the_backup_keeps_its_mirror_and_hands_it_back
     assert readers(new) == {}
 
 
+def test_a_damaged_trust_book_revives_no_reader_and_costs_no_mirror_its_notes(alice, bob, tmp_path):
+    backup = alice.node.db_backup(tmp_path / "backup").file
+    alice.node.put("/later.md", "tea", store="notes")
+    bob.node.mirror("alice/notes")
+    alice.stop()
+    for file in ("node.db", "stores/notes.db"):
+        (alice.path / file).write_bytes(b"x" * 5000)
+    alice.node.db_restore(backup)
+    alice.host()
+    assert state(bob) == "refused"
+    bob.node.sync()
+    assert "/later.md" in texts(alice)
+    assert "/later.md" in texts(bob, "alice/notes")
+
+
 def test_a_keeper_gives_back_the_readers_revocations_and_stores_that_came_after_the_backup(
     homes, alice, keeper, bob, lose
 ):

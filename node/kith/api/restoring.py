@@ -129,7 +129,7 @@ def _prepare_book(parts: Parts, unpacked: Path, same_node: bool, report: Restore
         if not parts.book.path.exists():
             return False
         if not restoring.is_sound(parts.book):
-            restoring.end_everything(book)
+            restoring.forget_readers(book)
             report.notices.append(
                 "The old trust book was damaged, so whom you revoked is not known. Share your stores again."
             )

@@ -46,24 +46,39 @@ class Pusher:
         self._polled_at: dict[bytes, float] = {}
         self._recovered: set[bytes] = set()
         self._threads: dict[object, threading.Thread] = {}
+        self._book_mark: object = None
+        self._leases: list[Leased] = []
+        self._keepers: list[Peer] = []
+        self._rosters: dict[bytes, bytes] = {}  # each leased store's digest
 
     def tend(self) -> None:
+        self._read_book()
         now = time.monotonic()
-        for leased in self._network.book.leases.all():
+        for leased in self._leases:
             schedule = self._schedule(leased.store, leased.keeper)
             if now >= schedule.not_before and (now >= schedule.renew_at or self._has_changed(leased)):
                 self._start((leased.store, leased.keeper), self._push, leased)
-        for keeper in rounds.keepers_of(self._network):
+        for keeper in self._keepers:
             if now - self._polled_at.setdefault(keeper.key, now - _POLL_SECONDS) >= _POLL_SECONDS:
                 self._polled_at[keeper.key] = now
                 self._start(keeper.key, self._poll, keeper)
+
+    def _read_book(self) -> None:
+        """Only when it has changed, since this runs twice a second."""
+        book = self._network.book
+        if (mark := book.database.change_mark()) is None or mark != self._book_mark:
+            with book.reading():
+                self._leases, self._keepers = book.leases.all(), rounds.keepers_of(self._network)
+                stores = {each.store for each in self._leases}
+                self._rosters = {id: leasing.roster_ids(book, self._network.identity, id).digest for id in stores}
+            self._book_mark = mark
 
     def _schedule(self, store: bytes, keeper: bytes) -> _Schedule:
         return self._schedules.setdefault((store, keeper), _Schedule())
 
     def _has_changed(self, leased: Leased) -> bool:
         network = self._network
-        if leasing.roster_ids(network.book, network.identity, leased.store).digest != leased.roster:
+        if self._rosters[leased.store] != leased.roster:
             return True
         with contextlib.suppress(KithError):  # the next renewal reports a store that cannot be read
             if store := published(network, leased.store, leased.name):

@@ -17,6 +17,8 @@ ALTER TABLE held ADD COLUMN leased INTEGER NOT NULL DEFAULT 0;
 
 -- The origin's signed list of a store's keepers, for one's own stores and friends'.
 CREATE TABLE keeper_lists (store BLOB PRIMARY KEY, seq INTEGER NOT NULL, signed BLOB NOT NULL) STRICT, WITHOUT ROWID;
+-- The keepers of friends' stores of which the user has been told, and those that the user will not ask.
+CREATE TABLE told_keepers (store BLOB, key BLOB, PRIMARY KEY (store, key)) STRICT, WITHOUT ROWID;
 CREATE TABLE refused_keepers (key BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- This node's stores at keepers. The columns are the fields of `Leased`.
@@ -78,6 +80,7 @@ ALTER TABLE held DROP COLUMN leased;
 DELETE FROM errands WHERE instr(message, CAST('bisgrelease' AS BLOB));
 DROP TABLE keeper_lists;
 DROP TABLE refused_keepers;
+DROP TABLE told_keepers;
 DROP TABLE leases;
 DROP TABLE cutoffs;
 DROP TABLE tenants;

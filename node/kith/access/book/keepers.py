@@ -54,3 +54,11 @@ class KeeperLists:
 
     def allow(self, key: bytes) -> None:
         self._sql.write("DELETE FROM refused_keepers WHERE key = ?", key)
+
+    def tell_of(self, store: bytes, keepers: list[Peer]) -> list[Peer]:
+        """Those of which the user has not been told yet. The caller must now do so."""
+        told = self._sql.column("SELECT key FROM told_keepers WHERE store = ?", store) if keepers else []
+        if untold := [keeper for keeper in keepers if keeper.key not in told]:
+            rows = ((store, keeper.key) for keeper in untold)
+            self._sql.write_each("INSERT OR IGNORE INTO told_keepers VALUES (?, ?)", rows)
+        return untold

@@ -1,4 +1,4 @@
-"""Joins a trust book from a backup with the one in the home. Rows are only ever added."""
+"""Joins a trust book from a backup with the one in the home."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +20,7 @@ _COPIED_WHOLE = (
     "tenants",
     "gaps",
     "cutoffs",
+    "told_keepers",
     "shared_parts",
     "offers",
     "looks",
@@ -55,9 +56,10 @@ def absorb_refusals(book: TrustBook, other: TrustBook) -> None:
         _copy_refusals(db)
 
 
-def end_everything(book: TrustBook) -> None:
+def forget_readers(book: TrustBook) -> None:
+    """Drop every grant and ticket for this node's own stores. Unlike ending them, that leaves friends their mirrors."""
     with book.database.transaction(write=True) as db:
-        db.execute("INSERT OR IGNORE INTO ended SELECT id, store FROM invites UNION SELECT invite, store FROM grants")
+        db.execute("DELETE FROM grants; DELETE FROM invites WHERE store NOT IN (SELECT store FROM remotes)")
 
 
 @contextmanager

@@ -43,6 +43,8 @@ def _ask_for(remote: Remote, question: Question, models: Models) -> wire.Ask:
 
 
 class RemoteRespondent:
+    """One friend's store in one search."""
+
     def __init__(self, network: Network, remote: Remote) -> None:
         self.lineage = remote.lineage("live")
         self.report = StoreReport(remote.name, "not-asked", None)
@@ -54,7 +56,6 @@ class RemoteRespondent:
         self._asked: Call[wire.Nominated] | None = None
         self._greeting: Call[wire.Hello] | None = None
         self._finding_keepers: Routing | None = None
-        self._keepers_before = network.book.keepers.of(remote.id)
 
     def ask(
         self, question: Question, models: Models, routing: Routing, deadline: float, patience: float | None
@@ -109,21 +110,21 @@ class RemoteRespondent:
         return {}
 
     def reject(self, why: str) -> None:
-        self.entry, self.report = (
-            None,
-            StoreReport(self.remote.name, "invalid", None, f"its hits are left out, since {why}"),
-        )
+        self.entry = None
+        self.report = StoreReport(self.remote.name, "invalid", None, f"its hits are left out, since {why}")
 
     def finish(self) -> None:
+        """Take in news of the origin's address and keepers, which was asked for beside the second round."""
         if self._greeting:
             finish_greeting(self._network, self.remote.origin, self._greeting)
         if self._finding_keepers:
             with contextlib.suppress(PeerError):
                 self._finding_keepers.route()
-        known = {keeper.key for keeper in self._keepers_before}
-        new = [each.name for each in usable_keepers(self._network, self.remote.id) if each.key not in known]
-        if new and self.report.state == "ok":
-            self.report = structs.replace(self.report, detail=keeper_notice("it", new).removesuffix("."))
+        if self.report.state == "ok":
+            keepers = usable_keepers(self._network, self.remote.id)
+            if untold := self._network.book.keepers.tell_of(self.remote.id, keepers):
+                notice = keeper_notice("it", [keeper.name for keeper in untold])
+                self.report = structs.replace(self.report, detail=notice[0].lower() + notice[1:-1])
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
@@ -173,6 +174,7 @@ class Asking:
             each.ask(question, models, routings[each], deadline, patience.get(each.remote.origin.key))
 
     def collect(self) -> list[LocalRespondent]:
+        """Wait for the first round, and return the mirrors that stand in for stores which did not answer."""
         standing_in = []
         for each in self.respondents:
             each.collect()

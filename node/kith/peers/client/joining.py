@@ -45,8 +45,15 @@ def join(network: Network, text: str, name: str) -> Joined:
     if all(each.state == "refused" for each in stores):
         raise RefusedError("The ticket was refused: it has been used, revoked or has expired. Ask for a new one.")
     _greet_origins(network, ticket)
-    kept = [each for each in stores if each.keepers]
-    return Joined(stores, [keeper_notice(each.store, [keeper.name for keeper in each.keepers]) for each in kept])
+    return Joined(stores, _keeper_notices(stores))
+
+
+def _keeper_notices(stores: list[JoinedStore]) -> list[str]:
+    by_keepers: dict[tuple[Person, ...], list[str]] = {}
+    for each in stores:
+        if each.keepers:
+            by_keepers.setdefault(each.keepers, []).append(each.store)
+    return [keeper_notice(" or ".join(names), [each.name for each in keepers]) for keepers, names in by_keepers.items()]
 
 
 def _greet_origins(network: Network, ticket: Ticket) -> None:
@@ -88,7 +95,9 @@ def _write_down(network: Network, ticket: Ticket, name: str) -> dict[Offer, Erra
 def _report(network: Network, offer: Offer, outcome: Outcome) -> JoinedStore:
     invite = offer.verified()
     origin = Person(node_id(invite.origin), network.book.people.name_of(invite.origin))
-    keepers = tuple(Person(node_id(each.key), each.name) for each in usable_keepers(network, invite.store))
+    usable = usable_keepers(network, invite.store)
+    network.book.keepers.tell_of(invite.store, usable)
+    keepers = tuple(Person(node_id(each.key), each.name) for each in usable)
     if outcome is None and (remote := network.book.held.with_id(invite.store)):
         for access in remote.live:
             if access.links[-1].invite == offer.invite:

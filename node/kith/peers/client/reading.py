@@ -46,9 +46,9 @@ def dealing_with(remote: Remote) -> Iterator[None]:
 
 @contextmanager
 def asking_about(network: Network, remote: Remote, route: Route | None = None) -> Iterator[Route]:
-    """A route to a store's origin or keeper, unless one is given. It acts on a refusal."""
+    """A route to a store's origin or keeper, unless one is given. Finding it also brings news of keepers."""
     with dealing_with(remote):
-        route = route or Routing(network, remote, network.config.peer_timeout_seconds).route()
+        route = route or Routing(network, remote, network.config.peer_timeout_seconds, always=True).route()
         try:
             yield route
         except PeerError as error:

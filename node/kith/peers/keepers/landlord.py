@@ -1,5 +1,7 @@
 """Answers the origins whose stores this node keeps."""
 
+import threading
+
 from msgspec import structs
 
 from kith.access import keeping
@@ -18,13 +20,16 @@ from kith_protocol.leases import Lease, is_lost
 from kith_protocol.tickets import MOST_OFFERS
 
 _MOST_ROSTER_BYTES = 16 << 20
+_MOST_PARTIAL_ROSTERS = 8  # of one origin; the oldest gives way
 _REFUSED = wire.Failure("refused")
 
 
 class Landlord:
     def __init__(self, network: Network, receiver: Receiver) -> None:
         self._network, self._book, self._copies, self._receiver = network, network.book, network.kept, receiver
-        self._partial: dict[bytes, tuple[bytes, bytes]] = {}  # by origin: a roster's digest, and what has come of it
+        # Rosters that are arriving in parts, by origin and digest.
+        self._partial: dict[tuple[bytes, bytes], bytes] = {}
+        self._gathering = threading.Lock()
 
     def renew(self, origin: bytes, request: wire.Renew) -> wire.Renewed:
         lease = keeping.checked_lease(self._book, self._network.identity.key, origin, request)
@@ -33,7 +38,6 @@ class Landlord:
             data = self._gather(origin, request)
             if not request.part or len(data) < request.part.size:
                 return wire.Renewed(roster_from=len(data))
-            del self._partial[origin]
             # Not less the copies, which could then keep a revocation out.
             rolls = sum(self._book.kept.roll(each.store).size() for each in self._book.kept.all(origin))
             if max(len(data), rolls) > self._room(origin):
@@ -72,15 +76,18 @@ class Landlord:
         return tenant.room if tenant else 0
 
     def _gather(self, origin: bytes, request: wire.Renew) -> bytes:
-        """What has come of the roster that a request names. Each origin sends one at a time."""
-        digest, data = self._partial.get(origin, (b"", b""))
-        data, part = data if digest == request.roster else b"", request.part
-        if part and part.offset in (0, len(data)):
-            data = data[: part.offset] + part.data
-            if not len(data) <= part.size <= _MOST_ROSTER_BYTES:
-                raise InvalidError("the roster is too large")
-        self._partial[origin] = request.roster, data
-        return data
+        """What has come so far of the roster that a request names."""
+        with self._gathering:
+            data, part = self._partial.pop((origin, request.roster), b""), request.part
+            if part and part.offset in (0, len(data)):
+                data = data[: part.offset] + part.data
+                if not len(data) <= part.size <= _MOST_ROSTER_BYTES:
+                    raise InvalidError("the roster is too large")
+            if data and (not part or len(data) < part.size):
+                self._partial[origin, request.roster] = data
+            for oldest in [key for key in self._partial if key[0] == origin][:-_MOST_PARTIAL_ROSTERS]:
+                del self._partial[oldest]
+            return data
 
     def _report(self, kept: Kept) -> wire.Renewed:
         unreported = self._book.kept.roll(kept.store).unreported(MOST_OFFERS)

@@ -2,21 +2,30 @@
 
 import threading
 import time
+from typing import NamedTuple
 
 FRIEND_RATE, FRIEND_BURST = 200.0, 2000.0  # requests a second, and at once
 STRANGER_RATE, STRANGER_BURST = 20.0, 100.0
 
 
+class _Bucket(NamedTuple):
+    tokens: float
+    at: float
+
+
 class Rates:
+    """A token bucket for each friend, and one for all strangers."""
+
     def __init__(self) -> None:
-        self._left: dict[bytes | None, tuple[float, float]] = {}
+        self._buckets: dict[bytes | None, _Bucket] = {}
         self._lock = threading.Lock()
 
     def allows(self, friend: bytes | None) -> bool:
         rate, burst = (FRIEND_RATE, FRIEND_BURST) if friend else (STRANGER_RATE, STRANGER_BURST)
         with self._lock:
             now = time.monotonic()
-            left, then = self._left.get(friend, (burst, now))
+            left, then = self._buckets.get(friend, _Bucket(burst, now))
             left = min(burst, left + (now - then) * rate)
-            self._left[friend] = left - (left >= 1), now
-            return left >= 1
+            allowed = left >= 1
+            self._buckets[friend] = _Bucket(left - 1 if allowed else left, now)
+            return allowed

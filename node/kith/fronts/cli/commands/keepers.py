@@ -55,7 +55,8 @@ def pushed_line(report: Any) -> str:
         return safe_line(report["error"])
     if report["recovered"]:
         return safe_line(f"{report['store']}: took {count(report['recovered'], 'note')} back from {report['keeper']}.")
-    return safe_line(f"{report['store']} is up to date at {report['keeper']} ({size(report['sent'])} of text sent).")
+    sent = f" ({size(report['sent'])} sent)" if report["sent"] >= 100 else ""
+    return safe_line(f"{report['store']} is up to date at {report['keeper']}{sent}.")
 
 
 @app.command("list")
