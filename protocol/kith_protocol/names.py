@@ -24,6 +24,7 @@ MOST_PIECES = 40
 FULL_FIT = 100
 
 _FOLDER_PAGES = frozenset(["index", "_index", "readme", "__init__"])  # they stand for their folder
+_NUMBERING = re.compile(r"^(?:[^\W\d]+\s)?(?:[0-9]+|[IVX]+|[A-Z])(?:\.[0-9]+)*[.:]\s")  # as in `Chapter 10. `
 _SITE = re.compile(r" [-|–—·:] ")
 # In tenths. People leave out the numbers and stop words of a name, as in `0132-the-plan`.
 _WEIGHT, _SLIGHT_WEIGHT = 10, 1
@@ -51,9 +52,9 @@ class Wanted(NamedTuple):
 
 
 def names_of(record: DocumentRecord) -> list[str]:
-    """Its file's name, its title with and without the site's name, and its aliases."""
+    """Its file's name, its title with and without its section's number and its site's name, and its aliases."""
     folder, stem = record.path.rpartition("/")[0], stem_of(record.path)
-    names = [stem, record.title, _SITE.split(record.title)[0], *stated(record, "aliases")]
+    names = [stem, record.title, _NUMBERING.sub("", _SITE.split(record.title)[0]), *stated(record, "aliases")]
     if stem.lower() in _FOLDER_PAGES:
         names.append(folder.rpartition("/")[2])
     return list(dict.fromkeys(filter(None, names)))[:MOST_NAMES]
@@ -98,6 +99,8 @@ def with_last_unfinished(wanted: list[Wanted], query: Query) -> list[Wanted]:
 
 def name_fit(analyser: Analyser, wanted: list[Wanted], record: DocumentRecord) -> int:
     """From 0 to `FULL_FIT`: how much of one of the document's names the query is."""
+    if _spells(wanted, run_together(pieces_of(analyser, record.path.rpartition("/")[2]))):
+        return FULL_FIT  # the file's name with its ending
     place = pieces_of(analyser, place_of(record))
     return max((_fit(wanted, pieces_of(analyser, name), place) for name in names_of(record)), default=0)
 
@@ -129,7 +132,7 @@ def _spells(wanted: list[Wanted], rest: str) -> bool:
         if spelling is None:
             return False
         rest = rest[len(spelling) :]
-    return not rest
+    return not rest and bool(wanted)
 
 
 def _met(word: Wanted, pieces: tuple[Piece, ...]) -> set[int]:

@@ -181,6 +181,8 @@ def row_choices(query: Query, guesses: Guesses, *, unfinished: bool) -> list[tup
     for at, slot in enumerate(query.row):
         forms, term = slot.forms, slot.term
         if unfinished and at == len(query.row) - 1:
+            if query.completion is None:
+                break  # too short to complete, so anything may follow
             forms, term = (), query.completion
         guessed = () if term is None else tuple(tuple(guess.split()) for guess in guesses[term])
         choices.append(guessed if guessed and term is not None and query.terms[term].loose else forms + guessed)

@@ -61,7 +61,8 @@ def test_random_operations_agree_with_a_dictionary_and_the_manifest_always_verif
         for path, each in model.items():
             assert {number: node.get(path, version=number).text for number in numbers(node, path)} == each["bodies"]
         result = node.search("steady", limit=50)
-        assert set(paths(result)) == set(model) and (not model or node.verify(result).verified)
+        assert {*paths(result), *(copy.path for hit in result.citations for copy in hit.also_in)} == set(model)
+        assert not model or node.verify(result).verified
         assert node.db_check().ok
 
 

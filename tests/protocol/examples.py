@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import msgspec
 from msgspec import structs
 
 from kith_protocol import merkle, messages
@@ -12,7 +13,10 @@ from kith_protocol.grants import Grant, Invite, Link, Rights
 from kith_protocol.keys import Identity, node_id
 from kith_protocol.leases import Ending, Lease, roster_digest, seal_roster
 from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head
+from kith_protocol.names import name_fit, wanted_by
 from kith_protocol.proofs import Inclusion, Passage, write_proof
+from kith_protocol.queries import read_query
+from kith_protocol.terms import analyser_for
 from kith_protocol.tickets import Offer, Origin, Ticket, write_ticket
 
 FILE = Path(__file__).parents[2] / "protocol" / "vectors" / "vectors.json"
@@ -46,6 +50,7 @@ RECORD = DocumentRecord(
     NOW,
     NOW,
 )
+NAMED = structs.replace(RECORD, path="/drinks/07-green-teas.md")
 RECORDS = [encode(structs.replace(RECORD, id=f"{number:016}", path=f"/{number}.md")) for number in range(2)] + [
     encode(RECORD)
 ]
@@ -82,8 +87,42 @@ def kept_proof(lease=LEASE, lessor=A, signer=KEEPER, granted=NOW):
     return write_proof(A.sign(HEAD), (FIRST_LINK, Link(B.sign(SECOND), signer.sign(grant))), Passage(DOCUMENT, CHUNK))
 
 
+ANALYSED = [
+    ("english", "The IT teams’ getUserProfile() calls C++ and C#."),
+    ("english", "Ring +44 20 7946 0958 about £1,249.50 👍🏽"),
+    ("german", "Die Häuser der Straße"),
+    ("english", "Мы читали книги"),
+    ("english", "北京大学"),
+    ("english", "وبالسيارة ובבית"),
+]
+QUERIES = ["IT budget", 'real-time "green tea" -milk kern', "cat OR dog capac* 7741 0392", "getUserProfile 🦉"]
+
+
+def terms():
+    english = analyser_for("english")
+
+    def fit(text):
+        query = read_query(text)
+        return name_fit(english, wanted_by(english, query, ((),) * len(query.terms)), NAMED)
+
+    return {
+        "texts": [
+            {"language": language, "text": text, "terms": found.terms, "length": found.length}
+            for language, text in ANALYSED
+            for found in [analyser_for(language).analyse(text.encode())]
+        ],
+        "chunks": [english.analyse_chunk(NAMED, chunk, at).terms for at, chunk in enumerate(CHUNKS)],
+        "queries": [json.loads(msgspec.json.encode(read_query(text))) for text in QUERIES],
+        "record": encode(NAMED).hex(),
+        "fits": {
+            text: fit(text) for text in ("tea", "07-green-teas.md", "green teas", "drinks green tea", "green", "milk")
+        },
+    }
+
+
 def vectors():
     return {
+        "terms": terms(),
         "keys": [{"seed": each.seed.hex(), "key": each.key.hex(), "id": node_id(each.key)} for each in (A, B, C)],
         "document": {
             "text": TEXT.decode(),

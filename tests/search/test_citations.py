@@ -67,7 +67,7 @@ def test_the_same_passage_in_several_stores_is_one_hit_that_lists_them(node):
 
 
 def test_filters_by_path_type_and_date(node, folder):
-    files = {"rust/a.md": "---\ndate: 2026-04-10\n---\nword", "rustic/b.txt": "word", "c.py": "word"}
+    files = {"rust/a.md": "---\ndate: 2026-04-10\n---\nword", "rustic/b.txt": "a word", "c.py": "word = 1"}
     node.add(write_files(folder, files))
     assert paths(node.search("word", path="docs/rust")) == ["/docs/rust/a.md"]
     assert sorted(paths(node.search("word", type=["TXT", ".py"]))) == ["/docs/c.py", "/docs/rustic/b.txt"]

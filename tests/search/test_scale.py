@@ -35,7 +35,7 @@ def give_vectors(node, store="default"):
 def large(tmp_path_factory):
     def note(number):
         rare = f"/n/{number}.md" in RARE
-        body = "A report, among many more words that weigh it down." if rare else f"Quarterly report {number}."
+        body = f"A report, among {number} more words that weigh it down." if rare else f"Quarterly report {number}."
         described = {"tags": ["rare"], "metadata": {"team": "Ops", "date": "1999-05-01"}} if rare else {}
         return json.dumps({"path": f"/n/{number}.md", "body": body, **described}).encode()
 

@@ -16,10 +16,12 @@ from kith.search.nomination import UNFINISHED, WHOLE, Evidence, Integers
 from kith.search.query import Question
 from kith.search.weighing import (
     COMMON_ROW,
+    COMMON_WORDS,
     MOST_NAMED,
     MOST_SPREAD,
     MOST_SPREAD_WORDS,
     WHOLE_NAME,
+    fewest_present,
     likelihood,
     places_of_words,
 )
@@ -32,6 +34,7 @@ from kith_protocol.names import MOST_PIECES, name_fit, wanted_by, with_last_unfi
 from kith_protocol.queries import Guesses, has_verbatim, row_choices
 
 _NAMES_READ = 20
+_FEWEST_WORDS_BEFORE_A_START = 2  # that is too short to complete, for the words before it to be sought alone
 _MOST_TEXTS_READ = 24
 _MOST_BYTES_READ = 1 << 17  # of each
 _ENOUGH_VERBATIM = 2
@@ -91,7 +94,10 @@ class Gatherer(Struct, frozen=True):
         if self.question.mode == "semantic":
             return found
         readings = [WHOLE]
-        if query.completion is not None and self.matches.guessed[query.completion]:
+        if query.completion is None:
+            if query.unfinished.isalpha() and len(query.row) > _FEWEST_WORDS_BEFORE_A_START:
+                readings.append(UNFINISHED)
+        elif self.matches.guessed[query.completion]:
             readings.append(UNFINISHED)
         self._find_named(found)
         for reading in readings:
@@ -164,13 +170,17 @@ class Gatherer(Struct, frozen=True):
         sizes = document_sizes(self.snapshot)
         counts = {at: self._counts_by_document(at, len(sizes)) for at in {at for each in places for at in each}}
         for reading, words in enumerate(places):
+            if len(words) < 2:
+                continue
             present = sum((counts[at] > 0).view(np.uint8) for at in words)
-            numbers = np.flatnonzero(present >= max(len(words) - 1, 2))
+            numbers = np.flatnonzero(present >= fewest_present(len(words)))
             if not len(numbers):
                 continue
             found.documents_complete[reading] = int(np.count_nonzero(present == len(words)))
+            if found.documents_complete[reading] >= COMMON_WORDS:
+                continue
             table = np.column_stack([counts[at].take(numbers) for at in words])
-            shares = np.array([self.holding[at] for at in words]) / self.snapshot.state.chunks
+            shares = np.array([self.holding[at] for at in words]) / self.snapshot.state.length
             order = (-likelihood(table, sizes.take(numbers), shares)).argsort(kind="stable")[:_MOST_TEXTS_READ]
             verbatim = self._read_verbatim(numbers.take(order).tolist(), table[order] > 0, words)
             numbers, table = numbers.take(order[: len(verbatim)]), table[order[: len(verbatim)]]
@@ -186,7 +196,8 @@ class Gatherer(Struct, frozen=True):
 
         It stops once enough of the documents have all the words so, since the less likely cannot overtake those.
         """
-        terms, guesses, rows, whole = self.question.query.terms, self.matches.guesses, [], 0
+        terms, guesses, whole = self.question.query.terms, self.matches.guesses, 0
+        rows: list[list[bool]] = []
         for number, has in zip(numbers, present.tolist(), strict=True):
             if len(rows) >= MOST_SPREAD and (whole >= _ENOUGH_VERBATIM or not all(has)):
                 break
@@ -196,7 +207,7 @@ class Gatherer(Struct, frozen=True):
             whole += all(rows[-1])
         return np.array(rows, np.bool_)
 
-    def _counts_by_document(self, at: int, size: int) -> NDArray[np.float64]:
+    def _counts_by_document(self, at: int, size: int) -> NDArray[np.number]:
         ids, counts = self.matches.lists[at]
         if self.allowed is not None:
             counts = counts * self.allowed.take(ids)

@@ -45,9 +45,11 @@ def match_terms(snapshot: Snapshot, question: Question, held: Columns) -> Matche
 def _words_for(snapshot: Snapshot, query: Query, at: int) -> list[str]:
     term = query.terms[at]
     if at == query.completion:
-        stem, own = snapshot.analyser.stem, snapshot.analyser.stem(query.unfinished)
         begun = vocabulary.beginning_with(snapshot, query.unfinished, _MOST_COMPLETIONS)
-        return [word for word in begun if stem(word) != own]
+        if not vocabulary.has_word(snapshot, query.unfinished):
+            return begun
+        stem = snapshot.analyser.stem  # its other inflections are matched already
+        return [word for word in begun if stem(word) != stem(query.unfinished)]
     if term.starts:
         each = MOST_GUESSES // len(term.starts)
         return [word for start in term.starts for word in vocabulary.beginning_with(snapshot, start, each)]
@@ -57,13 +59,14 @@ def _words_for(snapshot: Snapshot, query: Query, at: int) -> list[str]:
 
 
 def _look_up(snapshot: Snapshot, terms: Sequence[Iterable[Phrase]]) -> list[Postings]:
-    """For each term, the chunks that hold any of its forms, written or implied."""
+    """For each term, the chunks that hold any of its forms, written or implied. A lone letter must be written."""
     stemmed = [set(map(snapshot.analyser.stems, forms)) for forms in terms]
     single = {form[0] for forms in stemmed for form in forms if len(form) == 1}
-    found = postings.postings(snapshot, [*single, *(stem + IMPLIED for stem in single)])
+    found = postings.postings(snapshot, [*single, *(stem + IMPLIED for stem in single if len(stem) > 1)])
     lists = []
     for forms in stemmed:
-        each = [found[form[0] + mark] for form in forms if len(form) == 1 for mark in ("", IMPLIED)]
+        keys = (form[0] + mark for form in forms if len(form) == 1 for mark in ("", IMPLIED))
+        each = [found[key] for key in keys if key in found]
         if phrases := [form for form in forms if len(form) > 1]:
             holders = postings.holding(snapshot, with_implied(phrases))
             each.append((holders, np.ones(len(holders), np.uint8)))

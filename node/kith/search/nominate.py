@@ -22,7 +22,7 @@ from kith.store.vector_index.neighbours import neighbours
 from kith_protocol.queries import Query, count_literals, holds_phrases
 from kith_protocol.terms import words
 
-_MOST_COPIES = 4  # of one passage, so that copies do not crowd out the other candidates
+_MOST_COPIES = 10  # of one passage, so that copies do not crowd out the other candidates
 _TYPED_NOMINEES = 10
 _SPREAD_ROUNDS = 4
 _MOST_SPELLINGS_CHECKED = 120
@@ -198,7 +198,8 @@ def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: 
         ordered = ids.take(order)
         spread = fused.take(order) * repeat_share(leg.question) ** repeats_of(leg.columns.document.take(ordered))
         copies = repeats_of(_copy_keys(leg.columns, ordered))
-        order, copies = (each.take((-spread).argsort(kind="stable")) for each in (order, copies))
+        by_spread = (-spread).argsort(kind="stable")
+        order, copies = order.take(by_spread), copies.take(by_spread)
         kept = (np.cumsum(copies == 0) <= wanted) & (copies < _MOST_COPIES)
         return [*order[kept][: 2 * wanted].tolist(), best]
 

@@ -1,6 +1,7 @@
 """What a store hands to the ranker, wherever the store is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -38,7 +39,7 @@ class Evidence(Struct, frozen=True):
     in_row: NDArray[np.bool_]  # for each reading, whether the chunk has its words in a row
     spread: Integers  # for each query term, its count in the whole document; all 0 unless that has most of them
     verbatim: NDArray[np.bool_]  # for each query term, whether the document has it letter for letter
-    sizes: Integers  # of the document, in chunks; 0 likewise
+    sizes: Integers  # of the document, in terms; 0 likewise
 
     @classmethod
     def none(cls, rows: int, terms: int) -> "Evidence":
@@ -69,3 +70,25 @@ class Entry(Struct, frozen=True):
     nomination: Nomination
     trust: float = 1.0
     pooled: bool = True  # whether its statistics are believed
+
+
+class Place(NamedTuple):
+    entry: int  # which of the entries
+    row: int  # which of its candidates
+
+
+class Candidates(NamedTuple):
+    """Those of all the entries, in one run."""
+
+    places: list[Place]
+    documents: list[int]  # told apart across stores
+    text_keys: list[int]
+
+    @classmethod
+    def of(cls, nominations: Sequence[Nomination]) -> "Candidates":
+        places, documents, text_keys = [], [], []
+        for entry, nomination in enumerate(nominations):
+            places += [Place(entry, row) for row in range(len(nomination.chunks))]
+            documents += [number * len(nominations) + entry for number in nomination.documents.tolist()]
+            text_keys += nomination.text_keys.tolist()
+        return cls(places, documents, text_keys)

@@ -89,7 +89,7 @@ class Claims:
         text = b"\n".join(each.chunk.text for each in (hit, *witnesses)).lower()
         verbatim = evidence.verbatim[row].nonzero()[0]
         if (
-            evidence.sizes[row] < hit.document.chunks
+            evidence.sizes[row] < self._nomination.lengths[row] + hit.document.chunks - 1
             or (evidence.spread[row] > 0)[~held].any()
             or not all(has_verbatim(self._query.terms[at], self._nomination.guesses[at], text) for at in verbatim)
         ):

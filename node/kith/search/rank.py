@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, structs
 
-from kith.search.nomination import Entry, Floats, Nomination, Scale
+from kith.search.nomination import Candidates, Entry, Floats, Nomination, Place, Scale
 from kith.search.pooling import pool
 from kith.search.query import Question
 from kith.search.scoring import (
@@ -29,12 +29,8 @@ from kith.store.vector_index.codebook import unit
 
 _FEEDBACK_GAIN, _FEEDBACK_SPREAD, _MOST_FEEDBACK = 0.8, 0.1, 0.2
 _WEAK_COVERAGE, _WEAK_MEANING, _WEAK_EVIDENCE = 0.5, 0.75, 0.5
+_HEARD = 0.25  # the least weight at which a model's cosines say anything by themselves
 _LETTERS_IN_A_TOKEN = 2.6  # fewer than in nearly any real word
-
-
-class Place(NamedTuple):
-    entry: int  # which of the entries
-    row: int  # which of its candidates
 
 
 class Ranked(Struct, frozen=True):
@@ -66,14 +62,6 @@ class Ranked(Struct, frozen=True):
         return not related and self.coverage < _WEAK_COVERAGE and self.evidence < _WEAK_EVIDENCE
 
 
-class _Candidates(NamedTuple):
-    """Those of all the entries, in one run."""
-
-    places: list[Place]
-    documents: list[int]  # told apart across stores
-    text_keys: list[int]
-
-
 class _Choice(NamedTuple):
     score: float
     at: int  # among the candidates
@@ -90,7 +78,7 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     pooled = pool(question, entries)
     rarities = rarity(pooled.chunks, pooled.holding) * (pooled.belief > 0)
     lengths = np.concatenate([nomination.lengths for nomination in nominations])
-    saturated = saturation(pooled.frequencies, lengths[:, None], pooled.average_length)
+    saturated = saturation(pooled.frequencies, lengths[:, None], pooled.length / pooled.chunks)
     keyword = np.vecdot(saturated, rarities * pooled.belief)
     share = keyword / max(np.vecdot(saturated, rarities).max(), 1e-9)  # so a guess never has the whole share
     usual = max((nomination.scale.weight for nomination in nominations if nomination.scale), default=0.0)
@@ -106,16 +94,16 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
         telling[question.query.completion] = 0
     coverage = np.vecdot(pooled.frequencies > 0, telling * pooled.belief) / max(telling.sum(), 1e-9)
 
-    candidates = _candidates(nominations)
+    candidates = Candidates.of(nominations)
     feedback = np.zeros(len(fused))
     if question.mode == "hybrid" and usual:
         leading = _choose(fused * trust, candidates, FEEDBACK_CANDIDATES)
         for choice, nudge in _feedback(leading, candidates.places, nominations):
             feedback[[choice.at, *choice.copies]] = nudge
-    shares = pooled.holding / pooled.chunks
-    bonuses = weigh(question.query, pooled.evidence, pooled.readings, shares, candidates.documents, fused + feedback)
+    heard = meaning[(weight >= _HEARD) & ~np.isnan(meaning)]
+    bonuses = weigh(question.query, pooled, candidates, fused + feedback, float(heard.max(initial=0)))
     # Evidence is several times the rest of a score, so trust weighs it twice, or no trust could be low enough.
-    scores = (fused + feedback + bonuses.total * trust) * trust
+    scores = (fused + feedback + (bonuses.name + bonuses.row + bonuses.spread) * trust) * trust
     replaced = tuple(pooled.replaced.nonzero()[0].tolist())
     nonsense = all(at in replaced and _is_unwordlike(question, at) for at in question.query.core)
     return [
@@ -123,7 +111,7 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
             *candidates.places[at],
             fused=score,
             keyword=float(keyword[at]),
-            meaning=None if np.isnan(meaning[at]) or weight[at] < 0.25 else float(meaning[at]),
+            meaning=None if np.isnan(meaning[at]) or weight[at] < _HEARD else float(meaning[at]),
             keyword_share=float(share[at]),
             feedback=float(feedback[at]),
             name=float(bonuses.name[at] * trust[at]),
@@ -138,7 +126,7 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
             copies=[candidates.places[copy] for copy in copies],
         )
         for score, at, repeats, copies in _choose(scores, candidates, limit, best_only=question.documents)
-        if score > 0 or question.mode != "keyword"
+        if score > 0 or not np.isnan(meaning[at])  # else it was nominated only for a guess that was struck out
     ]
 
 
@@ -146,15 +134,6 @@ def _is_unwordlike(question: Question, term: int) -> bool:
     word = question.query.terms[term].text
     tokens = question.tokens_in(word)
     return tokens > 1 and len(word) < _LETTERS_IN_A_TOKEN * tokens
-
-
-def _candidates(nominations: Sequence[Nomination]) -> _Candidates:
-    places, documents, text_keys = [], [], []
-    for entry, nomination in enumerate(nominations):
-        places += [Place(entry, row) for row in range(len(nomination.chunks))]
-        documents += [number * len(nominations) + entry for number in nomination.documents.tolist()]
-        text_keys += nomination.text_keys.tolist()
-    return _Candidates(places, documents, text_keys)
 
 
 def _feedback(
@@ -185,7 +164,7 @@ def _feedback(
     return list(zip(choices, nudges.tolist(), strict=True))
 
 
-def _choose(scores: Floats, candidates: _Candidates, limit: int, best_only: bool = False) -> list[_Choice]:
+def _choose(scores: Floats, candidates: Candidates, limit: int, best_only: bool = False) -> list[_Choice]:
     """Join the copies of a passage, and mark down a document's further passages or, with `best_only`, drop them."""
     _, documents, text_keys = candidates
     passages: Counter[int] = Counter()  # seen of each document

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from kith.search import peer_checks
 from kith.search.citations import Hit
-from kith.search.nomination import Entry
+from kith.search.nomination import Entry, Place
 from kith.search.peer_checks import PeerRespondent
 from kith.search.query import Question
-from kith.search.rank import Place, Ranked
+from kith.search.rank import Ranked
 from kith.search.respondent import Respondent
 
 _Fetched = dict[int, Hit | None]  # one store's passages by chunk id; None for one that is gone

@@ -54,10 +54,10 @@ def _load(snapshot: Snapshot, held: Columns | None, since: int) -> Columns:
 
 
 def document_sizes(snapshot: Snapshot) -> NDArray[np.intp]:
-    """How many chunks each document has, by its number."""
+    """Each document's length in terms, by its number."""
     held = columns(snapshot)
     if not held.sizes:
-        held.sizes.append(np.bincount(held.document))
+        held.sizes.append(np.bincount(held.document, np.where(held.document, held.length, 0)).astype(np.intp))
     return held.sizes[0]
 
 

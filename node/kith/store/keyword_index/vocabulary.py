@@ -15,6 +15,10 @@ _AFTER_ALL = "\U0010ffff"
 _MOST_CODES_READ = 2000
 
 
+def has_word(snapshot: Snapshot, word: str) -> bool:
+    return bool(snapshot.db.execute("SELECT 1 FROM words WHERE word = ?", (word,)).get)
+
+
 def beginning_with(snapshot: Snapshot, start: str, most: int) -> list[str]:
     """One word for each term: the commonest terms first, then the shortest words."""
     bounds = start, start + _AFTER_ALL
