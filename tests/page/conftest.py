@@ -67,3 +67,15 @@ def arrive(browser, device):
 @pytest.fixture
 def carol(arrive, circle):
     return arrive(circle.carol)
+
+
+@pytest.fixture
+def dora(homes, circle):
+    """A new friend of Carol's, who is forgotten afterwards."""
+    home = homes("dora")
+    home.node.put("/hives.md", "# Hives\n\nThe bees swarmed in June.", store="bees")
+    yield home.host()
+    node = circle.carol.node
+    for peer in node.list_peers().peers:
+        if peer.id == home.node.id().id:
+            node.remove_peer(peer.name)

@@ -1,21 +1,9 @@
 """Sharing, joining and friends, in the page."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.homes import states
-
-
-@pytest.fixture
-def dora(homes, circle):
-    """A new friend of Carol's, who is forgotten afterwards."""
-    home = homes("dora")
-    home.node.put("/hives.md", "# Hives\n\nThe bees swarmed in June.", store="bees")
-    yield home.host()
-    node = circle.carol.node
-    for peer in node.list_peers().peers:
-        if peer.id == home.node.id().id:
-            node.remove_peer(peer.name)
+from tests.homes import states, write_files
+from tests.page import library
 
 
 def card(person, store):
@@ -204,3 +192,40 @@ def test_a_keeper_is_set_up_and_stopped_and_a_friends_store_is_kept(carol, circl
         carol.dismiss()
     assert dora.node.keeper_list().kept == []
     assert circle.carol.node.keeper_list().kept == []
+
+
+def test_a_friends_pdf_shows_its_real_pages_and_is_saved_only_if_they_share_originals(carol, circle, dora, folder):
+    page, report = carol.page, library.report()
+    dora.node.add(write_files(folder, {"survey.pdf": report}), store="papers")
+    dora.introduce("papers", circle.carol)
+    carol.visit("read?store=dora/papers&path=/docs/survey.pdf")
+    expect(page.locator(".document")).to_contain_text("Earthworms")
+    expect(page.get_by_role("button", name="Fetch its pages")).to_have_count(0)
+    dora.introduce("papers", circle.carol, originals=True)
+    carol.visit("search?store=dora/papers")
+    carol.search("earthworms")
+    carol.press("Ask friends")
+    carol.follow("Soil survey")
+    carol.press("Fetch its pages")
+    expect(page.locator(".sheet .match")).to_be_in_viewport()
+    with page.expect_download() as saved:
+        carol.pick("More for this document", "Save the original")
+    assert saved.value.path().read_bytes() == report
+
+
+def test_one_folder_is_shared_with_two_friends_from_where_it_is_browsed(carol, circle, dora):
+    carol.visit("browse?store=default&path=/journal/tools")
+    carol.press("Share…")
+    carol.write("With", "dora, emil")
+    carol.inspect("share-folder")
+    carol.answer("Review")
+    expect(carol.dialog).to_contain_text(
+        "dora and emil will be able to search and read everything in default:/journal/tools"
+    )
+    carol.answer("Create tickets")
+    expect(carol.page.get_by_role("textbox", name="Ticket for emil")).to_be_visible()
+    dora.node.join(carol.page.get_by_role("textbox", name="Ticket for dora").input_value())
+    assert [each.title for each in dora.node.list_documents(store="carol/tools", recursive=True).entries] == [
+        "watering"
+    ]
+    circle.carol.node.unshare("tools")

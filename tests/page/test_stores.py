@@ -45,7 +45,7 @@ def test_work_that_reads_nothing_says_why_on_whichever_screen(carol, circle, fol
     carol.dismiss()
     carol.pick("More for the source scan.pdf", "Remove…")
     carol.answer("Remove")
-    expect(carol.page.get_by_role("region", name=store).locator(".source")).to_have_count(1)
+    expect(carol.page.get_by_role("region", name=store).locator(".sources > li")).to_have_count(1)
     carol.pick(f"More for {store}", "Delete the store…")
     carol.answer("Delete")
     expect(carol.page.get_by_role("region", name=store)).to_have_count(0)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from kith.api import documents
+from kith.access import rules
+from kith.api import documents, originals
 from kith.api.locating import locate, opened_document
 from kith.api.parts import Parts
 from kith.api.views import Document
@@ -46,7 +47,8 @@ class Reading(Struct, frozen=True):
     outline: list[Heading]
     location: str  # the original's path on this machine or its web address, if it has one
     has_file: bool  # the original is there now
-    drawable: bool  # its real pages can be shown
+    may_fetch: bool  # it is a friend's, who lets the user have the original
+    drawable: bool  # its real pages can be shown; a friend's must be fetched for that
 
 
 class Shown(Struct, frozen=True):
@@ -68,6 +70,7 @@ class Reader:
         laid_out, file = self._lay_out(document), _file_of(document)
         at = self._around(laid_out, start, end)
         has_file = bool(file and file.is_file())
+        may_fetch = document.untrusted and self._may_fetch(document.store)
         on_web = document.uri.startswith(("http://", "https://"))
         return Reading(
             structs.replace(document, text=""),
@@ -78,7 +81,8 @@ class Reader:
             outline=laid_out.outline,
             location=os.fsencode(file).decode(errors="replace") if file else document.uri if on_web else "",
             has_file=has_file,
-            drawable=has_file and _is_drawable(document, file),
+            may_fetch=may_fetch,
+            drawable=_is_drawable(document, file) and (has_file or may_fetch),
         )
 
     def part(self, store: str, path: str, content_hash: str, index: int, *, version: int | None = None) -> Rendered:
@@ -108,20 +112,29 @@ class Reader:
     ) -> Picture:
         """A page of the original, with the passage from `start` to `end` and its `words` located on it."""
         document = documents.get(self._parts, path, store=store)
-        file = _file_of(document)
-        if not file or not file.is_file() or not _is_drawable(document, file):
-            raise NotFoundError("There is no picture of this document on this computer.")
+        if not _is_drawable(document, _file_of(document)):
+            raise NotFoundError("There is no picture of this document.")
         passage = document.text.encode()[start:end].decode(errors="ignore")
-        with opened_document(self._parts, *locate(self._parts, path, [store], False)) as (snapshot, stored):
-            recognised = scans.lines_of(snapshot.db, stored.number, page) if passage else ()
-        return self._worker.call(pages.draw, os.fsencode(file), document.type, page, passage, words, recognised)
+        recognised: Sequence[scans.Line] = ()
+        if passage and not document.untrusted:  # only the node that read a scan knows where its lines lie
+            with opened_document(self._parts, *locate(self._parts, path, [store], False)) as (snapshot, stored):
+                recognised = scans.lines_of(snapshot.db, stored.number, page)
+        file = os.fsencode(self._original_of(document))
+        return self._worker.call(pages.draw, file, document.type, page, passage, words, recognised)
 
     def original(self, store: str, path: str) -> Path:
-        """The file that a document was read from."""
-        file = _file_of(documents.get(self._parts, path, store=store))
-        if not file or not file.is_file():
-            raise NotFoundError("The original is not on this computer now.")
-        return file
+        """The file that a document was read from. A friend's is fetched, unless it has been."""
+        return self._original_of(documents.get(self._parts, path, store=store))
+
+    def _original_of(self, document: Document) -> Path:
+        if document.untrusted:
+            return Path(originals.original(self._parts, document.path, store=document.store).file)
+        if (file := _file_of(document)) and file.is_file():
+            return file
+        raise NotFoundError("The original is not on this computer now.")
+
+    def _may_fetch(self, store: str) -> bool:
+        return rules.may_fetch_originals(self._parts.book.held.remote(store).live)
 
     def _opened(self, store: str, path: str, content_hash: str, version: int | None) -> LaidOut:
         if laid_out := self._kept.get((store, path, content_hash)):
@@ -174,5 +187,5 @@ def _file_of(document: Document) -> Path | None:
 
 def _is_drawable(document: Document, file: Path | None) -> bool:
     """An attachment's file is the message that holds it, whose name its path only passes through."""
-    is_the_file = file is not None and Path(document.path).suffix == file.suffix
+    is_the_file = file is None or Path(document.path).suffix == file.suffix
     return is_the_file and document.type in (*pages.VECTOR_TYPES, *pages.IMAGE_TYPES)

@@ -10,7 +10,7 @@ from aiohttp import web
 from msgspec import Struct, structs
 
 from kith.api.node import Node
-from kith.api.page import disk, following, merging
+from kith.api.page import disk, following, merging, opening
 from kith.api.page.reader import Reader
 from kith.daemon.jobs import Job, Jobs
 from kith.fronts.http.routes import Route, route
@@ -42,6 +42,7 @@ class Page:
             route("POST /page/picture", self._reader.picture),
             route("POST /page/follow", self._given_parts(following.follow)),
             route("POST /page/merge", self._given_parts(merging.merge)),
+            route("POST /page/open", self._given_parts(opening.open_original)),
             route("GET /page/readers", self.readers),
             route("GET /page/disk", disk.browse_disk),
             route("GET /page/activity", self.activity),

@@ -31,7 +31,8 @@ function draw({ grants: { stores, joining }, peers, keepers }, given) {
 
 /** @param {import("../lib/place.js").Visit} visit */
 export async function friendsView({ given, memory, signal }) {
-  api("GET /peers", { check: true }).then(changed, () => {}); // dials them, to see who is online
+  // These dial friends, to see who is online and what has become of tickets, so the screen does not wait for them.
+  Promise.allSettled([api("GET /peers", { check: true }), api("GET /grants", { check: true })]).then(changed);
   const actions = [button([icon("ticket"), "Join"], join), button([icon("plus"), "Share a store"], () => share(), { class: "primary" })];
   const element = h("div", {}, heading("Friends", actions), await live(h("div"), signal, load, (state) => draw(state, given)));
   return { title: "Friends", element, shown: () => void (memory.scroll ?? first(element, ".chosen")?.scrollIntoView({ block: "nearest" })) };

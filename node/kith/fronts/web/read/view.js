@@ -13,7 +13,7 @@ import { earlierVersion } from "../notes/versions.js";
 import { crumbs } from "../stores/browse.js";
 import { aside } from "./aside.js";
 import { placeIn, proofButton, quotation, recentHits } from "./citing.js";
-import { originalActions } from "./original.js";
+import { fetchOriginal, originalActions } from "./original.js";
 import { sheet } from "./pictures.js";
 import { Scroller } from "./scroller.js";
 import { TextPane } from "./text.js";
@@ -30,13 +30,16 @@ function hitIn(given) {
   return { start, end, line, page, words: given.getAll("mark").filter(Boolean), near: given.get("near") ?? "", hash: given.get("hash") };
 }
 
+/** A friend's file may be large, so it is fetched only on request. @param {Kith.Reading} reading @param {URLSearchParams} given */
+const showsPages = ({ drawable, has_file }, given) => drawable && (has_file || given.has("pages"));
+
 /** The text, at the place where the user was, or else at the hit or heading. @param {Kith.Reading} reading @param {Visit} visit */
 async function openText(reading, { given, memory, signal }) {
   const hit = hitIn(given), pane = new TextPane(reading, Number(given.get("version")) || undefined, signal);
   const current = hit.hash === reading.document.content_hash;
   const passage = current ? { ...hit, lines: reading.passage } : undefined;
   const heading = given.get("heading") && reading.outline.find((each) => slug(each.text) === slug(given.get("heading") ?? ""));
-  if (memory.part !== undefined && memory.part < reading.parts && !reading.drawable) {
+  if (memory.part !== undefined && memory.part < reading.parts && !showsPages(reading, given)) {
     const indexes = [memory.part, memory.part + 1].filter((index) => index < reading.parts);
     pane.show(await Promise.all(indexes.map((index) => api("POST /page/part", { ...pane.opened, index }))), passage);
   } else if (heading) await pane.goTo(heading.start);
@@ -96,10 +99,10 @@ export async function readView(visit) {
   const { given, memory } = visit, hit = hitIn(given), version = Number(given.get("version")) || undefined;
   const reading = await api("POST /page/read", { store: given.get("store") ?? "", path: given.get("path") ?? "", version, start: hit.start, end: hit.end });
   const source = reading.document, { store, path, title } = source, changed = hit.hash && hit.hash !== source.content_hash;
-  const notices = [changed && "This document has changed since that search.", !reading.drawable && whyNoText(reading)];
+  const notices = [changed && "This document has changed since that search.", !showsPages(reading, given) && whyNoText(reading)];
   const [text, pages, beside] = await Promise.all([
     openText(reading, visit),
-    reading.drawable && openPages(reading, visit).catch((error) => void notices.push(`Only its text can be shown. ${messageOf(error)}`)),
+    showsPages(reading, given) && openPages(reading, visit).catch((error) => void notices.push(`Only its text can be shown. ${messageOf(error)}`)),
     aside(reading, goToHeading),
   ]);
 
@@ -131,10 +134,12 @@ export async function readView(visit) {
     button([icon("back"), "Back"], () => (history.length > 1 ? history.back() : location.assign("#/search")), { class: "bare" }),
     running, findBox(text, reveal),
     switches.length > 0 && h("div.switch", { role: "group", "aria-label": "Show as" }, switches.map((each) => each.control)),
+    reading.drawable && !showsPages(reading, given) && button("Fetch its pages", () => fetchOriginal(source).then(() => location.replace(`#/read?${given}&pages=1`))),
     isLatestNote && h("a.button", { href: link("edit", { store, path }) }, "Edit"),
     menu("More for this document",
       button("Copy citation", () => copy(citation(source, text, given), "the citation")), proven && proofButton(proven),
-      !version && originalActions(source), isLatestNote && noteActions(source)));
+      !version && [h("a", { href: link("search", { like: `${store}:${path}` }) }, "Find similar documents"), originalActions({ ...source, page: hit.page || null }, reading.may_fetch)],
+      isLatestNote && noteActions(source)));
   const element = h("article.reading", {}, toolbar,
     h("div.title", {}, crumbs(store, folderOf(path), true), heading, provenance(source.provenance, store),
       notices.map((notice) => notice && h("p.notice", {}, notice)), version && (await earlierVersion(source, version))),

@@ -5,10 +5,12 @@ import { h } from "../lib/dom.js";
 import { inWords } from "../lib/format.js";
 import { SILENCES, plain } from "../lib/words.js";
 
+/** @typedef {Pick<Kith.PeerInfo, "id" | "name" | "muted" | "blocked" | "trust">} Peer */
+
 /**
  * @typedef {object} Circumstances
- * @property {Kith.PeerInfo[]} peers
- * @property {Kith.StoreInfo[]} stores
+ * @property {Peer[]} peers
+ * @property {Pick<Kith.StoreInfo, "name" | "documents">[]} stores
  * @property {boolean} asked whether the query was sent to friends
  * @property {boolean} filtered
  * @property {boolean} worded whether there is a query at all
@@ -19,7 +21,7 @@ import { SILENCES, plain } from "../lib/words.js";
 
 const isFriends = (/** @type {Kith.StoreReport} */ report) => report.store.includes("/");
 
-/** The peer whose store this is, if its hits are hidden. @param {Kith.StoreReport} report @param {Kith.PeerInfo[]} peers */
+/** The peer whose store this is, if its hits are hidden. @param {Kith.StoreReport} report @param {Peer[]} peers */
 const silenced = ({ store }, peers) => peers.find((peer) => store.startsWith(`${peer.name}/`) && (peer.muted || peer.blocked || !peer.trust));
 
 /** @param {Kith.StoreReport} report @param {Circumstances} circumstances */
@@ -37,6 +39,13 @@ export function states(result, circumstances) {
   return friends.length > 0 && h("ul.states", { "aria-label": "Friends’ stores" }, friends.map(item));
 }
 
+/** @param {Kith.SearchResult} result @param {(typed: string[]) => unknown} insist */
+export function corrections({ corrected }, insist) {
+  const typed = Object.keys(corrected);
+  return typed.length > 0 && h("p.corrected", {}, "Showing hits for ", h("strong", {}, Object.values(corrected).join(" ")), ". ",
+    quiet(`Search for “${typed.join(" ")}” instead`, () => insist(typed)));
+}
+
 /** What the user should know of their own stores, and of the hits as a whole. @param {Kith.SearchResult} result */
 export function cautions(result) {
   const own = result.stores.filter((each) => each.detail && !isFriends(each)).map((each) => plain(`${each.store}: ${each.detail}`));
@@ -51,7 +60,7 @@ export function whyNone(result, circumstances) {
   const unasked = heard.filter((each) => each.state === "not-asked").map((each) => each.store);
   const silent = heard.filter((each) => each.state in SILENCES);
   const hidden = [...new Set(friends.flatMap((each) => silenced(each, peers) ?? []))];
-  const unmute = (/** @type {Kith.PeerInfo} */ peer) => api("PATCH /peers/{peer}", { peer: peer.id, muted: false, trust: peer.trust || 1 }).then(again);
+  const unmute = (/** @type {Peer} */ peer) => api("PATCH /peers/{peer}", { peer: peer.id, muted: false, trust: peer.trust || 1 }).then(again);
   const searched = result.stores.filter((each) => each.state === "ok").map((each) => each.store);
   const isEmpty = searched.length > 0 && stores.every((each) => !searched.includes(each.name) || each.documents === 0);
   const reasons = [

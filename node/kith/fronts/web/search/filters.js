@@ -1,11 +1,16 @@
 // The row of filters. Each offers only what exists, and the address holds what is chosen.
-import { field, option, quiet } from "../lib/controls.js";
+import { api } from "../lib/api.js";
+import { button, field, option, quiet } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
+import { baseName } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { kindOf } from "../lib/words.js";
 
 /** @typedef {{ value: string, label: string }} Offer */
 /** @typedef {{ store: Offer[], type: Offer[], tag: Offer[], path: Offer[] }} Offers */
 
-const NARROWING = ["store", "type", "tag", "path", "when", "after", "before"];
+const NARROWING = ["store", "type", "tag", "path", "when", "after", "before", "like"];
+const MOST_OFFERED = 300;
 /** @type {Record<string, number>} */
 const DAYS = { week: 7, month: 31, year: 366 };
 
@@ -31,6 +36,22 @@ export function filtersIn(values) {
     after: days ? new Date(Date.now() - days * 86_400_000).toISOString() : values.get("after"),
     before: values.get("before"),
     mode: /** @type {"keyword" | "semantic" | null} */ (values.get("mode")) ?? undefined,
+    like: values.get("like"),
+    sort: values.get("sort") === "newest" ? "newest" : "best",
+    documents: values.get("sort") === "documents",
+  };
+}
+
+/** What exists in the stores on this computer, or in the one that is chosen. Nobody is asked. @param {string[]} stores @param {string[]} chosen */
+export async function offersFor(stores, chosen) {
+  const facets = await api("GET /facets", { stores: chosen[0], peers: false }).catch(() => null);
+  /** @param {Kith.Count[] | undefined} counts @param {(name: string) => string} label */
+  const listed = (counts = [], label) => counts.slice(0, MOST_OFFERED).map(({ name, documents }) => ({ value: name, label: `${label(name)} (${documents.toLocaleString()})` }));
+  return {
+    store: stores.map((name) => ({ value: name, label: name })),
+    type: listed(facets?.types, kindOf),
+    tag: listed(facets?.tags, (name) => `#${name}`),
+    path: listed(facets?.folders, String),
   };
 }
 
@@ -55,11 +76,13 @@ export function filterRow(values, offers, onChange) {
   if (values.has("after") || values.has("before")) values.set("when", "between");
   return [
     h("div.pills", {},
+      values.has("like") && button([`Like ${baseName(values.get("like") ?? "")}`, icon("close")], () => (values.delete("like"), onChange()), { class: "like on" }),
       pill("store", "Store", "All stores", offers.store), pill("type", "Kind", "Any kind", offers.type),
       pill("tag", "Tag", "Any tag", offers.tag), pill("path", "Folder", "Any folder", offers.path),
       pill("when", "Date", "Any time", fixed({ week: "Past week", month: "Past month", year: "Past year", between: "Between dates" })),
-      pill("mode", "Match by", "Words and meaning", fixed({ keyword: "Words only", semantic: "Meaning only" })),
-      (isFiltered(values) || values.has("mode")) && quiet("Clear filters", () => (clearFilters(values), onChange()))),
+      pill("mode", "Match by", "Any match", fixed({ keyword: "Words only", semantic: "Meaning only" })),
+      pill("sort", "Order", "Best passages", fixed({ documents: "Best documents", newest: "Newest first" })),
+      (isFiltered(values) || values.has("mode") || values.has("sort")) && quiet("Clear filters", () => (clearFilters(values), onChange()))),
     values.get("when") === "between" && h("div.dates", {}, field("From", day("after")), field("Before", day("before"))),
   ];
 }

@@ -1,5 +1,6 @@
 // The search screen. Typing searches this computer; friends see a query only when they are asked.
-import { api } from "../lib/api.js";
+import { ownBranch } from "../friends/readers.js";
+import { api, connection } from "../lib/api.js";
 import { button, quiet } from "../lib/controls.js";
 import { all, first, h, redraw, show } from "../lib/dom.js";
 import { hasCode, messageOf } from "../lib/errors.js";
@@ -8,25 +9,33 @@ import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
 import { amend, setTitle } from "../lib/place.js";
 import { recentHits } from "../read/citing.js";
-import { cautions, states, whyNone } from "./advice.js";
-import { clearFilters, filterRow, filtersIn, isFiltered } from "./filters.js";
+import { cautions, corrections, states, whyNone } from "./advice.js";
+import { clearFilters, filterRow, filtersIn, isFiltered, offersFor } from "./filters.js";
 import { hit } from "./hit.js";
 import { welcome } from "./welcome.js";
 
 const HITS_AT_A_TIME = 20, MOST_HITS = 1000;
+const IDLE_HINT = "Ask in plain words. What you type stays on this computer until you ask friends.";
 
+/** Only what this screen shows, so that it is drawn again no more than it must be. */
 async function surroundings() {
-  const [{ stores }, { peers }] = await Promise.all([api("GET /stores"), api("GET /peers")]);
-  const joining = stores.length ? [] : (await api("GET /grants")).joining;
-  const offers = { store: stores.map(({ name }) => ({ value: name, label: name })), type: [], tag: [], path: [] };
-  return { stores, peers, joining, offers };
+  const [{ stores }, { peers }, grants] = await Promise.all([api("GET /stores"), api("GET /peers"), api("GET /grants")]);
+  return {
+    stores: stores.map(({ name, kind, documents }) => ({ name, kind, documents })),
+    peers: peers.map(({ id, name, muted, blocked, trust }) => ({ id, name, muted, blocked, trust })),
+    joining: grants.joining,
+    fetchable: grants.stores.filter((each) => ownBranch(each.readers)?.originals).map((each) => each.store),
+  };
 }
 
 class SearchScreen {
   /** @type {Awaited<ReturnType<typeof surroundings>>} */
-  #known = { stores: [], peers: [], joining: [], offers: { store: [], type: [], tag: [], path: [] } };
+  #known = { stores: [], peers: [], joining: [], fetchable: [] };
+  /** @type {import("./filters.js").Offers} */
+  #offers = { store: [], type: [], tag: [], path: [] };
   /** @type {Promise<void>} ends when the latest search has been drawn */
   #settled = Promise.resolve();
+  #offered = Promise.resolve();
   #turn = 0;
   #isTyping = false;
   #typedSince = false;
@@ -58,7 +67,8 @@ class SearchScreen {
     await live(this.greeting, this.signal, surroundings, (known) => this.#learn(known));
     // Back asks again those who have seen this query, but never someone who has joined since.
     if (!this.#friendsStores().every((name) => this.memory.asked?.includes(name))) delete this.memory.asked;
-    await this.#search();
+    await Promise.all([this.#search(), this.#offered]);
+    connection.addEventListener("online", () => this.memory.asked || this.#search(), { signal: this.signal });
   }
 
   /** @param {Awaited<ReturnType<typeof surroundings>>} known */
@@ -67,7 +77,7 @@ class SearchScreen {
     this.#known = known;
     this.form.hidden = this.output.hidden = known.stores.length === 0;
     this.ask.hidden = this.#friendsStores().length === 0;
-    this.#drawFilters();
+    this.#offered = this.#offer();
     if (wasEmpty && known.stores.length) this.box.focus();
     // New documents do not move a list that is being read, but they do fill an empty one.
     if (this.element.isConnected && !this.memory.asked && !first(this.output, ".hit")) this.#search();
@@ -78,8 +88,15 @@ class SearchScreen {
     return this.#known.stores.filter((each) => each.kind !== "local").map((each) => each.name);
   }
 
+  async #offer() {
+    const chosen = this.values.getAll("store"), offers = await offersFor(this.#known.stores.map((each) => each.name), chosen);
+    if (String(chosen) !== String(this.values.getAll("store")) || JSON.stringify(offers) === JSON.stringify(this.#offers)) return;
+    this.#offers = offers;
+    this.#drawFilters();
+  }
+
   #drawFilters() {
-    redraw(this.filters, filterRow(this.values, this.#known.offers, () => this.#filtersChanged()));
+    redraw(this.filters, filterRow(this.values, this.#offers, () => this.#filtersChanged()));
   }
 
   #filtersChanged() {
@@ -87,6 +104,7 @@ class SearchScreen {
     this.#drawFilters();
     if (focused && !this.filters.contains(document.activeElement)) this.box.focus();
     this.#startOver();
+    this.#offer();
   }
 
   /** Each key searches at once, unless a search is under way: then only the latest text is searched, after it. */
@@ -130,11 +148,7 @@ class SearchScreen {
 
   #search() {
     const turn = ++this.#turn, peers = Boolean(this.memory.asked), query = this.values.get("q") ?? "";
-    const request = { ...filtersIn(this.values), query, peers, limit: this.memory.hits ?? HITS_AT_A_TIME, excerpts: true, proofs: true };
-    if (!query) {
-      show(this.output).dataset.query = "";
-      return Promise.resolve();
-    }
+    const request = { ...filtersIn(this.values), query: query || null, peers, limit: this.memory.hits ?? HITS_AT_A_TIME, excerpts: true, proofs: true };
     this.element.dataset.work = peers ? "asking" : "searching";
     if (peers) show(this.summary, "Asking friends…");
     const drawn = api("POST /search", request).then((result) => () => this.#results(result), (error) => () => this.#failure(error));
@@ -145,6 +159,13 @@ class SearchScreen {
       delete this.element.dataset.work;
     });
     return this.#settled;
+  }
+
+  /** A word in quotes is never corrected. @param {string[]} typed */
+  #insist(typed) {
+    this.box.value = this.box.value.replace(/[\p{L}\p{M}\p{N}]+/gu, (word) => (typed.some((each) => each.toLowerCase() === word.toLowerCase()) ? `"${word}"` : word));
+    this.box.focus();
+    return this.#typed();
   }
 
   #clearFilters() {
@@ -161,17 +182,22 @@ class SearchScreen {
 
   /** @param {Kith.SearchResult} result */
   #results(result) {
-    const { citations } = result, worded = this.values.has("q");
+    const { citations } = result, worded = this.values.has("q"), isIdle = !worded && !isFiltered(this.values);
     const circumstances = {
       ...this.#known, asked: Boolean(this.memory.asked), filtered: isFiltered(this.values), worded,
       askFriends: () => this.#askFriends(), clearFilters: () => this.#clearFilters(), again: () => this.#search(),
     };
+    const list = (/** @type {Kith.Citation[]} */ some) => some.length > 0 && h("ol.hits", {}, some.map((each) => hit(each, worded && each.score.fused !== 0, this.#known.fetchable)));
+    const apart = citations.filter((each) => each.set_apart);
     recentHits.splice(0, Infinity, ...citations);
-    show(this.summary, count(citations.length, "hit"));
+    show(this.summary, `${count(citations.length, "hit")}${result.more ? ", and more" : ""}`);
     return [
-      states(result, circumstances), cautions(result),
-      citations.length ? h("ol.hits", {}, citations.map((each) => hit(each, worded))) : whyNone(result, circumstances),
-      citations.length === (this.memory.hits ?? HITS_AT_A_TIME) && button("Show more", () => this.#showMore(), { class: "more" }),
+      isIdle ? citations.length > 0 && h("h2.label", {}, "Newest") : states(result, circumstances),
+      corrections(result, (typed) => this.#insist(typed)), cautions(result),
+      list(citations.filter((each) => !each.set_apart)),
+      apart.length > 0 && [h("h2.label.apart", {}, "Less likely"), list(apart)],
+      citations.length === 0 && (isIdle ? h("p.none", {}, IDLE_HINT) : whyNone(result, circumstances)),
+      result.more && citations.length < MOST_HITS && button("Show more", () => this.#showMore(), { class: "more" }),
     ];
   }
 

@@ -2,7 +2,7 @@
 import { api, connection } from "../lib/api.js";
 import { meter, quiet } from "../lib/controls.js";
 import { h, redraw, region } from "../lib/dom.js";
-import { ApiError, Offline } from "../lib/errors.js";
+import { ApiError, Declined, Offline } from "../lib/errors.js";
 import { inWords } from "../lib/format.js";
 import { changed } from "../lib/live.js";
 import { warn } from "../lib/notices.js";
@@ -14,7 +14,7 @@ const BUSY_MS = 400, IDLE_MS = 3000, OFFLINE_MS = 1000;
 /** @type {Record<string, string>} */
 const STAGES = {
   waiting: "Waiting to work on", reading: "Reading", embedding: "Learning the meaning of", copying: "Copying", pushing: "Sending a keeper",
-  recognising: "Reading the scans in",
+  checking: "Checking", fetching: "Fetching a file from", recognising: "Reading the scans in",
 };
 
 const unreported = new Set();
@@ -32,21 +32,23 @@ export async function follow(job) {
   lookAgainIn(0);
 }
 
-/** Wait for a job that is over in a moment, such as a dry run. @param {Kith.Job} job */
+/** Wait for a job whose result the caller will show itself. @param {Kith.Job} job */
 export async function resultOf(job) {
   unreported.add(job.id);
+  lookAgainIn(BUSY_MS);
   while (isActive(job)) {
-    await new Promise((resolve) => setTimeout(resolve, 50));
+    await new Promise((resolve) => setTimeout(resolve, 100));
     job = await api("GET /jobs/{id}", { id: job.id });
   }
   if (job.error) throw new ApiError(job.error);
+  if (job.state === "cancelled") throw new Declined();
   return job.result;
 }
 
 /** The daemon would go on with a cancelled job's work by itself, so its stores are paused too. @param {Kith.Job} job */
 async function stop(job) {
   const stores = job.stores.length ? job.stores : (await api("GET /stores")).stores.map((each) => each.name);
-  if (job.kind !== "keeper_add") await api("POST /page/pause", { stores });
+  if (!["keeper_add", "original"].includes(job.kind)) await api("POST /page/pause", { stores });
   await api("DELETE /jobs/{id}", { id: job.id });
   lookAgainIn(0);
 }

@@ -33,12 +33,18 @@ function reportCopying(copies) {
   if (fresh.length) tell(`Your copy of ${inWords(fresh)} is up to date.`);
 }
 
+/** @param {Kith.KeeperAdded} added */
+function reportKeeping({ keeper, pushed }) {
+  if (pushed.length) tell(`${keeper.name} now keeps ${inWords(pushed.map((each) => each.store))}.`);
+}
+
 /** @param {Kith.Job} job */
 export function report({ kind, state, error, result, stores }) {
   if (error) warn(`Work on ${inWords(stores) || "your stores"} failed. ${new ApiError(error).message}`);
+  else if (kind === "original") return;
   else if (state === "cancelled" && kind === "keeper_add") tell("Stopped sending for now. To end the keeping, see Friends.");
   else if (state === "cancelled") tell("Stopped. What was read so far can be searched, and the rest waits until you resume it. ", seeStores());
-  else if (kind === "keeper_add") tell(`${/** @type {Kith.KeeperAdded} */ (result).keeper.name} now keeps ${inWords(stores)}.`);
+  else if (kind === "keeper_add") reportKeeping(/** @type {Kith.KeeperAdded} */ (result));
   else if (kind === "mirror") reportCopying([/** @type {Kith.SyncReport} */ (result)]);
   else if (kind === "sync") reportCopying(/** @type {Kith.Synced} */ (result).stores);
   else reportIndexing(/** @type {Kith.IndexReport} */ (result));

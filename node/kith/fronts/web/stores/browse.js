@@ -1,8 +1,9 @@
 // Browses the folders of any store, and the notes that were deleted from one's own.
+import { share } from "../friends/sharing.js";
 import { api } from "../lib/api.js";
 import { button, heading, named, quiet } from "../lib/controls.js";
 import { h, redraw } from "../lib/dom.js";
-import { age, baseName, count, facts, size } from "../lib/format.js";
+import { age, baseName, count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
 import { link } from "../lib/place.js";
@@ -24,10 +25,10 @@ const row = (kind, href, name, under, beside) =>
   h("li", {}, h("a", { href }, icon(kind), h("span.grow", {}, h("span.name", {}, named(name)), under && h("span.faint", {}, named(under))), h("span.faint", {}, beside)));
 
 /** @param {string} store @param {Kith.Entry} entry */
-function entryRow(store, { kind, path, title, size: bytes, modified_at }) {
+function entryRow(store, { kind, path, title, modified_at }) {
   const name = baseName(path);
   if (kind === "folder") return row("folder", link("browse", { store, path }), name, "", "");
-  return row("file", link("read", { store, path }), title || name, facts(name !== title && name, size(bytes ?? 0)), modified_at ? age(modified_at) : "");
+  return row("file", link("read", { store, path }), title || name, name === title ? "" : name, modified_at ? age(modified_at) : "");
 }
 
 /** @param {AbortSignal} signal */
@@ -77,6 +78,7 @@ export async function browseView({ given, memory, signal }) {
   const canWrite = isOwn && !sources.some((each) => each.name === path.split("/")[1]);
   const actions = [
     h("a.button", { href: link("search", { store, path: path === "/" ? null : `${path}/` }) }, "Search here"),
+    isOwn && button("Share…", () => share(store, path === "/" ? "" : path)),
     canWrite && h("a.button", { href: link("edit", { store, folder: path }) }, "New note here"),
   ];
   const deleted = isOwn && path === "/" && h("p.foot", {}, h("a", { href: link("browse", { store, deleted: 1 }) }, "Deleted notes"));

@@ -27,7 +27,7 @@ function skippedList(skipped, total) {
 function sourceRow(source, skipped) {
   const { name, kind, location, documents, exclude } = source;
   const fault = skipped.find((each) => each.path === `/${name}` && each.reason === "unreadable");
-  return h("li.source", { "data-key": `${source.store} ${name}` }, icon(kind === "folder" ? "folder" : "file"),
+  return h("li", { "data-key": `${source.store} ${name}` }, icon(kind === "folder" ? "folder" : "file"),
     h("div.grow", {}, h("p", {}, named(name), h("span.faint", {}, ` · ${count(documents, "document")}`)),
       h("p.faint", {}, named(location), exclude.length > 0 && `, without ${exclude.join(", ")}`),
       fault && h("p.problem", {}, plain(`It cannot be read: ${fault.detail}`), " ", kind !== "url" && quiet("It has moved…", () => moveSource(source)))),
