@@ -37,11 +37,16 @@ def thread_for_each_core(name: str, niceness: int) -> "ThreadPoolExecutor":
     from concurrent.futures import ThreadPoolExecutor
 
     if sys.platform == "linux":
-        return ThreadPoolExecutor(len(os.sched_getaffinity(0)), name, os.nice, (niceness,))
-    return ThreadPoolExecutor(os.cpu_count(), name)
+        return ThreadPoolExecutor(core_count(), name, os.nice, (niceness,))
+    return ThreadPoolExecutor(core_count(), name)
 
 
 def after_fork(forget: Callable[[], object]) -> None:
     """A forked child has none of its parent's threads, so it must forget their pools. Windows does not fork."""
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=forget)
+
+
+def core_count() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

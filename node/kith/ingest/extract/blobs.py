@@ -10,6 +10,8 @@ _CANDIDATE = re.compile(
     rb"|(?<![\w+/=\\-])[\w+/=\\-]{60,}+(?:[ \t\r]*\n[ \t>]*[\w+/=\\-]{60,}+)*+"
     rb"(?:[ \t\r]*\n[ \t>]*[A-Za-z0-9+/]*=+(?!\S))?"  # a last, shorter line, known by its padding
 )
+_AS_RUNS = bytes(byte if bytes([byte]).isspace() else ord("x") for byte in range(256))
+_LONG_RUN = b"x" * 60
 _KINDS = [kind.encode() for kind in (string.ascii_uppercase, string.ascii_lowercase, string.digits)]
 _WORDS = re.compile(rb"[\w\x80-\xff]")
 _HEX = re.compile(rb"[0-9a-fA-F]+")
@@ -17,6 +19,9 @@ _HEX = re.compile(rb"[0-9a-fA-F]+")
 
 def between_blobs(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The stretches of `text[start:end]` that are not encoded data."""
+    if _LONG_RUN not in text[start:end].translate(_AS_RUNS):  # as in most text, and ten times quicker to see
+        yield start, end
+        return
     after_blob = False
     for found in _CANDIDATE.finditer(text, start, end):
         if found["uri"] or (len(found[0]) >= _SHORTEST and _is_encoded(found[0])):

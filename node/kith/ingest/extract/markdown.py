@@ -1,7 +1,7 @@
 """Markdown: the text as it stands, with its headings, frontmatter, tags and links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any, BinaryIO, NamedTuple
 
 from kith.ingest.extract.decoding import BYTE_ORDER_MARK, as_utf8, with_line_feeds
@@ -67,7 +67,10 @@ def structure_of(text: bytes) -> Structure:
     targets: list[str] = []
     prose: list[bytes] = []
     in_heading, prose_from = False, 0
-    for event, start, end in _events(text):
+    for event, where in _events(text):
+        if not in_heading and ("Text" in event or "End" in event or event == "SoftBreak"):
+            continue  # most events are these, and trying each case on them would take most of the time
+        start, end = where["start"], where["end"]
         match event:
             case {"Start": {"Heading": {"level": level}}}:
                 headings.append(Heading(text.rfind(b"\n", 0, start) + 1, int(level[1]), []))
@@ -91,13 +94,12 @@ def structure_of(text: bytes) -> Structure:
     return Structure(headings, targets, b"`".join([*prose, text[prose_from:]]).decode())
 
 
-def _events(text: bytes) -> Iterator[tuple[Any, int, int]]:
+def _events(text: bytes) -> Iterable[tuple[Any, Any]]:
     """What a CommonMark parser finds, each with its range of bytes."""
     from pyromark import Options, events_with_range
 
     options = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
-    for event, where in events_with_range(text.decode(), options=options):
-        yield event, where["start"], where["end"]
+    return events_with_range(text.decode(), options=options)
 
 
 def _links(targets: list[str], prose: str) -> tuple[str, ...]:

@@ -56,6 +56,7 @@ class _Taken(Struct):
     file: str
     modified: int
     version: int = 0  # of its extractor
+    ready: Draft | None = None
     paths: set[str] = set()  # of the documents that it has
     skips: dict[str, Skip] = {}
     scans: list[Placed] = []
@@ -90,10 +91,19 @@ class Intake:
                     self._vanished.setdefault(stored.record.text, []).append(stored)
 
     def take(
-        self, file: str, seen: Seen, found: Iterator[Extracted | Skipped], modified: int, keep_absent: bool = False
+        self,
+        file: str,
+        seen: Seen,
+        found: Iterator[Extracted | Skipped],
+        modified: int,
+        keep_absent: bool = False,
+        ready: Draft | None = None,
     ) -> None:
-        """`seen` is recorded last, so a file that was cut off in the middle is read again."""
-        taken, unread = _Taken(file, modified, seen.version), {}
+        """`seen` is recorded last, so a file that was cut off in the middle is read again.
+
+        `ready` is the file's own draft, without its text, if that has been made ahead.
+        """
+        taken, unread = _Taken(file, modified, seen.version, ready), {}
         if objection := self._objection(file, "", None):
             found = iter(())
             taken.skips[self.path_of(file)] = Skip(self.path_of(file), CREDENTIALS, objection)
@@ -234,6 +244,8 @@ class Intake:
 
     def _draft(self, snapshot: Snapshot, taken: _Taken, path: str, found: Extracted, old: Stored | None) -> Draft:
         """As much as possible is taken over from the old document."""
+        if taken.ready and not old and taken.ready.record.path == path:
+            return structs.replace(taken.ready, text=found.text)
         before = sources.seen_file(snapshot.db, self._source.name, taken.file) if old else None
         same_extractor = before and before.version == taken.version  # a newer one may see other sections in old text
         if old and same_extractor and (appended := appended_draft(snapshot, old, path, found, taken.modified)):

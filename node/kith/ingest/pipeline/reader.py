@@ -51,6 +51,11 @@ def _extract(job: _Job) -> Iterator[Extracted | Skipped]:
         yield Skipped("unreadable", error.strerror or "")
 
 
+def read_here(name: str, location: bytes) -> Iterator[Extracted | Skipped]:
+    """In this very process, which must be one that may crash."""
+    return _extract(_Job(name, location, None))
+
+
 class Reader:
     def __init__(self) -> None:
         self._child = Child(__name__, MOST_MEMORY_BYTES)

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from kith.ingest.extract.formats import version_of
 from kith.ingest.pipeline.intake import Intake
+from kith.ingest.pipeline.read_ahead import Wanted, read_ahead
 from kith.ingest.pipeline.reader import Reader
 from kith.ingest.pipeline.waiting import Waiting
 from kith.ingest.sources.changes import Changes, file_name, find_changes, identity_of
@@ -16,6 +17,7 @@ from kith.ingest.sources.passes import Pass
 from kith.store.content import documents, sources
 from kith.store.content.sources import WAITING, Seen, Skip, Source
 from kith.store.store import Snapshot, Store
+from kith.support.progress import Progress
 
 
 def refresh_files(
@@ -33,18 +35,30 @@ def refresh_files(
     if changes.missing and not due <= changes.known.keys():
         intake.expect_moves(changes.missing)
     let_clock_tick([files[name] for name in due])
-    with closing(Reader()) as reader:
-        for done, name in enumerate(sorted(due)):
-            how.progress("reading", done, len(due))
-            told_by, signature = file_name(source, name), files[name]
-            found = reader.read(told_by, location_of(source.location, name))
-            intake.take(name, Seen(signature, version_of(told_by)), found, stamp_of(signature).modified_ns // 1_000_000)
+    new = due if how.rebuild else due - changes.known.keys()
+    _read(source, intake, {name: files[name] for name in sorted(due)}, new, store.state().language, how.progress)
     for name in changes.missing:  # last, so that a moved file has taken its vectors first
         intake.forget(name)
     intake.commit()
     if due:
         how.progress("reading", len(due), len(due))
     return _as_found(source, intake, changes)
+
+
+def _read(
+    source: Source, intake: Intake, signatures: dict[str, str], new: set[str], language: str, progress: Progress
+) -> None:
+    wanted = []
+    for name, signature in signatures.items():
+        stamp, path = stamp_of(signature), intake.path_of(name) if name in new else ""
+        location = location_of(source.location, name)
+        wanted.append(Wanted(file_name(source, name), location, stamp.size, path, stamp.modified_ns // 1_000_000))
+    with closing(Reader()) as reader, closing(read_ahead(wanted, language)) as prepared:
+        for done, (name, file, ready) in enumerate(zip(signatures, wanted, prepared, strict=True)):
+            progress("reading", done, len(wanted))
+            found = ready.found() if ready else reader.read(file.name, file.location)
+            seen = Seen(signatures[name], version_of(file.name))
+            intake.take(name, seen, found, file.modified, ready=ready.draft if ready else None)
 
 
 def _as_found(source: Source, intake: Intake, changes: Changes) -> Source:

@@ -23,6 +23,13 @@ class Kept(Struct, frozen=True):
     tree: bytes = b""  # as it was
 
 
+class Terms(Struct, frozen=True):
+    """What the analyser makes of a document, where that has been done ahead."""
+
+    chunks: list[tuple[str, int]]  # each one's terms, between spaces, and its length
+    words: list[str]  # that slips may be corrected to
+
+
 class Draft(Struct, frozen=True):
     record: DocumentRecord
     text: bytes
@@ -31,6 +38,7 @@ class Draft(Struct, frozen=True):
     links: tuple[str, ...] = ()  # as its text spells them
     cited: tuple[bytes, ...] = ()  # proofs
     kept: Kept = Kept()
+    terms: Terms | None = None
 
     def with_id(self, id: str) -> "Draft":
         return structs.replace(self, record=structs.replace(self.record, id=id))

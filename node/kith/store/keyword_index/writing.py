@@ -1,14 +1,16 @@
 """Writes the keyword index: each chunk's terms, each document's names, and the words that slips are corrected to."""
 
+import functools
 import struct
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import apsw
 from msgspec import json
 
 from kith.store.content import texts
+from kith.store.content.draft import Terms
 from kith.store.sqlite import arrays
 from kith_protocol.codec import decode
 from kith_protocol.manifest import ChunkRecord, DocumentRecord
@@ -21,6 +23,15 @@ NAME_BITS, SIZE_BITS = 4, 6
 _ROWS_AT_ONCE = 8000
 _TEXT_BYTES_AT_ONCE = 1 << 18
 
+_spellings = functools.lru_cache(maxsize=100_000)(spellings)
+
+
+def terms_of(analyser: Analyser, record: DocumentRecord, chunks: Sequence[ChunkRecord]) -> Terms:
+    """The part of the work that needs no store."""
+    analysed = [analyser.analyse_chunk(record, chunk, position) for position, chunk in enumerate(chunks)]
+    tokens = set(chain.from_iterable(each.tokens for each in analysed))
+    return Terms([(each.terms, each.length) for each in analysed], list(_words_in(tokens)))
+
 
 class KeywordWriter:
     """FTS5 writes a segment whenever another statement runs, so its rows wait and go in together. Call `flush` last."""
@@ -32,15 +43,21 @@ class KeywordWriter:
         self._named: dict[int, DocumentRecord] = {}
         self._stale_documents: set[int] = set()
         self._tokens: set[bytes] = set()
+        self._words: set[str] = set()
 
-    def add_chunk(self, id: int, record: DocumentRecord, chunk: ChunkRecord, position: int) -> int:
-        """Returns the chunk's length, in terms."""
-        analysed = self._analyser.analyse_chunk(record, chunk, position)
-        self._terms[id] = analysed.terms
-        self._tokens.update(analysed.tokens)
+    def add_chunk(
+        self, id: int, record: DocumentRecord, chunk: ChunkRecord, position: int, ready: Terms | None = None
+    ) -> int:
+        """Returns the chunk's length, in terms. `ready` is for the whole document."""
+        if ready:
+            self._terms[id], length = ready.chunks[position]
+            self._words.update(ready.words if position == 0 else ())
+        else:
+            self._terms[id], length, tokens = self._analyser.analyse_chunk(record, chunk, position)
+            self._tokens.update(tokens)
         if len(self._terms) >= _ROWS_AT_ONCE:
             self.flush()
-        return analysed.length
+        return length
 
     def drop_chunks(self, ids: list[int]) -> None:
         self._stale_chunks += [id for id in ids if self._terms.pop(id, None) is None]
@@ -64,7 +81,8 @@ class KeywordWriter:
         ranges = [(number << shift, (number + 1) << shift) for number in sorted(self._stale_documents)]
         db.executemany("DELETE FROM names WHERE rowid = ?", list(db.executemany(within, ranges)))
         db.executemany("INSERT INTO names (rowid, name, place) VALUES (?, ?, ?)", self._name_rows())
-        _add_words(db, self._analyser, self._tokens)
+        _add_words(db, self._analyser, self._words | _words_in(self._tokens))
+        self._words = set()
         self._terms, self._stale_chunks, self._named, self._stale_documents, self._tokens = {}, [], {}, set(), set()
 
     def _name_rows(self) -> Iterator[tuple[int, str, str]]:
@@ -107,9 +125,9 @@ def gather_words_again(db: apsw.Connection, analyser: Analyser) -> None:
     for _, _, position, _, record, chunk in _every_chunk(db):
         tokens.update(*map(tokens_of, chunk_text(record, chunk, position)))
         if len(tokens) > 20 * _ROWS_AT_ONCE:
-            _add_words(db, analyser, tokens)
+            _add_words(db, analyser, _words_in(tokens))
             tokens = set()
-    _add_words(db, analyser, tokens)
+    _add_words(db, analyser, _words_in(tokens))
 
 
 class _StoredChunk(NamedTuple):
@@ -139,8 +157,12 @@ def _every_chunk(db: apsw.Connection) -> Iterator[_StoredChunk]:
                 yield _StoredChunk(id, number, position, text_key, record, chunk)
 
 
-def _add_words(db: apsw.Connection, analyser: Analyser, tokens: set[bytes]) -> None:
-    spelt = json.encode(sorted({word for token in tokens for word in spellings(token)})).decode()
+def _words_in(tokens: set[bytes]) -> set[str]:
+    return set(chain.from_iterable(map(_spellings, tokens)))
+
+
+def _add_words(db: apsw.Connection, analyser: Analyser, words: set[str]) -> None:
+    spelt = json.encode(sorted(words)).decode()
     new = db.execute("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT word FROM words)", (spelt,))
     db.executemany("INSERT INTO words VALUES (?, ?)", [(word, analyser.stem(word)) for (word,) in new])
 

@@ -130,7 +130,7 @@ class Rows:
                 id = same.pop()
             else:
                 id, state.next_chunk = state.next_chunk, state.next_chunk + 1
-                length = self._keywords.add_chunk(id, record, chunk, position)
+                length = self._keywords.add_chunk(id, record, chunk, position, draft.terms)
                 state.length += length
                 self._columns[id] = LAYOUT.pack(number, length, text_key)
                 inputs.append(_NewChunk(id, position, input_key))
