@@ -22,7 +22,7 @@ from kith.peers.network import Network
 from kith.search.citations import Lineage
 from kith.search.results import Person
 from kith.store.catalogue import Catalogue
-from kith.store.keyword_index.analyser import check_language
+from kith.store.keyword_index.languages import check_language
 from kith.store.store import Store
 from kith_protocol.keys import Identity, node_id
 from kith_protocol.manifest import store_id

@@ -23,7 +23,7 @@ from kith.search.query import Question
 from kith.search.query_vectors import Probes
 from kith.search.respondent import LocalRespondent
 from kith.search.results import StoreReport, StoreState
-from kith.store.keyword_index.analyser import check_language
+from kith.store.keyword_index.languages import check_language
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.messages import MILLIONTHS

@@ -15,7 +15,7 @@ from kith.models.names import NO_MODEL
 from kith.peers.mirror.files import staging_path
 from kith.store.catalogue import Catalogue, remove_database, remove_unfinished
 from kith.store.content.draft import draft
-from kith.store.keyword_index.analyser import check_language
+from kith.store.keyword_index.languages import check_language
 from kith.store.store import Snapshot, State, Store
 from kith.store.writing import mirror
 from kith.store.writing.mirror import Arrival, Changes

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from kith.store.content import documents, facets
 from kith.store.content.documents import Stored
-from kith.store.keyword_index.analyser import fold
 from kith.store.store import Snapshot
 from kith_protocol.manifest import DocumentRecord
+from kith_protocol.terms import fold
 
 
 def link_facets(record: DocumentRecord, links: Iterable[str]) -> Iterator[tuple[str, str]]:

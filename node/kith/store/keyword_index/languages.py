@@ -1,9 +1,7 @@
 """Checks the name of a store's language."""
 
 from kith.errors import BadInputError
-from kith_protocol.terms import LANGUAGES, SHOUTED, STOP_WORDS, Analyser, analyser_for, fold, ideographs, words
-
-__all__ = ["SHOUTED", "STOP_WORDS", "Analyser", "analyser_for", "check_language", "fold", "ideographs", "words"]
+from kith_protocol.terms import LANGUAGES
 
 
 def check_language(language: str) -> str:
