@@ -229,3 +229,17 @@ def test_one_folder_is_shared_with_two_friends_from_where_it_is_browsed(carol, c
         "watering"
     ]
     circle.carol.node.unshare("tools")
+
+
+def test_what_friends_have_added_is_listed_until_it_is_marked_as_seen(carol, circle, dora):
+    dora.introduce("bees", circle.carol)
+    carol.go("What’s new")
+    expect(carol.main).to_contain_text("not been asked")
+    carol.press("Ask friends")
+    expect(carol.hits.filter(has_text="Hives")).to_contain_text("added just now")
+    carol.inspect("new")
+    carol.follow("Hives")
+    expect(carol.main).to_contain_text("The bees swarmed")
+    carol.page.go_back()
+    carol.press("Mark all as seen")
+    expect(carol.main).to_contain_text("Nothing new")

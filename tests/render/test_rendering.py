@@ -1,6 +1,7 @@
 """What the daemon renders for the page, without a browser."""
 
 import io
+import sys
 import time
 from contextlib import closing
 
@@ -12,13 +13,14 @@ from PIL import Image
 
 from kith.api.page.following import follow
 from kith.api.page.merging import merge
+from kith.api.page.opening import open_original
 from kith.api.page.reader import Reader
-from kith.errors import ConflictError, NotFoundError
+from kith.errors import ConflictError, NotFoundError, RefusedError
 from kith.render import parts
 from kith.render.document import LaidOut, render
 from kith.render.tree import Element
 from kith.render.worker import RenderError, Worker
-from tests.homes import write_files
+from tests.homes import wait_for, write_files
 from tests.ingest import samples
 
 LAYOUTS = ["markdown", "delimited", "prose", "mail", "lines"]
@@ -203,3 +205,16 @@ def test_a_merge_keeps_every_line_that_either_side_added(node):
         assert {*mine, *theirs} - {*base} <= set(merged.text.split("\n"))
 
     check()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only xdg-open can be stood in for")
+def test_only_a_harmless_file_of_ones_own_is_handed_to_the_systems_opener(node, folder, tmp_path, monkeypatch):
+    opener = write_files(tmp_path, {"bin/xdg-open": f'#!/bin/sh\necho "$1" >> {tmp_path}/opened\n'}) / "bin/xdg-open"
+    opener.chmod(0o755)
+    monkeypatch.setenv("PATH", str(opener.parent))
+    node.add(write_files(folder, {"a.md": "tea", "run.sh": "#!/bin/sh\necho tea"}))
+    with pytest.raises(RefusedError):
+        open_original(node.parts, "default", "/docs/run.sh")
+    open_original(node.parts, "default", "/docs/a.md")
+    wait_for((tmp_path / "opened").exists)
+    assert wait_for((tmp_path / "opened").read_text) == f"{folder / 'a.md'}\n"

@@ -50,7 +50,9 @@ export function corrections({ corrected }, insist) {
 export function cautions(result) {
   const own = result.stores.filter((each) => each.detail && !isFriends(each)).map((each) => plain(`${each.store}: ${each.detail}`));
   const weak = result.weak && result.citations.length > 0 ? ["Nothing matches well. These are only the nearest passages."] : [];
-  return [...new Set([...own, ...result.notices.map(plain), ...weak])].map((text) => h("p.notice", {}, text));
+  // That a friend gave no answer is said beside the store's name already.
+  const notices = result.notices.filter((text) => !result.stores.some((each) => each.state in SILENCES && text.startsWith(`${each.store}:`)));
+  return [...new Set([...own, ...notices.map(plain), ...weak])].map((text) => h("p.notice", {}, text));
 }
 
 /** Every reason that there may be for no hits, each with its remedy. @param {Kith.SearchResult} result @param {Circumstances} circumstances */

@@ -81,7 +81,7 @@ export function filterRow(values, offers, onChange) {
       pill("tag", "Tag", "Any tag", offers.tag), pill("path", "Folder", "Any folder", offers.path),
       pill("when", "Date", "Any time", fixed({ week: "Past week", month: "Past month", year: "Past year", between: "Between dates" })),
       pill("mode", "Match by", "Any match", fixed({ keyword: "Words only", semantic: "Meaning only" })),
-      pill("sort", "Order", "Best passages", fixed({ documents: "Best documents", newest: "Newest first" })),
+      pill("sort", "Order", "Best first", fixed({ documents: "One for each document", newest: "Newest first" })),
       (isFiltered(values) || values.has("mode") || values.has("sort")) && quiet("Clear filters", () => (clearFilters(values), onChange()))),
     values.get("when") === "between" && h("div.dates", {}, field("From", day("after")), field("Before", day("before"))),
   ];
