@@ -11,6 +11,8 @@ import kith_protocol
 PARTS = (
     "ranking",
     "indexing",
+    "keywords",
+    "watching",
     "speed",
     "million",
     "commands",
