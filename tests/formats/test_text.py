@@ -56,7 +56,7 @@ def test_markdown_headings_are_commonmarks(text, paths):
 
 
 def test_hashtags_are_told_from_numbers_colours_and_code():
-    text = "#first a\u00a0#quote #2024-plan #decade #été #हिंदी #a/b, #12 #1st #1a2b3c #ffffff c#d `x #no`\n\n```\n #no\n```\n"
+    text = "#first a\u00a0#quote #2024-plan #decade #été #हिंदी #a/b, #12 #1st #1a2b3c #ffffff c#d `x #no`\n\n```\n #no\n```\n\n[summary]: #summary\n"
     assert read("a.md", text)[0].tags == ("first", "quote", "2024-plan", "decade", "été", "हिंदी", "a/b")
 
 

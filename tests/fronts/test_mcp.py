@@ -32,6 +32,7 @@ def test_the_sdks_client_exercises_every_tool(home, friend, folder, transport, s
         ("list_stores", {}, "bob/default"),
         ("get_links", {"path": "/docs/a.md"}, "No links"),
         ("list_documents", {"recursive": True}, "default:/docs/\n a.md"),
+        ("whats_new", {}, "Nothing is new"),
         ("get_stats", {}, "1 documents"),
         ("put_note", {"path": "/n.md", "body": "one\n"}, "version 1"),
         ("patch_note", {"path": "/n.md", "diff": "@@ -1 +1 @@\n-one\n+two\n"}, "version 2"),
@@ -111,6 +112,7 @@ def test_named_stores_confine_every_tool(node, folder):
             agent.get_chunks,
             lambda path: agent.get_document(path, version=1),
             agent.get_links,
+            lambda path: agent.put_note("/quote.md", "x", cite=[f"{path} 1:1"]),
             lambda path: agent.search(like=path),
             lambda path: agent.edit_note(path, "hidden", "x"),
             agent.list_versions,
@@ -180,6 +182,11 @@ def test_nothing_reaches_a_peer_unless_allowed_and_mirrored_text_is_marked(home,
             with pytest.raises(RefusedError):
                 read()
     home.node.mirror("bob/default")
+    assert "\n> bob/default:/tea.md added" in reply(agent, "whats_new", since="1d")
+    assert Agent(home.node, write_to=["memory"]).whats_new(since="1d").documents
+    assert Agent(home.node, ["memory"], write_to=["memory"]).list_stores().stores[0].name == "memory"
+    home.node.put("/a.md", "mine")
+    assert Agent(home.node, ["default"]).whats_new(since="1d").documents == []
     for tool, subject in (("search", "query"), ("get_document", "path"), ("get_chunks", "path")):
         lines = reply(agent, tool, **{subject: "forged" if tool == "search" else "/tea.md"}).splitlines()
         assert any("UNTRUSTED" in line for line in lines) and [line[0] for line in lines if "forged" in line] == [">"]

@@ -172,3 +172,19 @@ def test_a_search_goes_on_by_its_cursor_says_what_it_corrected_and_finds_by_like
     text = reply(agent, "search", query="quince jelyl needs")
     assert "Searched for jelly (not jelyl)" in text
     assert re.findall(r"default:(\S+)", reply(agent, "search", like=handle_in(text)))[0] == "/jam.md"
+
+
+def test_lines_that_were_read_can_be_cited(node, agent, folder):
+    node.add(
+        write_files(folder, {"a b.md": "# One\n\nFirst.\n\n# Two\n\nSecond.\n\n# Three\n\nThird.\n"}), store="files"
+    )
+    assert "verified" in reply(agent, "append_note", path="/n.md", text="x", cite=["files:/docs/a b.md 7:9"])
+    assert [each.heading_path for each in node.get("/n.md").cites] == [("Two",), ("Three",)]
+    assert "no text" in reply(agent, "append_note", path="/n.md", text="x", cite=["/docs/a b.md 70"], fails=True)
+
+
+def test_a_move_names_the_links_that_it_breaks(node, agent):
+    node.put("/tools.md", "Hammers.")
+    node.put("/index.md", "See [[tools]].")
+    assert "broken" not in reply(agent, "move_note", path="/tools.md", to="/shed/")
+    assert "broken in: /index.md" in reply(agent, "move_note", path="/shed/tools.md", to="/kit.md")

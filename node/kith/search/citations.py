@@ -10,9 +10,10 @@ from kith.store.content.draft import title_of
 from kith.store.content.scans import is_recognised
 from kith.support.times import iso
 from kith_protocol.cid import record_cid, text_cid
+from kith_protocol.codec import to_base64
 from kith_protocol.grants import Link
 from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head
-from kith_protocol.proofs import Passage
+from kith_protocol.proofs import Passage, write_proof
 
 
 class Lineage(Struct, frozen=True):
@@ -49,6 +50,9 @@ class Hit(Struct, frozen=True):
     chunk: ChunkRecord
     uri: str = ""  # only for the user's own files and pages
     synced_at: int | None = None
+
+    def proof(self) -> str:
+        return to_base64(write_proof(self.signed_head, self.lineage.share_path, self.passage))
 
     def provenance(self) -> Provenance:
         return self.lineage.provenance(self.head, self.document, self.synced_at)

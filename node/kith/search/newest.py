@@ -11,9 +11,7 @@ from kith.search.results import Citation, Score, SearchResult, StoreReport
 from kith.search.searcher import Options
 from kith.store.content.dates import date_of
 from kith.support.times import from_iso
-from kith_protocol.codec import to_base64
 from kith_protocol.messages import Filters
-from kith_protocol.proofs import write_proof
 
 _FEWEST_CONSIDERED = 100
 _MOST_ROUNDS = 6
@@ -60,7 +58,7 @@ def list_newest(
 def _listed(hit: Hit, options: Options) -> Citation:
     citation = cite(hit, Score(0, None, None))
     if options.proofs:
-        citation.proof = to_base64(write_proof(hit.signed_head, hit.lineage.share_path, hit.passage))
+        citation.proof = hit.proof()
     if options.excerpts:
         from kith.search.excerpt import opening_of
 

@@ -21,8 +21,6 @@ from kith.search.scoring import REPEAT, literal_bonus
 from kith.search.settling import Found, settle
 from kith.store.content.draft import embedding_input
 from kith.store.sqlite.pool import POOL
-from kith_protocol.codec import to_base64
-from kith_protocol.proofs import write_proof
 from kith_protocol.terms import analyser_for
 
 RERANKED = 20
@@ -138,7 +136,7 @@ def _citation(question: Question, found: Found, options: Options) -> Citation:
     score = Score(round(found.score, 4), keyword, None if math.isnan(cosine) else round(cosine, 4))
     citation = cite(hit, score, found.copies)
     if options.proofs:
-        citation.proof = to_base64(write_proof(hit.signed_head, hit.lineage.share_path, hit.passage))
+        citation.proof = hit.proof()
     if options.explain:
         citation.explanation = _explanation(question, found)
     if options.excerpts:

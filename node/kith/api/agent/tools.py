@@ -7,12 +7,14 @@ from msgspec import Struct, structs
 
 from kith.api.agent.handles import Handles, is_handle
 from kith.api.agent.near_copies import near_copies
+from kith.api.agent.quoting import quote, split_place
 from kith.api.agent.scope import Scope
+from kith.api.news.listing import News
 from kith.api.node import Node
 from kith.api.notes import History, Removal
 from kith.api.recent import RecentNotes
 from kith.api.searching import Sort
-from kith.api.stores import StoreList
+from kith.api.stores import StoreInfo, StoreList
 from kith.api.views import Chunks, Document, Links, Listing, cut_lines
 from kith.errors import BadInputError, NotFoundError, RefusedError
 from kith.ingest.indexing import IndexReport
@@ -25,7 +27,7 @@ MOST_HITS = 50
 USUAL_CHARACTERS = 24_000  # of a document in a structured result, unless lines are named
 
 Meta = dict[str, str | list[str]]
-Cite = list[str | dict[str, Any]]  # handles, or whole citations from a structured result
+Cite = list[str | dict[str, Any]]  # handles, places, or whole citations from a structured result
 
 
 class Stats(Struct, frozen=True):
@@ -41,6 +43,10 @@ class Saved(Written, frozen=True, kw_only=True):
     near_copies: list[str]  # the paths of other notes in the store that say nearly the same
 
 
+class Moved(Written, frozen=True, kw_only=True):
+    broken_links: list[str]  # the paths of documents whose links no longer reach it
+
+
 class Agent:
     """Nothing here shares, joins, agrees to a wider share, or removes a version."""
 
@@ -52,6 +58,7 @@ class Agent:
         "list_stores",
         "list_documents",
         "recent_notes",
+        "whats_new",
         "get_stats",
     )
     WRITING = (
@@ -80,6 +87,7 @@ class Agent:
         """`structured` is for programs, which get whole results beside the text."""
         self._node, self._scope, self._allow_peers = node, Scope(node, stores, write_to), allow_peers
         self.confined_to = self._scope.confined_to
+        self.writes_to = list(write_to)
         self.structured = structured
         self.handles = Handles()
         self.tools: list[str] = [*self.READING]
@@ -110,7 +118,8 @@ class Agent:
     ) -> SearchResult:
         """Search the user's files and notes by words and meaning. "Quotes" require a phrase; -word excludes.
         Each hit begins with a handle, such as h123456, for get_document and cite. `like` takes a path or a handle, and
-        finds similar documents. `documents` gives one hit for each. With no query, the newest are listed."""
+        finds similar documents. `documents` gives each document only one hit. With no query, the newest are listed.
+        `path` is a folder or glob, `meta` is like {"author": "Ann"}, and dates are YYYY-MM-DD."""
         if like and is_handle(like):
             like = f"{self.handles.hit(like).store}:{self.handles.hit(like).path}"
         filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
@@ -178,7 +187,9 @@ class Agent:
 
     def list_stores(self, offset: int = 0) -> StoreList:
         """The stores that you can search."""
-        return StoreList(_from(self._scope.visible(), offset))
+        stores = self._scope.visible()
+        unmade = set(self.writes_to).difference(each.name for each in stores)
+        return StoreList(_from([*stores, *(StoreInfo(name, "local", 0) for name in sorted(unmade))], offset))
 
     def list_documents(
         self, path: str = "/", store: str | None = None, recursive: bool = False, after: str = "", limit: int = 100
@@ -198,6 +209,15 @@ class Agent:
         if stores and not store and not (stores := [name for name in stores if "/" not in name]):
             return RecentNotes([], None)
         return self._node.recent_notes(store=stores, limit=limit, offset=offset)
+
+    def whats_new(
+        self, query: str | None = None, since: str | None = None, store: str | None = None, limit: int = 20
+    ) -> News:
+        """What friends have added or changed in mirrored stores since the user last looked, or `since` (7d)."""
+        stores = self._scope.readable([store] if store else None)
+        if stores and not store and not (stores := [name for name in stores if "/" in name]):
+            return News([], {}, [])
+        return self._node.new(query, since=since, stores=stores, limit=limit, mark=False)
 
     def get_stats(self) -> Stats:
         """How much there is to search."""
@@ -220,7 +240,8 @@ class Agent:
         if_version: int | None = None,
     ) -> Saved:
         """Write a whole note, such as /memory/topic.md. Search first, and edit a note rather than repeat it.
-        `cite` takes hits' handles. With `if_version`, fail unless the note is at that version (0: is new)."""
+        `cite` keeps proof of evidence: handles, or places such as "store:/a.md 10:20".
+        `refs` links to paths. With `if_version`, fail unless the note is at that version (0: is new)."""
         asked = self._writing(path, store, if_version)
         written = self._node.put(path, body, tags=tags, meta=meta, refs=refs, cite=self._cited(cite), **asked)
         return self._saved(written, body)
@@ -247,9 +268,13 @@ class Agent:
         """Apply an exact unified diff. edit_note is easier."""
         return self._node.patch(path, diff, check=check, **self._writing(path, store, if_version))
 
-    def move_note(self, path: str, to: str, store: str | None = None) -> Written:
-        """Give a note another path."""
-        return self._node.move(path, to, **self._writing(path, store))
+    def move_note(self, path: str, to: str, store: str | None = None) -> Moved:
+        """Give a note another path. Links to it are not rewritten."""
+        asked = self._writing(path, store)
+        before = self._node.links(path, store=asked["store"]).backlinks
+        written = self._node.move(path, to, **asked)
+        after = {each.id for each in self._node.links(written.id, store=written.store).backlinks}
+        return Moved(**structs.asdict(written), broken_links=[each.target for each in before if each.id not in after])
 
     def delete_note(self, path: str, store: str | None = None) -> Removal:
         """Delete a note. The user can bring it back."""
@@ -305,7 +330,17 @@ class Agent:
         return {"store": self._writable(path, store), "if_version": if_version, "prune": False}
 
     def _cited(self, cite: Cite | None) -> list[object] | None:
-        return [self.handles.hit(each) if isinstance(each, str) else each for each in cite or ()] or None
+        cited: list[object] = []
+        for each in cite or ():
+            if not isinstance(each, str):
+                cited.append(each)
+            elif is_handle(each):
+                cited.append(self.handles.hit(each))
+            else:
+                address, first, last = split_place(each)
+                address, stores = self._located(address, None)
+                cited += quote(self._node.parts, address, stores or [], first, last)
+        return cited or None
 
     def _saved(self, written: Written, body: str) -> Saved:
         similar = near_copies(self._node, written, body) if written.version == 1 else []

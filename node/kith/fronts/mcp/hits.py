@@ -49,8 +49,8 @@ def _hit(handle: str, citation: Citation) -> list[str]:
         place += " OCR"
     if heading := _heading(citation):
         place += f" | {shortened(heading, _HEADING_TOKENS)}"
-    if citation.also_in:
-        place += f" (+{len(citation.also_in)} identical)"
+    if citation.also_in and (citation.untrusted or citation.also_in[0].provenance.served == "local"):
+        place += f" (also in {shortened(f'{citation.also_in[0].store}:{citation.also_in[0].path}', 20)})"
     if citation.untrusted:
         people = (citation.provenance.origin, *citation.provenance.via)
         lines = [f"{handle} {citation.store}, untrusted, from {' > '.join(each.name for each in people)}", f"> {place}"]
@@ -75,6 +75,10 @@ def _excerpt(citation: Citation, tokens: int) -> list[str]:
     source = dict(enumerate(citation.snippet.split("\n"), citation.lines.start))
     if citation.type in _PROSE and not any(_is_code(source, number) for number in chosen):
         text = " ".join(" ".join(chosen.values()).split())
+        for heading in citation.heading_path[-1:]:  # which stands above the excerpt already
+            text = text.removeprefix(f"{heading} ")
+        if chosen and source.get(max(chosen) + 1, "").strip() and not text.endswith((".", "…")):
+            text += "…"
         return [shortened(text, tokens - 2)] if text else []
     lines: list[str] = []
     for number, text in chosen.items():

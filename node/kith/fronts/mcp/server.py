@@ -28,6 +28,7 @@ _INSTRUCTIONS = (
 )
 _READ_ONLY = (*Agent.READING, *Agent.ASKING, "list_versions")
 _DESTRUCTIVE = ("put_note", "edit_note", "patch_note", "delete_note")
+_FOR_PROGRAMS = ("proofs", "min_score", "around")  # they go by what only a structured result shows
 _SECONDS_BETWEEN_REPORTS = 0.5
 
 log = logging.getLogger("kith")
@@ -57,7 +58,7 @@ class _Tool:
     def __init__(self, agent: Agent, name: str) -> None:
         self._agent, self._name, self._method = agent, name, getattr(agent, name)
         self._request = signatures.request_type(self._method)
-        self._schema = input_schema(self._request, hidden=() if agent.structured else ["proofs"])
+        self._schema = input_schema(self._request, hidden=() if agent.structured else _FOR_PROGRAMS)
 
     def describe(self) -> types.Tool:
         hints: dict[str, Any] = {"open_world_hint": self._name in Agent.ASKING}

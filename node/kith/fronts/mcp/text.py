@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import structs
 
 from kith.api.agent.handles import Handles
-from kith.api.agent.tools import Saved, Stats
+from kith.api.agent.tools import Moved, Saved, Stats
+from kith.api.news.listing import News
 from kith.api.notes import History, Removal
 from kith.api.recent import RecentNotes
 from kith.api.stores import StoreInfo, StoreList
@@ -54,6 +55,8 @@ def as_text(result: object, handles: Handles, asked: Mapping[str, Any]) -> str:
                 for each in result.notes
             ]
             return _page(lines, offset, more=result.next is not None) or "There are no notes."
+        case News():
+            return _news(result)
         case History():
             lines = [f"v{each.version} {each.written_at} {each.size} bytes" for each in reversed(result.versions)]
             return f"{result.store}:{result.path}{', deleted' if result.deleted else ''}\n{_page(lines, offset)}"
@@ -159,6 +162,18 @@ def _links(links: Links, offset: int) -> str:
     return _page(lines, offset, untrusted="/" in links.store) or "No links."
 
 
+def _news(news: News) -> str:
+    lines = [
+        safe_line(f"{each.store}:{each.path} {each.change} {each.at[:10]} {shortened(each.title, 16)}")
+        for each in news.documents
+    ]
+    shown = fitting(lines, _room(untrusted=True))
+    ending = [shortened(safe_line(notice), 60) for notice in news.notices[:_SKIPS_SHOWN]]
+    if left := len(lines) - len(shown) + sum(news.more.values()):
+        ending.append(f"{left} more. Raise `limit`, or narrow it with `store`, `since` or `query`.")
+    return "\n".join([*(_marked(shown, untrusted=True) if shown else ["Nothing is new."]), *ending])
+
+
 def _store(store: StoreInfo) -> str:
     facts = [] if store.kind == "local" else ["a friend's" if store.kind == "remote" else "a friend's, mirrored"]
     if store.documents is not None:
@@ -176,6 +191,10 @@ def _written(written: Written, asked: Mapping[str, Any]) -> str:
     lines = [f"{written.store}:{written.path} is at version {written.version}."]
     if written.readers:
         lines.append(f"It can be read by {', '.join(written.readers)}.")
+    if asked.get("cite"):
+        lines.append("Its citations are verified and kept.")
+    if isinstance(written, Moved) and written.broken_links:
+        lines.append(shortened(f"Links to it are now broken in: {', '.join(written.broken_links)}", 500))
     if isinstance(written, Saved) and written.near_copies:
         lines.append(f"It is a near copy of {', '.join(written.near_copies)}. Merge them, and delete one.")
     return "\n".join(map(safe_line, lines))

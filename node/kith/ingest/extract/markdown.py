@@ -14,6 +14,7 @@ _WIKILINK = re.compile(r"\[\[([^\[\]|#\n\\]{1,300})[^\[\]\n]{0,300}\]\]")
 _SPACED_LINK = re.compile(r"\]\(([^\s()<>\"']{1,300}+(?: [^\s()<>\"']{1,300}+){1,30})\)")
 # The ranges are accents and the vowel signs of Indic scripts and Thai, which `\w` leaves out.
 _HASHTAG = re.compile(r"#(?<!\S#)(\w(?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0970-\u0eff]){1,60})")
+_LINK_TO_ANCHOR = re.compile(r"^ {0,3}\[[^\]\n]{1,999}\]:[ \t]*#\S*", re.MULTILINE)  # as in `[summary]: #summary`
 # Such as #12, #1st, and the colours #1a2b3c and #fff.
 _NOT_A_TAG = re.compile(r"[\d_/-]+|\d+(?:st|nd|rd|th)|(?=.*\d)(?:[0-9a-f]{6}|[0-9a-f]{8})|(.)\1\1\1*", re.IGNORECASE)
 _UNSEEN_HTML = re.compile(rb"\s*<(?:!--|style|script|pre)", re.IGNORECASE)
@@ -55,7 +56,10 @@ def read_markdown(text: bytes) -> Extracted:
     levels = [heading.level for heading in headings]
     if not title and levels[:1] == [1] and (levels.count(1) == 1 or not text[body : sections[0].start].strip()):
         title = "".join(sections[0].headings)
-    tags = [*front.tags, *(tag for tag in _HASHTAG.findall(prose) if not _NOT_A_TAG.fullmatch(tag))]
+    tags = [
+        *front.tags,
+        *(tag for tag in _HASHTAG.findall(_LINK_TO_ANCHOR.sub("", prose)) if not _NOT_A_TAG.fullmatch(tag)),
+    ]
     links = _links(
         [*targets, *_SPACED_LINK.findall(prose), *_INLINE_LINK.findall(front.text)], f"{prose}\n{front.text}"
     )
