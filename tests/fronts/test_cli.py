@@ -122,7 +122,7 @@ def test_notes_round_trip_through_the_command_line(home, tmp_path):
 
 
 def test_every_reading_command_prints_text_and_json(home, folder):
-    home.node.add(write_files(folder, {"a.md": "[[b]]", "b.png": "x"}))
+    home.node.add(write_files(folder, {"a.md": "[[b]]", "b.mp4": "x"}))
     home.node.share(["default"], "bob")
     plain = "status,doctor,id,token,version,grants,log,sync,store list,source list,peer list,manifest default,links /docs/a.md,db status,db check"
     for words in map(str.split, plain.split(",")):

@@ -95,6 +95,16 @@ def test_a_file_is_read_by_its_place_on_disk_and_never_written(node, folder):
         node.put(str(file), "new")
 
 
+def test_sources_and_indexing_take_addresses(node, folder):
+    node.add(write_files(folder, {"a.md": "one"}), store="files")
+    node.put("/other.md", "x")
+    document = node.get("a.md")
+    for at, address in enumerate(("files:/docs/a.md", document.id, document.uri)):
+        write_files(folder, {"a.md": "longer " * (at + 1)})
+        assert node.index(address).updated == 1
+    assert node.remove_source("files:/docs").documents == 1
+
+
 def test_a_bare_name_finds_its_file(node, folder):
     node.add(write_files(folder, {"a/Budget.txt": "1", "a/index.md": "2", "b/index.md": "3", "b/index.md.txt": "4"}))
     for name in ("Budget.txt", "budget.txt", "budget", "a/budget.txt"):
@@ -121,6 +131,9 @@ def test_a_folder_stored_decomposed_is_listed_as_it_is_typed(node, folder):
         lambda node: node.put("/a.md", "x", store="typo", tags=["t" * 100_000]),
         lambda node: node.put("/a.md", "x", store="typo", refs=["other:/b.md"]),
         lambda node: node.append("/a.json", "not JSON", store="typo"),
+        lambda node: node.load([b"not JSON"], store="typo"),
+        lambda node: node.load([b'{"path": "/../a", "body": ""}'], store="typo"),
+        lambda node: node.load([b'{"path": "/a", "body": "", "retention": "?"}'], store="typo"),
         lambda node: node.add("/no/such/folder", store="typo"),
     ],
 )

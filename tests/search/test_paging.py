@@ -2,7 +2,7 @@
 
 import pytest
 
-from kith.errors import BadInputError, ConsentError
+from kith.errors import BadInputError, ConsentError, NotFoundError
 from tests.homes import paths, states, write_files
 
 TEA = "# Green tea\n\nSteep green tea leaves in water at eighty degrees. Sencha and matcha are teas from Japan."
@@ -46,6 +46,15 @@ def test_like_finds_its_kin_and_never_itself(homes, folder, model):
         found = paths(node.search(like=address))
         assert found[0] == "/docs/oolong.md"
         assert "/docs/tea.md" not in found
+
+
+def test_the_example_may_lie_outside_the_stores_searched_only_if_that_is_allowed(home):
+    home.node.put("/tea.md", TEA)
+    home.node.put("/oolong.md", OOLONG, store="other")
+    assert home.json("search", "--like", "/tea.md", "-s", "other")["citations"][0]["path"] == "/oolong.md"
+    for address in ("/tea.md", "default:/tea.md"):
+        with pytest.raises(NotFoundError):
+            home.node.search(like=address, stores=["other"])
 
 
 @pytest.fixture

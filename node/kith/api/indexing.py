@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from kith.api import folder_stores
 from kith.api.consent import require_consent
+from kith.api.locating import place_in_sources
 from kith.api.parts import Parts, listed
 from kith.api.stores import embed_waiting
 from kith.errors import KithError, ModelError, NotFoundError
@@ -43,6 +44,8 @@ def index(
     `yes` lets in what waits for consent in shared stores, as `approve` does.
     """
     work: dict[Store, list[Place]] = {}
+    if path:
+        stores, path = place_in_sources(parts, os.fspath(path), listed(stores))
     folder_stores.note_use(parts, listed(stores))
     report = IndexReport(notices=folder_stores.expire_unused(parts))
     names = listed(stores) or parts.catalogue.names()

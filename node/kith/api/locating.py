@@ -139,6 +139,16 @@ def folder_in(parts: Parts, text: str, store: str | None) -> tuple[str | None, A
     return names[0] if names else None, address
 
 
+def place_in_sources(parts: Parts, text: str, stores: list[str]) -> tuple[list[str], str]:
+    """For work on sources: the stores that an address means, and its path in a store, path on disk or URL."""
+    address = parse_address(parts, text, stores)
+    names = address.among(stores)
+    if address.id and (found := _in_each(parts, names, lambda snapshot: _addressed(snapshot, address, None))):
+        match = _preferred(found)[0]
+        return [match.place.lineage.store], match.found.path
+    return names, disk_place(text) if text.startswith("file:/") else address.reference
+
+
 def path_for_peer(address: Address) -> str:
     if is_disk_path(address):
         raise BadInputError(

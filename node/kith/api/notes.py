@@ -352,6 +352,9 @@ def load(
     name = store or DEFAULT_STORE
     require_consent(parts, name, yes, "the notes in this dump")
     with dumps.spooled(lines) as spool:
+        if _is_new(parts, name):  # a dump that fails must not leave an empty store behind
+            dumps.check(spool)
+            spool.seek(0)
         opened = parts.own_or_new_store(name)
         with editing(opened, parts.identity) as editor:
             report = dumps.load(editor, spool)

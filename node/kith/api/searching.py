@@ -39,6 +39,7 @@ def search(
     sort: Sort = "best",
     documents: bool = False,
     like: str | None = None,
+    like_anywhere: bool = False,
     tags: Sequence[str] = (),
     meta: Mapping[str, str | list[str]] | None = None,
     path: str | None = None,
@@ -57,9 +58,9 @@ def search(
     base: str | None = None,
     yes: bool = False,
 ) -> SearchResult:
-    """Search local stores and mirrors. The query may hold filters, such as `tag:x`; with no words, the newest
-    documents that pass are listed. `like` finds documents like the one at that address, and `documents` gives one hit
-    for each. A relative path on disk starts at `base`.
+    """Search local stores and mirrors. The query may hold filters, such as `tag:x`. With no words, the newest
+    documents that pass are listed. `documents` gives one hit for each. `like` finds those like the one at an address,
+    which must be in `stores` unless `like_anywhere` is true. A relative path on disk starts at `base`.
 
     `peers` true asks friends too. Left out, it asks only those of their stores that `stores` names and that have
     no mirror. False asks nobody. `yes` agrees that `like` may tell them what a document says.
@@ -88,7 +89,7 @@ def search(
     if like:
         from kith.api.finding import likeness
 
-        example = likeness.read_example(parts, like, listed(stores), peers is not False, base)
+        example = likeness.read_example(parts, like, listed(stores), like_anywhere, peers is not False, base)
         likeness.require_consent(parts, example, chosen.live, yes)
         itself = Clause((Condition("id", example.record.id),), negated=True)
         filters = structs.replace(filters, clauses=(*filters.clauses, itself))

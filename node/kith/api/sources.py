@@ -10,6 +10,7 @@ from msgspec import Struct
 from kith.api import folder_stores
 from kith.api.consent import require_consent
 from kith.api.indexing import index_places
+from kith.api.locating import place_in_sources
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.errors import BadInputError, DiskFullError, NotFoundError
 from kith.ingest.indexing import IndexReport
@@ -120,14 +121,15 @@ def drop_rules(
     name: str,
     patterns: Sequence[str],
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     embed: bool = True,
     yes: bool = False,
     progress: Progress = quiet,
 ) -> IndexReport:
     """Take `include` or `exclude` patterns away from a source, given by its name or place, and index it."""
-    opened, source = parts.own_store(store), _named(parts, store, name)
-    places = mounting.drop_rules(opened, source.name, listed(patterns), _asking(parts, store, yes))
+    source = _named(parts, store, name)
+    opened = parts.own_store(source.store)
+    places = mounting.drop_rules(opened, source.name, listed(patterns), _asking(parts, source.store, yes))
     return index_places(parts, {opened: places}, embed, progress)
 
 
@@ -136,22 +138,23 @@ def move_source(
     name: str,
     place: Target,
     *,
-    store: str = DEFAULT_STORE,
+    store: str | None = None,
     embed: bool = True,
     yes: bool = False,
     progress: Progress = quiet,
 ) -> IndexReport:
     """Say where a source is now, and index it. Its name and rules stay, as do its documents' ids and vectors."""
-    opened, source = parts.own_store(store), _named(parts, store, name)
-    places = mounting.move(opened, source.name, describe(os.fspath(place)), _asking(parts, store, yes))
+    source = _named(parts, store, name)
+    opened = parts.own_store(source.store)
+    places = mounting.move(opened, source.name, describe(os.fspath(place)), _asking(parts, source.store, yes))
     return index_places(parts, {opened: places}, embed, progress)
 
 
-def remove_source(parts: Parts, name: str, *, store: str = DEFAULT_STORE, dry_run: bool = False) -> SourceInfo:
+def remove_source(parts: Parts, name: str, *, store: str | None = None, dry_run: bool = False) -> SourceInfo:
     """Remove a source, given by its name or place, with its documents. The files themselves stay."""
     source = _named(parts, store, name)
     if not dry_run:
-        mounting.unmount(parts.own_store(store), parts.identity, source.name)
+        mounting.unmount(parts.own_store(source.store), parts.identity, source.name)
     return source
 
 
@@ -202,7 +205,9 @@ def _find(parts: Parts, store: str, location: bytes) -> SourceInfo:
         return _describe(store, source, sources.count_documents(snapshot.db, source.name))
 
 
-def _named(parts: Parts, store: str, name: str) -> SourceInfo:
+def _named(parts: Parts, store: str | None, address: str) -> SourceInfo:
+    stores, name = place_in_sources(parts, address, listed(store))
+    store = stores[0] if stores else DEFAULT_STORE
     known = list_sources(parts, store).sources
     places = (name, name_of(real_location(name)), name_of(os.path.abspath(os.path.expanduser(name))))
     matches = [each for each in known if each.name == name.strip("/")]

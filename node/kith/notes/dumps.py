@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import msgspec
 from msgspec import Meta, Struct, structs
@@ -104,7 +104,7 @@ def _write_file(folder: Path, entry: Entry) -> None:
 
 
 @contextmanager
-def spooled(lines: Iterable[bytes]) -> Iterator[Iterable[bytes]]:
+def spooled(lines: Iterable[bytes]) -> Iterator[IO[bytes]]:
     """All of the input first, so that a slow pipe never holds a store's lock."""
     with tempfile.SpooledTemporaryFile(32 << 20) as spool:
         for line in lines:
@@ -122,11 +122,28 @@ def parse(lines: Iterable[bytes]) -> Iterator[tuple[int, Entry]]:
                 raise BadInputError(f"Line {number} is not a note ({error}). Nothing was loaded.") from error
 
 
+def check(lines: Iterable[bytes]) -> None:
+    """Raise what `load` would raise for a store that is empty."""
+    for number, entry in parse(lines):
+        with _at_line(number):
+            retention.checked(entry.retention)
+            for each in (*entry.versions, entry):
+                _content(each)
+
+
+@contextmanager
+def _at_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except (BadInputError, InvalidError) as error:
+        raise BadInputError(f"Line {number} cannot be loaded, so nothing was: {error}") from error
+
+
 def load(editor: Editor, lines: Iterable[bytes]) -> LoadReport:
     """A note that is there already gains a version, if it differs: loading never destroys."""
     report, snapshot = LoadReport(), editor.snapshot
     for number, entry in parse(lines):
-        try:
+        with _at_line(number):
             content = _content(entry)
             note = versions.with_id(snapshot, entry.id) or (
                 None if entry.deleted else writing.find(snapshot, content.path)
@@ -139,8 +156,6 @@ def load(editor: Editor, lines: Iterable[bytes]) -> LoadReport:
             else:
                 writing.write(editor, note, content, prune=False)
                 report.updated += 1
-        except (BadInputError, InvalidError) as error:
-            raise BadInputError(f"Line {number} cannot be loaded, so nothing was: {error}") from error
     return report
 
 

@@ -11,13 +11,12 @@ from kith.api.finding.inline import Typed
 from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, KithError, NotFoundError
 from kith.store.content import places
-from kith.store.content.facets import DiskFilters
+from kith.store.content.facets import DiskFilters, check_cost
 from kith.store.content.paths import rooted
 from kith.store.store import Snapshot
 from kith.support.spoken_dates import parse_bound
 from kith_protocol.messages import Clause, Condition, Filters
 
-MOST_FILTERS = 64
 MOST_FILTER_CHARACTERS = 10_000
 
 
@@ -79,12 +78,9 @@ def _is_peer(parts: Parts, name: str) -> bool:
 
 
 def _check_size(filters: Filters) -> None:
-    conditions = sum(len(clause.any_of) for clause in filters.clauses)
-    count = len(filters.tags) + len(filters.meta) + len(filters.types) + conditions
-    if count > MOST_FILTERS or len(repr(filters)) > MOST_FILTER_CHARACTERS:
-        raise BadInputError(
-            f"A search takes {MOST_FILTERS} filters, of {MOST_FILTER_CHARACTERS:,} characters in all. Use fewer."
-        )
+    check_cost(filters)
+    if len(repr(filters)) > MOST_FILTER_CHARACTERS:
+        raise BadInputError(f"A search's filters may have {MOST_FILTER_CHARACTERS:,} characters in all. Use fewer.")
 
 
 def _with_paths_resolved(

@@ -5,7 +5,7 @@ from msgspec import Struct, structs
 from kith.access.book.held import Remote
 from kith.api.locating import Place, locate, opened_document
 from kith.api.parts import Parts
-from kith.errors import BadInputError, ConsentError
+from kith.errors import BadInputError, ConsentError, NotFoundError
 from kith.peers.client.reading import fetch_document
 from kith.search.query import parse_query
 from kith.store.content import documents
@@ -26,8 +26,16 @@ class Example(Struct, frozen=True):
     opening: str
 
 
-def read_example(parts: Parts, address: str, stores: list[str], peers: bool, base: str | None) -> Example:
-    place, reference = locate(parts, address, stores, peers, base)
+def read_example(
+    parts: Parts, address: str, stores: list[str], anywhere: bool, peers: bool, base: str | None
+) -> Example:
+    """If `anywhere`, it is looked for as `get` would, before it is looked for in the stores that are searched."""
+    try:
+        place, reference = locate(parts, address, [] if anywhere else stores, peers, base)
+    except (NotFoundError, BadInputError):  # it is in several stores, or in one that is only read live
+        if not anywhere or not stores:
+            raise
+        place, reference = locate(parts, address, stores, peers, base)
     if place.remote and not place.store:
         fetched = fetch_document(parts.network, place.remote, reference)
         record, text = fetched.record, fetched.text[:_MOST_BYTES_READ].decode(errors="ignore")

@@ -17,6 +17,7 @@ _DOCUMENTS = frozenset(
     eml emlx msg ics vcf jpg jpeg png gif webp heic heif avif tif tiff bmp mp3 m4a flac wav ogg opus aac mp4 m4v mov mkv
     webm avi zip""".split()  # noqa: SIM905
 )
+_WEB_PAGES = frozenset(["html", "htm", "xhtml", "mht", "mhtml"])
 _INERT_TEXT = frozenset(
     """txt text log md markdown mdx org rst adoc tex bib csv tsv json jsonl ipynb yaml yml toml ini cfg conf srt vtt
     css sql c h cc cpp hpp cs rs go java kt swift ts tsx jsx""".split()  # noqa: SIM905
@@ -54,6 +55,10 @@ def is_harmless(file: str) -> bool:
             return not content.read(64).lstrip().startswith(_PROGRAM_STARTS)
     except OSError:
         return False
+
+
+def is_text_or_web_page(file: str) -> bool:
+    return _ending(file) not in _DOCUMENTS or _ending(file) in _WEB_PAGES
 
 
 def open_text(file: str, line: int | None) -> bool:

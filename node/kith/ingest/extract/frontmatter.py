@@ -5,21 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kith.ingest.extract.writer import dublin_core, one_line
+from kith_protocol.vocabulary import DUBLIN_CORE_NAMES
 
 _BLOCK = re.compile(
     rb"(?:\xef\xbb\xbf)?\s{0,8}?(---|\+\+\+)[ \t]*\r?\n(.{0,65536}?)^(?:\1|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE
 )
 _FIELD = re.compile(r"^([\w -]{1,60}):[ \t]+(\S.*)$", re.MULTILINE)
-_DUBLIN_CORE = {
-    "author": "creator",
-    "authors": "creator",
-    "summary": "description",
-    "abstract": "description",
-    "lang": "language",
-    "license": "rights",
-    "licence": "rights",
-    "alias": "aliases",
-}
 _STANDARD = "title creator subject description publisher contributor date type format identifier source language rights"
 _TAG_KEYS = ("tags", "tag", "keywords", "categories")
 _MOST_VALUES = 1000
@@ -51,7 +42,9 @@ def read_frontmatter(text: bytes) -> Frontmatter:
             words = [value] if listed else value.split("," if "," in value or lower != "tags" else None)
             tags += [one_line(word).removeprefix("#") for word in words]
         else:
-            fields.setdefault(_DUBLIN_CORE.get(lower, lower if lower in _STANDARD.split() else key), []).append(value)
+            fields.setdefault(DUBLIN_CORE_NAMES.get(lower, lower if lower in _STANDARD.split() else key), []).append(
+                value
+            )
     if "date" not in fields and (dated := fields.get("created") or fields.get("published")):
         fields["date"] = dated
     return Frontmatter(block.end(), block[2].decode(), dublin_core(fields), list(filter(None, tags)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import apsw
 from msgspec import Struct, field, json
 
+from kith.errors import BadInputError
 from kith.store.content.dates import FLOATING
 from kith.store.content.news import new_documents
 from kith.store.content.places import folder_range as folder_range
@@ -16,6 +17,8 @@ from kith_protocol.terms import analyser_for, fold, words
 from kith_protocol.vocabulary import DUBLIN_CORE_NAMES, types_meant
 
 NO_FILTERS = Filters()
+MOST_FILTERS = 64
+MOST_PATH_FILTERS = 8
 AUTHOR_KEYS = ("meta:creator", "meta:author", "meta:authors")
 
 _LONGEST_VALUE = 200
@@ -67,6 +70,15 @@ def values(db: apsw.Connection, document: int, key: str) -> list[str]:
     ]
 
 
+def check_cost(*each: Filters, times: int = 1) -> None:
+    """Refuse filters that would cost more than `times` searches may. A path's may have to try every document."""
+    conditions = [condition for filters in each for clause in filters.clauses for condition in clause.any_of]
+    others = sum(len(filters.tags) + len(filters.meta) + len(filters.types) for filters in each)
+    paths = sum(bool(filters.path) for filters in each) + sum(condition.kind == "path" for condition in conditions)
+    if len(conditions) + others > times * MOST_FILTERS or paths > times * MOST_PATH_FILTERS:
+        raise BadInputError(f"A search takes {MOST_FILTERS} filters, of which {MOST_PATH_FILTERS} paths. Use fewer.")
+
+
 def passing(db: apsw.Connection, filters: Filters) -> str | None:
     """The numbers of the documents that pass, between commas."""
     select = _passing(db, filters)
@@ -90,6 +102,7 @@ def newest_passing(db: apsw.Connection, filters: Filters, count: int) -> list[tu
 
 
 def _passing(db: apsw.Connection, filters: Filters) -> _Select:
+    check_cost(filters)
     wanted = [_tagged(tag) for tag in filters.tags] + [_described_as(db, *pair) for pair in filters.meta]
     if filters.types:
         wanted.append(_joined("UNION", [_typed(name) for name in filters.types]))

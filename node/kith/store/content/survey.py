@@ -16,6 +16,7 @@ _LONGEST_NAME = 200
 
 def survey(snapshot: Snapshot, tests: tuple[Filters, ...] = (), *, tallies: bool = True) -> Surveyed:
     """Also counts the documents that pass each of `tests`."""
+    facets.check_cost(*tests, times=2)  # a search's filters together, and then each alone
     db, passing = snapshot.db, tuple(facets.count_passing(snapshot.db, each) for each in tests)
     oldest, newest = db.execute("SELECT (SELECT min(date) FROM documents), (SELECT max(date) FROM documents)").get
     found: dict[str, Any] = snapshot.store.derived(snapshot, _tallies) if tallies else {}

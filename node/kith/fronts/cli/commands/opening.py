@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import kith
+from kith.errors import NotFoundError, RefusedError, UnavailableError
 from kith.fronts.cli import last_search
 from kith.fronts.cli.app import app
 from kith.fronts.cli.options import Stores
@@ -31,12 +32,27 @@ def open_original(
             place = plain(node.where(target, store=stores)) | {"page": None}
         if place["file"] and not place["is_text"]:
             place["line"] = None  # it counts the lines of the extracted text, which the file does not have
+        if place["untrusted"] and not only_print:
+            place |= _friends_copy(node, place)
         if only_print or _open(place):
             terminal.show(place, _named(place))
         else:
             document = node.get(place["path"], store=place["store"])
             terminal.say(f"{_named(place)} has no file of its own to open, so here is its text.")
             terminal.show(place | {"text": document.text}, lambda _: [safe_text(document.text).removesuffix("\n")])
+
+
+def _friends_copy(node: "kith.Node", place: Any) -> dict[str, Any]:
+    """A verified copy of a friend's file, if they share originals and it is a kind that can only be shown."""
+    from kith.home.system.opening import is_harmless, is_text_or_web_page
+
+    try:
+        file = node.original(place["path"], store=place["store"], progress=terminal.progress).file
+    except (RefusedError, NotFoundError, UnavailableError):  # its text may still be had
+        return {}
+    # Their web page would run its scripts as one of this machine's own files; and their text is as good printed.
+    is_document = is_harmless(file) and not is_text_or_web_page(file)
+    return {"file": file, "line": None} if is_document else {}
 
 
 def _named(place: Any) -> str:

@@ -90,6 +90,7 @@ def search(
         sort=sort,
         documents=documents,
         like=like,
+        like_anywhere=True,
         mode=mode,
         rerank=rerank,
         explain=explain,

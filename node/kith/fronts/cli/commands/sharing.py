@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import kith
 from kith.fronts.cli.app import app
+from kith.fronts.cli.commands.service import offer_service
 from kith.fronts.cli.commands.stores import StoreName
 from kith.fronts.cli.layout import branches, count, share_path
 from kith.fronts.cli.options import store_names
@@ -54,7 +55,7 @@ def share(
     for line in _exposure(plain(shared)):
         terminal.say(line)
     if not serving:
-        terminal.say("Run `kith serve`, so that they can reach you.")
+        offer_service()
     if qr:
         from kith.api.tickets import qr_rows
 
