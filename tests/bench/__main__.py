@@ -18,6 +18,7 @@ PARTS = (
     "commands",
     "peers",
     "keepers",
+    "sharing",
     "formats",
     "phrases",
     "page",

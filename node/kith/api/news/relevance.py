@@ -46,8 +46,9 @@ def relevant(parts: Parts, heard: list[Heard], query: str, notices: list[str]) -
         respondents = [LocalRespondent(store, each.lineage) for each, store in zip(heard, stores, strict=True)]
         result = search(question, respondents, None, (), Options(parts.config.providers, proofs=False, only_good=True))
     notices += result.notices
-    hits = [place for hit in result.citations for place in (hit, *hit.also_in)]
-    return [_narrowed(each, {hit.path for hit in hits if hit.store == each.remote.name}) for each in heard]
+    hits = [(hit.store, hit.path) for hit in result.citations]
+    hits += [(copy.store, copy.path) for hit in result.citations for copy in hit.also_in]
+    return [_narrowed(each, {path for store, path in hits if store == each.remote.name}) for each in heard]
 
 
 def _narrowed(heard: Heard, paths: set[str]) -> Heard:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import kith
 from kith.fronts.cli.app import app, group
+from kith.fronts.cli.commands.sharing import Offline
 from kith.fronts.cli.layout import age, table
 from kith.fronts.cli.terminal import terminal
 
@@ -29,8 +30,15 @@ def _log_row(asked: Any) -> tuple[str, ...]:
     told = [asked["query"] or asked["path"]]
     for name, value in asked["filters"].items():
         for each in value if isinstance(value, list | tuple) else [value]:
-            told.append(f"[{name}: {'='.join(each) if isinstance(each, list | tuple) else each}]")
+            told.append(f"[{name}: {_filter_value(each)}]")
     return asked["at"], " ".join(asked["stores"]), asked["request"], " ".join(told)
+
+
+def _filter_value(value: Any) -> str:
+    if isinstance(value, dict):  # a clause, as typed in the query
+        either = " OR ".join(f"{each['kind']}:{each['value']}" for each in value["any_of"])
+        return f"not {either}" if value.get("negated") else either
+    return "=".join(value) if isinstance(value, list | tuple) else str(value)
 
 
 def _peer_lines(peers: list[Any]) -> Iterable[str]:
@@ -56,9 +64,7 @@ def _update(peer: str, **change: Any) -> None:
 
 
 @peer_app.command("list")
-def list_peers(
-    offline: Annotated[bool, Option("--offline", help="Dial nobody; show what was last known.")] = False,
-) -> None:
+def list_peers(offline: Offline = False) -> None:
     """List peers: who can be reached, and when each was last seen."""
     with kith.Node() as node:
         terminal.show(node.list_peers(check=not offline), lambda value: _peer_lines(value["peers"]))
