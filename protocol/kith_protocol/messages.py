@@ -1,9 +1,11 @@
 """Requests and replies between peers. A message is one byte of version, then one CBOR map whose `is` names its type."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, TypeVar, get_args
 
 from msgspec import Meta, Struct, field
 
+from kith_protocol.cid import digest
 from kith_protocol.codec import Count, Digest, Extensible, Moment, Name, decode, encode, parse
 from kith_protocol.errors import InvalidError, VersionError
 from kith_protocol.grants import SharePath
@@ -306,11 +308,24 @@ class Cursor(Struct, frozen=True, array_like=True):
     position: Count = 0  # among its chunks
 
 
+class Prefix(Struct, frozen=True, array_like=True):
+    """The start of a document, as a copy holds it."""
+
+    offset: Count
+    position: Count  # how many chunks begin in it
+    digest: Annotated[bytes, Meta(max_length=32)]
+
+
+def prefix_digest(id: str, text: bytes, cuts: Sequence[Cut]) -> bytes:
+    return digest(encode([id, digest(text), cuts]))
+
+
 class Sync(Message, frozen=True):
     store: Digest
     since: Count  # only the slots that changed after this seq
     cursor: Cursor
     fingerprint: Name  # vectors are wanted if they are this model's
+    prefix: Prefix | None = None  # of the document at the cursor, in answer to `large`
 
 
 class Piece(Struct, frozen=True, array_like=True):
@@ -318,7 +333,7 @@ class Piece(Struct, frozen=True, array_like=True):
 
     slot: Count
     offset: Count
-    record: bytes  # with the first piece only, as is `cited`
+    record: bytes  # with the first piece that is sent only, as is `cited`
     cited: tuple[bytes, ...]
     text: bytes
     cuts: tuple[Cut, ...]
@@ -331,6 +346,7 @@ class Synced(Message, frozen=True):
     language: Name
     pieces: tuple[Piece, ...]
     next: Cursor | None
+    large: Name = ""  # the id of the document at `next`, if the sender asks how much of it the copy holds
 
 
 class Locate(Message, frozen=True):

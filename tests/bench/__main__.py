@@ -18,6 +18,7 @@ PARTS = (
     "commands",
     "peers",
     "keepers",
+    "keeper_costs",
     "sharing",
     "formats",
     "phrases",

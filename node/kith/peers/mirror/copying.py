@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from kith.errors import BadInputError
 from kith.ingest.extract.markdown import read_markdown
 from kith.models.names import NO_MODEL
+from kith.peers.mirror import tails
 from kith.peers.mirror.files import staging_path
 from kith.store.catalogue import Catalogue, remove_database, remove_unfinished
 from kith.store.content.draft import draft
@@ -21,9 +22,8 @@ from kith.store.writing import mirror
 from kith.store.writing.mirror import Arrival, Changes
 from kith.store.writing.staging import Place, Staging
 from kith_protocol import messages as wire
-from kith_protocol.codec import decode
 from kith_protocol.errors import InvalidError
-from kith_protocol.manifest import DocumentRecord, verified_head
+from kith_protocol.manifest import verified_head
 from kith_protocol.proofs import check_text
 
 MOST_PASSES = 20
@@ -73,11 +73,13 @@ class Copy:
         return self._place.whole
 
     def wanted(self) -> wire.Sync:
-        return wire.Sync(self._target.store, self._place.since, self._place.cursor, self._target.fingerprint)
+        place = self._place
+        return wire.Sync(self._target.store, place.since, place.cursor, place.fingerprint, place.prefix)
 
     def start_from(self, since: int) -> None:
         """Drop what has been staged, and ask for every slot that changed after this seq."""
-        self._place = Place(self.seq, self._target.fingerprint, min(since, self.seq), whole=not since or not self.seq)
+        since = min(since, self.seq)
+        self._place = Place(self.seq, self._target.fingerprint, since, whole=not since, rewound=True)
         self._staging.clear()
         self._staging.add((), self._place)
 
@@ -87,7 +89,8 @@ class Copy:
         if head.store != self._target.store or head.seq < self.seq:
             raise InvalidError("its manifest is of another store, or is older than the copy's (a rollback)")
         began = head.seq if place.began is None else place.began
-        place = structs.replace(place, size=place.size + max(size, _PAGE_COST_BYTES))
+        prefix = self._prefix(page.large, page.next.slot) if page.next and page.large else None
+        place = structs.replace(place, size=place.size + max(size, _PAGE_COST_BYTES), prefix=prefix)
         if page.next:
             self._place = structs.replace(place, cursor=page.next, began=began)
         else:
@@ -115,13 +118,24 @@ class Copy:
         self._staging.database.close()
         remove_database(self._staging.database.path)
 
+    def _prefix(self, id: str, slot: int) -> wire.Prefix:
+        """How much of a large document is here already, in the copy or from an earlier pass."""
+        staged = self._staging.pieces(slot)
+        if staged and tails.record_of(staged).id != id:
+            self._staging.drop(slot)
+            staged = []
+        if not self.store or self._place.rewound:
+            return tails.prefix_of(None, id, staged)
+        with self.store.read() as snapshot:
+            return tails.prefix_of(snapshot, id, staged)
+
     def _write(self, last: wire.Synced, finish: Callable[[Snapshot], None]) -> Changes:
         head, target, made = verified_head(last.head), self._target, []
 
         def fill(snapshot: Snapshot) -> None:
             slots = self._staging.slots(head.size)
             with contextlib.closing(self._staging.documents(head.size)) as staged:
-                arrivals = (_arrival(pieces, target.dimensions) for pieces in staged)
+                arrivals = (_arrival(snapshot, pieces, target.dimensions) for pieces in staged)
                 made.append(mirror.apply(snapshot, last.head, slots, arrivals, target.fingerprint))
             finish(snapshot)
 
@@ -144,11 +158,10 @@ def _language(page: wire.Synced) -> str:
         return "none"
 
 
-def _arrival(pieces: list[wire.Piece], dimensions: int) -> Arrival:
+def _arrival(snapshot: Snapshot, pieces: list[wire.Piece], dimensions: int) -> Arrival:
     """Builds the document again from its text. It counts only if that gives the very record that was sent."""
-    record, text = decode(pieces[0].record, DocumentRecord), b"".join(piece.text for piece in pieces)
-    cuts = [cut for piece in pieces for cut in piece.cuts]
-    found = [vector for piece in pieces for vector in piece.vectors]
+    document = tails.assemble(snapshot, pieces)
+    record, text, cuts, found = document.record, document.text, document.cuts, document.vectors
     edges = [0, *(edge for cut in cuts for edge in (cut.start, cut.end)), len(text)]
     if any(first > second for first, second in pairwise(edges)):
         raise InvalidError("its chunks overlap")
@@ -167,7 +180,7 @@ def _arrival(pieces: list[wire.Piece], dimensions: int) -> Arrival:
         indexed=record.indexed,
         links=read_markdown(text).links if record.type == "md" else (),
         refs=record.refs,
-        cited=pieces[0].cited,
+        cited=document.cited,
     ).with_id(record.id)
     built = structs.replace(built, record=structs.replace(built.record, optional=record.optional))
     if built.record != record:

@@ -10,6 +10,7 @@ from kith_protocol.proofs import Passage
 PAGE_BYTES = 190_000  # under yamux's window, so that a reply never waits for one to open
 PIECE_BYTES = 48_000
 _PIECE_CHUNKS = 32
+_LARGE_BYTES = 256_000  # a text worth a round trip, to learn how much of it a copy has
 
 
 def proved(snapshot: Snapshot, request: wire.Prove) -> wire.Proved:
@@ -59,24 +60,43 @@ def synced(snapshot: Snapshot, request: wire.Sync, grant: bytes) -> wire.Synced:
     pieces: list[wire.Piece] = []
     for slot, number in manifest.changed_slots(snapshot, request.since, request.cursor.slot):
         stored = documents.numbered(snapshot, [number])[number]
-        cursor: wire.Cursor | None = request.cursor if slot == request.cursor.slot else wire.Cursor(slot)
+        is_first = slot == request.cursor.slot
+        cursor: wire.Cursor | None = request.cursor if is_first else wire.Cursor(slot)
+        opens = cursor == wire.Cursor(slot)
+        if opens and request.since and stored.record.size > _LARGE_BYTES:
+            if not is_first or not request.prefix:
+                return wire.Synced(grant, state.head, state.language, tuple(pieces), cursor, stored.record.id)
+            if _begins_with(snapshot, stored, request.prefix):
+                cursor = wire.Cursor(slot, request.prefix.offset, request.prefix.position)
         while cursor:
             if size > PAGE_BYTES - PIECE_BYTES:
                 return wire.Synced(grant, state.head, state.language, tuple(pieces), cursor)
-            piece, cursor = _piece(snapshot, stored, cursor, request.fingerprint == state.fingerprint)
+            piece, cursor = _piece(snapshot, stored, cursor, opens, request.fingerprint == state.fingerprint)
             pieces.append(piece)
-            described = sum(len(heading.encode()) + 3 for cut in piece.cuts for heading in cut.headings)
-            size += (
-                sum(map(len, (piece.record, piece.text, *piece.cited, *piece.vectors)))
-                + described
-                + 40 * len(piece.cuts)
-                + 30
-            )
+            size, opens = size + _rough_size(piece), False
     return wire.Synced(grant, state.head, state.language, tuple(pieces), None)
 
 
+def _begins_with(snapshot: Snapshot, stored: documents.Stored, prefix: wire.Prefix) -> bool:
+    if not 0 < prefix.offset < stored.record.size:
+        return False
+    cuts = list(chunks.cuts(snapshot, stored.number, 0, prefix.position + 1).values())
+    if any(cut.start < prefix.offset for cut in cuts[prefix.position :]):
+        return False
+    text = documents.text_of(snapshot, stored, 0, prefix.offset)
+    return wire.prefix_digest(stored.record.id, text, cuts[: prefix.position]) == prefix.digest
+
+
+def _rough_size(piece: wire.Piece) -> int:
+    """Encoded, without encoding it."""
+    headings = sum(len(heading.encode()) + 3 for cut in piece.cuts for heading in cut.headings)
+    return (
+        sum(map(len, (piece.record, piece.text, *piece.cited, *piece.vectors))) + headings + 40 * len(piece.cuts) + 30
+    )
+
+
 def _piece(
-    snapshot: Snapshot, stored: documents.Stored, at: wire.Cursor, with_vectors: bool
+    snapshot: Snapshot, stored: documents.Stored, at: wire.Cursor, opens: bool, with_vectors: bool
 ) -> tuple[wire.Piece, wire.Cursor | None]:
     ahead = list(chunks.cuts(snapshot, stored.number, at.position, _PIECE_CHUNKS + 1).items())
     end = min(at.offset + PIECE_BYTES, stored.record.size, *(cut.start for _, cut in ahead[_PIECE_CHUNKS:]))
@@ -85,8 +105,8 @@ def _piece(
     piece = wire.Piece(
         at.slot,
         at.offset,
-        b"" if at.offset else encode(stored.record),
-        () if at.offset else documents.cited_by(snapshot, stored),
+        encode(stored.record) if opens else b"",
+        documents.cited_by(snapshot, stored) if opens else (),
         documents.text_of(snapshot, stored, at.offset, end),
         tuple(begun.values()),
         chunks.stored_vectors(snapshot, list(begun)) if with_vectors else (b"",) * len(begun),

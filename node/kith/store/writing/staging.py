@@ -8,7 +8,7 @@ from msgspec import Struct, msgpack
 
 from kith.store.sqlite.database import Database
 from kith.store.sqlite.migrations import Migration
-from kith_protocol.messages import Cursor, Piece
+from kith_protocol.messages import Cursor, Piece, Prefix
 
 _SCHEMA = """
 CREATE TABLE place (data BLOB NOT NULL) STRICT;
@@ -26,6 +26,8 @@ class Place(Struct, frozen=True):
     began: int | None = None  # the origin's seq when this pass began
     size: int = 0  # of all that has been fetched, in bytes
     whole: bool = False  # the first pass asked for every slot
+    rewound: bool = False  # it asked again for what the copy has, so none of that may be skipped
+    prefix: Prefix | None = None
 
 
 class Staging:
@@ -55,6 +57,15 @@ class Staging:
                 db.execute("DELETE FROM pieces WHERE slot = ? AND offset >= ?", (piece.slot, piece.offset))
                 db.execute("INSERT INTO pieces VALUES (?, ?, ?)", (piece.slot, piece.offset, msgpack.encode(piece)))
             db.execute("REPLACE INTO place (rowid, data) VALUES (1, ?)", (msgpack.encode(place),))
+
+    def pieces(self, slot: int) -> list[Piece]:
+        with self.database.transaction() as db:
+            rows = db.execute("SELECT data FROM pieces WHERE slot = ? ORDER BY offset", (slot,))
+            return [msgpack.decode(data, type=Piece) for (data,) in rows]
+
+    def drop(self, slot: int) -> None:
+        with self.database.transaction(write=True) as db:
+            db.execute("DELETE FROM pieces WHERE slot = ?", (slot,))
 
     def slots(self, below: int) -> list[int]:
         with self.database.transaction() as db:

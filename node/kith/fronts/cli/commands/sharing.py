@@ -51,11 +51,15 @@ def share(
         shared = node.share(
             stores, to, tag=tag, name=name, key=key, depth=depth, expires=expires, mirror=mirror, originals=originals
         )
-        serving = find_daemon(node.home) or all(each.documents is None for each in shared.exposes)
+        own = {each.store for each in shared.exposes if each.documents is not None}
+        leases = [each for each in node.keeper_list().keepers if each.store in own]
+        has_daemon = find_daemon(node.home)
     for line in _exposure(plain(shared)):
         terminal.say(line)
-    if not serving:
+    if not has_daemon and own - {each.store for each in leases}:
         offer_service()
+    elif not has_daemon and any(each.behind for each in leases):
+        terminal.say("Its keeper's copy is behind. Run `kith sync`.")
     if qr:
         from kith.api.tickets import qr_rows
 
