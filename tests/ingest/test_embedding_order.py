@@ -4,10 +4,14 @@ import json
 import os
 import random
 
+import numpy as np
 import pytest
 
+from kith.search.query import Question, parse_query
+from kith.search.scoring import fuse
 from kith.store.content import chunks, documents
 from kith.store.content.worth import DATA_OPENING
+from kith_protocol.messages import Filters
 from tests.homes import paths, write_files
 
 DRAW = random.Random(0)
@@ -103,3 +107,11 @@ def test_the_counts_hold_through_removal_a_new_model_and_a_downgrade(lazy, folde
     assert node.db_downgrade(1).ok
     lazy.stop()
     assert lazy.node.db_check().ok
+
+
+def test_a_better_match_that_waits_for_its_vector_is_not_outranked_for_that():
+    share, meaning = np.array([1.0, 0.7]), np.array([np.nan, 1.6])
+    waiting, embedded = fuse(
+        Question(parse_query("wing flutter"), "hybrid", Filters(), 10), share, meaning, 1, share * 0
+    )
+    assert waiting > embedded

@@ -18,7 +18,7 @@ LITERAL_BONUS = 1.0  # enough to come first, when the literal is the whole query
 REPEAT = 0.8  # each further passage of a document keeps this share of its score
 FEEDBACK_CANDIDATES = 20
 EMPTY_TEXT = key_of(b"")  # empty documents are no copies of each other
-_UNEMBEDDED = 0.9  # the meaning credited to a chunk with no vector yet, for each unit of its keyword score
+_UNEMBEDDED = 0.9  # of the best meaning, credited to the best keyword match if it has no vector
 
 
 def rarity(chunks: int, holding: Integers | int) -> Floats:
@@ -45,7 +45,8 @@ def fuse(question: Question, share: Floats, meaning: Floats, weight: Floats | fl
         fused = share
     else:
         if lacking:
-            meaning = np.where(missing, share * (_UNEMBEDDED * min(np.nanmax(meaning), 1)), meaning)
+            # With less credit, whatever happened to be embedded first would outrank better matches that still wait.
+            meaning = np.where(missing, _UNEMBEDDED * np.nanmax(meaning) * np.sqrt(share), meaning)
         fused = (weight * meaning + KEYWORD_WEIGHT * share) / (weight + KEYWORD_WEIGHT)
     return fused + literal_bonus(question.query, literals) if question.query.literals else fused
 
