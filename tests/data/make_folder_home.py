@@ -1,6 +1,6 @@
 """Makes a home whose store has a folder, as one release indexed it. Run it with that release's kith:
 
-python tests/data/make_folder_home.py tests/data/format-N-folder.tar.xz
+python tests/data/make_folder_home.py tests/data/folder-format-N.tar.xz
 """
 
 import io

@@ -73,6 +73,16 @@ def test_a_moved_folder_is_recognised_when_it_is_added_again(node, folder, tmp_p
     assert node.get("/docs/a.md").uri == (tmp_path / to / "a.md").as_uri()
 
 
+@pytest.mark.parametrize("missed", [False, True])
+def test_a_moved_file_keeps_its_path_in_the_store(node, folder, tmp_path, missed):
+    node.add(write_files(folder, NOTES) / "a.md")
+    (folder / "a.md").rename(tmp_path / "a.md")
+    if missed:
+        node.index()
+    node.add(tmp_path / "a.md")
+    assert listing(node) == ["/a.md"]
+
+
 def test_another_folder_is_not_taken_for_one_that_is_unplugged(node, folder, tmp_path):
     node.add(write_files(folder, NOTES))
     shutil.rmtree(folder)

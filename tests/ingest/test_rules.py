@@ -55,6 +55,14 @@ def test_an_exclusion_may_be_written_as_the_shell_completes_it(node, folder, mon
     assert listing(node) == ["/docs/a.md"]
 
 
+@pytest.mark.parametrize("pattern", ["{name}/docs/diary.md", "docs/diary.md", "{folder}/diary.md", "/diary.md"])
+def test_such_an_exclusion_also_covers_one_of_several_targets(node, folder, monkeypatch, pattern):
+    monkeypatch.chdir(write_files(folder, files("a.md", "diary.md")).parent.parent)
+    typed = [f"{folder.parent.name}/docs/{name}" for name in ("a.md", "diary.md")]
+    node.add(typed, exclude=[pattern.format(folder=folder, name=folder.parent.name)])
+    assert listing(node) == ["/a.md"]
+
+
 def test_a_shell_glob_adds_no_more_than_its_folder_would(node, folder, tmp_path):
     unwanted = [
         "prod.env",

@@ -99,7 +99,7 @@ def test_a_put_says_who_can_read_it(shared):
 @pytest.fixture
 def upgraded(tmp_path):
     """A home and its folder as kith 0.1 left them. `payslip.pdf` is locked, and `lease` is a PDF."""
-    with tarfile.open(Path(__file__).parents[1] / "data/format-1-folder.tar.xz") as packed:
+    with tarfile.open(Path(__file__).parents[1] / "data/folder-format-1.tar.xz") as packed:
         packed.extractall(tmp_path, filter="data")
     home = Home(tmp_path / "home")
     with home.node.parts.catalogue.require("default").write() as snapshot:

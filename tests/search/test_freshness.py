@@ -48,6 +48,16 @@ def test_a_large_store_checks_each_hit_and_says_how_old_it_is(node, folder, larg
     assert "default was indexed" in result.notices[-1]
 
 
+def test_a_deleted_copy_or_folder_is_not_shown_either(node, folder, large):
+    old = {f"old/{number}.md": f"apples apples {number}" for number in range(60)}
+    node.add(write_files(folder, old | {"a.md": "some apples are crisp", "b.md": "some apples are crisp"}))
+    assert len(node.search("crisp").citations[0].also_in) == 1
+    shutil.rmtree(folder / "old")
+    (folder / node.search("crisp").citations[0].also_in[0].path.removeprefix("/docs/")).unlink()
+    (hit,) = node.search("apples").citations
+    assert hit.also_in == ()
+
+
 def test_a_search_does_not_sit_down_to_a_long_import(node, folder):
     node.add(write_files(folder, FILES))
     write_files(folder, {f"new/{number}.md": "apples" for number in range(300)} | {"a.md": "plums"})

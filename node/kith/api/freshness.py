@@ -18,7 +18,8 @@ from kith.home.daemon_file import find_daemon
 from kith.ingest.sources.layout import Place
 from kith.ingest.staleness import FEW_FILES, MOST_FILES, StaleFile, Stock, stale_files, stock_of
 from kith.models.names import is_ready
-from kith.search.results import SearchResult
+from kith.search.results import Citation, Copy, SearchResult
+from kith.store.content import documents
 from kith.store.store import Store
 from kith.support.progress import quiet
 from kith.support.times import now_ms
@@ -41,23 +42,29 @@ def search_afresh(parts: Parts, stores: Sequence[Store], embed: bool, run: Calla
             break
         result = run()
     else:
-        freshness.leave_out(freshness.stale_hits(result), "it keeps changing")
-    citations = [each for each in result.citations if (each.store, each.document_id) not in freshness.left_out]
+        freshness.leave_out(freshness.stale_hits(result), "too many hits have; `kith index` catches up")
     if not freshness.notices:
         return result
+    citations = [
+        structs.replace(each, also_in=tuple(filter(freshness.may_show, each.also_in)))
+        for each in filter(freshness.may_show, result.citations)
+    ]
     return structs.replace(result, citations=citations, notices=(*result.notices, *dict.fromkeys(freshness.notices)))
 
 
 def refresh_document(parts: Parts, store: Store, id: str) -> None:
     """Read a document's file again if it has changed. If that cannot be done now, the stored text stands."""
-    freshness = _Freshness(parts, [store], embed=False)
-    freshness.read_again(freshness.stale({store.name: [id]}))
+    with store.read() as snapshot:
+        stored = documents.with_id(snapshot, id)
+    if stored and stored.source:
+        freshness = _Freshness(parts, [store], embed=False)
+        freshness.read_again(freshness.stale({store.name: [stored.record.path]}))
 
 
 class _Freshness:
     def __init__(self, parts: Parts, stores: Sequence[Store], embed: bool) -> None:
         self.notices: list[str] = []
-        self.left_out: set[tuple[str, str]] = set()  # hits, by store and id
+        self._left_out: set[tuple[str, str]] = set()  # hits, by store and path
         self._parts, self._embed = parts, embed
         self._stocks: dict[Store, Stock] = {}
         self._current: set[Store] = set()  # all of whose files have just been looked at
@@ -76,19 +83,22 @@ class _Freshness:
             room -= stock.files
             if room < 0:
                 self._say_age(store, "has too many files to look for changes in each search")
-            elif looks.is_due(store, stock):
+            elif not large or looks.is_due(store):
                 self._catch_up(store, stock)
 
-    def stale_hits(self, result: SearchResult) -> dict[Store, list[StaleFile]]:
-        ids: dict[str, list[str]] = {}
-        for citation in result.citations:
-            if (citation.store, citation.document_id) not in self.left_out:
-                ids.setdefault(citation.store, []).append(citation.document_id)
-        return self.stale(ids)
+    def may_show(self, hit: Citation | Copy) -> bool:
+        return (hit.store, hit.path) not in self._left_out
 
-    def stale(self, ids: dict[str, list[str]]) -> dict[Store, list[StaleFile]]:
-        unsure = (store for store in self._stocks if store.name in ids and store not in self._current)
-        return {store: stale_files(store, self._stocks[store], ids[store.name]) for store in unsure}
+    def stale_hits(self, result: SearchResult) -> dict[Store, list[StaleFile]]:
+        paths: dict[str, list[str]] = {}
+        for citation in result.citations:
+            for hit in filter(self.may_show, [citation, *citation.also_in]):
+                paths.setdefault(hit.store, []).append(hit.path)
+        return self.stale(paths)
+
+    def stale(self, paths: dict[str, list[str]]) -> dict[Store, list[StaleFile]]:
+        unsure = (store for store in self._stocks if store.name in paths and store not in self._current)
+        return {store: stale_files(store, self._stocks[store], paths[store.name]) for store in unsure}
 
     def read_again(self, stale: dict[Store, list[StaleFile]]) -> bool:
         """Returns whether anything was read."""
@@ -108,7 +118,7 @@ class _Freshness:
     def leave_out(self, stale: dict[Store, list[StaleFile]], why: str) -> None:
         for store, files in stale.items():
             for file in files:
-                self.left_out |= {(store.name, id) for id in file.ids}
+                self._left_out |= {(store.name, path) for path in file.paths}
                 self.notices.append(f"{_shown(store, file)} has changed and is left out, since {why}.")
 
     def _catch_up(self, store: Store, stock: Stock) -> None:

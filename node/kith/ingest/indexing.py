@@ -48,9 +48,15 @@ def read_sources(store: Store, identity: Identity, places: Sequence[Place], how:
             layout = Layout(sources.all_sources(snapshot.db))
             chosen = [sources.require(snapshot.db, name) for name in wanted]
         avoid = places_to_avoid(store, layout)
-        for source in chosen:
-            parts = outermost(wanted[source.name])
-            report.include(_read_source(store, identity, layout.in_force(source), parts, avoid, how))
+        learnt: list[Source] = []
+        try:
+            for source in map(layout.in_force, chosen):
+                found, after = _read_source(store, identity, source, outermost(wanted[source.name]), avoid, how)
+                report.include(found)
+                if after != source:
+                    learnt.append(after)
+        finally:
+            _record(store, learnt)
         tend_keywords(store)
     return report
 
@@ -81,7 +87,8 @@ def tend_keywords(store: Store) -> None:
 
 def _read_source(
     store: Store, identity: Identity, source: Source, parts: list[str], avoid: set[bytes], how: Pass
-) -> IndexReport:
+) -> tuple[IndexReport, Source]:
+    """Also returns the source as it now stands."""
     intake, began, whole = Intake(store, identity, source, Rules(source), how.rebuild), now_ms(), parts == [""]
     if whole and source.screened < credentials.VERSION:
         intake.screen_stored()
@@ -94,14 +101,12 @@ def _read_source(
         after = refresh_files(store, source, intake, parts, avoid, how)
     if whole:
         agreed = source.agreed or not how.shared
-        _record(store, structs.replace(after, agreed=agreed, screened=credentials.VERSION, read_at=began))
-    elif (after.identities, after.mounts) != (source.identities, source.mounts):
-        _record(store, structs.replace(after, unread=source.unread))
+        after = structs.replace(after, agreed=agreed, screened=credentials.VERSION, read_at=began)
     with store.read() as snapshot:
         skipped = [*after.unread, *(skip for part in parts for skip in sources.skips(snapshot.db, source.name, part))]
         held = sum(sources.count_documents(snapshot.db, source.name, part) for part in parts)
     tally = intake.tally
-    return IndexReport(
+    report = IndexReport(
         tally.added,
         tally.updated,
         tally.removed,
@@ -110,11 +115,15 @@ def _read_source(
         notices=[f"{skip.path} cannot be read: {skip.detail}." for skip in after.unread if skip.reason == "unreadable"],
         waiting=sum(1 for skip in skipped if skip.reason == WAITING),
     )
+    return report, after if whole else structs.replace(after, unread=source.unread)
 
 
-def _record(store: Store, after: Source) -> None:
-    """Save what a pass found out, and nothing else: the user may have changed the source's settings meanwhile."""
-    learnt = ("due_at", "retry_at", "mounts", "unread", "identities", "agreed", "screened", "read_at")
+def _record(store: Store, learnt: Sequence[Source]) -> None:
+    """Save what a pass found out, and nothing else: the user may have changed the sources' settings meanwhile."""
+    if not learnt:
+        return
+    findings = ("due_at", "retry_at", "mounts", "unread", "identities", "agreed", "screened", "read_at")
     with store.write() as snapshot:
-        if (now := sources.find(snapshot.db, after.name)) and now.location == after.location:
-            sources.save(snapshot.db, structs.replace(now, **{name: getattr(after, name) for name in learnt}))
+        for after in learnt:
+            if (now := sources.find(snapshot.db, after.name)) and now.location == after.location:
+                sources.save(snapshot.db, structs.replace(now, **{name: getattr(after, name) for name in findings}))

@@ -23,6 +23,8 @@ MOST_FILES = 5000  # that a search looks at, in all its stores
 _ENTRIES_FOR_A_FILE = 3  # a look gives up if there are far more entries than that, most of them new or ignored
 _SECONDS_BETWEEN_FOR_A_FILE = 0.0005  # looking takes a fortieth of that
 _FOLDERS_CHECKED = 100
+_MOST_REMOVED = 2000
+_FILES_FOR_A_SOURCE = 20  # finding the ignore files above a further source costs as much
 
 
 class Backlog(Struct):
@@ -35,7 +37,7 @@ class Backlog(Struct):
 
 
 class Stock(Struct, frozen=True):
-    """A store's sources on disk that have been read before, and how many files it knows, up to one past the limit."""
+    """A store's sources on disk that have been read before, and what a look at them costs, counted in files."""
 
     layout: Layout
     read: list[Source]
@@ -54,9 +56,9 @@ class Looks:
         self.watched = False  # this process hears of changes by itself
         self._last: dict[str, _Look] = {}
 
-    def is_due(self, store: Store, stock: Stock) -> bool:
+    def is_due(self, store: Store) -> bool:
         last = self._last.get(store.name)
-        if not last or stock.files <= FEW_FILES or time.monotonic() > last.good_until:
+        if not last or time.monotonic() > last.good_until:
             return True
         return any(_modified(folder) != modified for folder, modified in last.folders.items())
 
@@ -73,7 +75,7 @@ class Looks:
                 readable = (name for name in changed if ending_of(file_name(source, name)) not in UNSUPPORTED)
                 backlog.bytes += sum(stamp_of(changes.found.files[name]).size for name in readable)
         self._last.pop(store.name, None)
-        if backlog.complete and not backlog.files and stock.files > FEW_FILES:
+        if backlog.complete and not backlog.files:
             good_until = time.monotonic() + stock.files * _SECONDS_BETWEEN_FOR_A_FILE
             self._last[store.name] = _Look(good_until, {each: _modified(each) for each in folders[:_FOLDERS_CHECKED]})
         return backlog
@@ -83,23 +85,27 @@ def stock_of(snapshot: Snapshot) -> Stock:
     on_disk = [source for source in sources.all_sources(snapshot.db) if source.kind != "url"]
     # One that was added and never indexed may still be waiting for its rules. kith 0.1 kept no time of reading.
     read = [source for source in on_disk if source.read_at or sources.has_files(snapshot.db, source.name)]
-    return Stock(Layout(on_disk), read, sources.count_files(snapshot.db, MOST_FILES + 1))
+    return Stock(
+        Layout(on_disk),
+        read,
+        sources.count_files(snapshot.db, MOST_FILES + 1) + _FILES_FOR_A_SOURCE * max(len(read) - 1, 0),
+    )
 
 
 class StaleFile(Struct, frozen=True):
     place: Place
-    ids: list[str]  # of those of its documents that were asked about
+    paths: list[str]  # of those of its documents that were asked about
     size: int  # 0 if it is gone
     grown: bool
 
 
-def stale_files(store: Store, stock: Stock, ids: Sequence[str]) -> list[StaleFile]:
+def stale_files(store: Store, stock: Stock, paths: Sequence[str]) -> list[StaleFile]:
     """The files of these documents that have changed or been deleted. One whose drive is missing is neither."""
     by_name, asked = {source.name: source for source in stock.read}, dict[Place, list[str]]()
     with store.read() as snapshot:
-        for id, (name, file) in documents.files_of(snapshot, ids).items():
+        for path, name, file in documents.files_at(snapshot, paths):
             if name in by_name:
-                asked.setdefault(Place(name, file), []).append(id)
+                asked.setdefault(Place(name, file), []).append(path)
         seen = {place: sources.seen_file(snapshot.db, place.source, place.part) for place in asked}
     stale = []
     for place, before in seen.items():
@@ -109,8 +115,19 @@ def stale_files(store: Store, stock: Stock, ids: Sequence[str]) -> list[StaleFil
         changes = find_changes(store, stock.layout.in_force(source), [place.part], places_to_avoid(store, stock.layout))
         if changes.changed or changes.missing:
             size = stamp_of(changes.found.files.get(place.part, "")).size
-            stale.append(StaleFile(place, asked[place], size, size > stamp_of(before.signature).size))
+            whole = _deleted_with(store, source, place) if changes.missing else place
+            stale.append(StaleFile(whole, asked[place], size, size > stamp_of(before.signature).size))
     return stale
+
+
+def _deleted_with(store: Store, source: Source, place: Place) -> Place:
+    """The largest folder that has gone with a file and is quick to remove. Its other files would be the next hits."""
+    while (folder := place.part.rpartition("/")[0]) and not os.path.lexists(location_of(source.location, folder)):
+        with store.read() as snapshot:
+            if sources.count_documents(snapshot.db, source.name, folder) > _MOST_REMOVED:
+                break
+        place = Place(source.name, folder)
+    return place
 
 
 def _is_news(source: Source, changes: Changes, name: str) -> bool:

@@ -12,6 +12,7 @@ from kith.ingest.sources.names import location_of
 from kith.ingest.sources.patterns import Patterns, composed, is_pattern
 from kith.store.content.sources import Source
 
+EXCLUDED = "--exclude matches it"
 FOLDER_MARKS = frozenset(["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"])  # of environments and build output
 
 _CLUTTER_FOLDER = re.compile(
@@ -74,7 +75,7 @@ class Rules:
     def objection(self, path: str, is_folder: bool, layers: Layers) -> str:
         """Why an entry of an admitted folder is left out; empty if it is admitted."""
         if self._exclude.verdict(path, is_folder):
-            return "--exclude matches it"
+            return EXCLUDED
         if layers.ignore(path, is_folder):
             return "an ignore file matches it"
         if self._is_clutter(path, is_folder):

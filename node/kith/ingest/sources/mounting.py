@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from kith.errors import NotFoundError
 from kith.ingest.sources import moving
 from kith.ingest.sources.addresses import without_password
-from kith.ingest.sources.ignore import Rules, checked_patterns
+from kith.ingest.sources.ignore import EXCLUDED, Rules, checked_patterns
 from kith.ingest.sources.layout import Layout, Place, inheriting
 from kith.ingest.sources.names import name_of
 from kith.ingest.sources.patterns import literal
@@ -142,7 +142,7 @@ class _Mounting:
 
     def _leave_out(self, target: Target) -> None:
         self.result.skipped.append(Skip(name_of(target.typed), "ignored", target.objection))
-        if target.objection.startswith("--exclude") and (same := self.layout.sources.get(target.source.location)):
+        if target.objection == EXCLUDED and (same := self.layout.sources.get(target.source.location)):
             self._exclude(same)
 
     def _exclude(self, source: Source) -> None:

@@ -58,6 +58,8 @@ def _is_same(db: apsw.Connection, gone: Source, location: bytes) -> bool:
     if gone.kind == "folder" and gone.identities.get("") == identity_of(structs.replace(gone, location=location), ""):
         return True
     known = list(sources.seen(db, gone.name).items())
+    if gone.kind == "file" and not known:  # it has been taken for deleted meanwhile
+        return os.path.basename(location) == os.path.basename(gone.location)
     sample = known[:: len(known) // _FILES_COMPARED + 1]
     alike = 0
     for name, seen in sample:

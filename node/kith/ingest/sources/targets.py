@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 from kith.errors import BadInputError, NotFoundError
 from kith.home.system.disk import real_path, with_slashes
 from kith.ingest.pipeline import credentials
-from kith.ingest.sources.ignore import Rules, checked_patterns, in_git_syntax
+from kith.ingest.sources.ignore import EXCLUDED, Rules, checked_patterns, in_git_syntax
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.names import name_of, name_within
-from kith.ingest.sources.patterns import composed
+from kith.ingest.sources.patterns import Patterns, composed
 from kith.store.content.sources import Source
 
 
@@ -73,6 +73,7 @@ def judge(typed: Sequence[str], settings: Settings, layout: Layout) -> list[Targ
     if len(set(on_disk.values())) < 2:
         return [_alone(each, describe(each, settings), layout) for each in typed]
     shared = _common_folder(on_disk.values())
+    given = Patterns(in_git_syntax(_from_inside(checked_patterns(settings.exclude), shared or os.sep)))
     targets = []
     for each in typed:
         if each not in on_disk:
@@ -85,7 +86,9 @@ def judge(typed: Sequence[str], settings: Settings, layout: Layout) -> list[Targ
             continue
         path = name_within(top, entry) or ""
         source = structs.replace(describe(each, settings), reach=path.count("/") + 1, alone=False)
-        targets.append(Target(each, source, _among_others(source, top, path, settings, layout)))
+        spellings = [path, with_slashes(os.path.normpath(each))]
+        excluded = any(given.covers(spelling, source.kind == "folder") for spelling in spellings)
+        targets.append(Target(each, source, EXCLUDED if excluded else _among_others(source, top, path, layout)))
     return targets
 
 
@@ -100,16 +103,12 @@ def _common_folder(paths: Collection[str]) -> str:
 def _alone(typed: str, source: Source, layout: Layout) -> Target:
     name = name_of(os.path.basename(source.location))
     if source.kind == "file" and Rules(layout.in_force(source)).excludes(name):
-        return Target(typed, source, "--exclude matches it")
+        return Target(typed, source, EXCLUDED)
     return Target(typed, source)
 
 
-def _among_others(source: Source, top: bytes, path: str, settings: Settings, layout: Layout) -> str:
+def _among_others(source: Source, top: bytes, path: str, layout: Layout) -> str:
     folder = Source("", "folder", top)
-    if Rules(structs.replace(folder, exclude=checked_patterns(settings.exclude))).excludes(
-        path, source.kind == "folder"
-    ):
-        return "--exclude matches it"
     name, own = path.rpartition("/")[2], Rules(source)
     if source.location in layout.sources or own.spells_out(name):
         return ""

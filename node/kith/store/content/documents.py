@@ -52,6 +52,13 @@ def files_of(snapshot: Snapshot, ids: Sequence[str]) -> dict[str, tuple[str, str
     return {id: (source, file) for id, source, file in snapshot.db.execute(own, (listed(ids),))}
 
 
+def files_at(snapshot: Snapshot, paths: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Each of these paths whose document was read from a file, with its source and that file."""
+    own = """SELECT d.path, source, file FROM json_each(?) JOIN documents AS d ON d.path = value
+             WHERE source IS NOT NULL"""
+    return list(snapshot.db.execute(own, (listed(paths),)))
+
+
 def paths_of_file(snapshot: Snapshot, source: str, file: str) -> list[tuple[int, str]]:
     own = "SELECT number, path FROM documents WHERE source = ? AND file = ?"
     return list(snapshot.db.execute(own, (source, file)))
