@@ -46,13 +46,13 @@ def reference():
     return text
 
 
-def shell(home, line):
+def shell(home, line, folder=None):
     """Runs a line of the manual, with `kith` as a function for this home."""
     script = f'kith() {{ {shlex.quote(sys.executable)} -m kith "$@"; }}\n{line}'
     done = subprocess.run(
         ["bash", "-ec", script],
         env=home.environment,
-        cwd=home.path,
+        cwd=folder or home.path,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -81,7 +81,7 @@ def test_every_link_leads_somewhere(file):
             ]
 
 
-def test_the_sharing_walk_through_does_what_it_says(homes):
+def test_the_sharing_walk_through_does_what_it_says(homes, folder):
     people, ticket, output = {name: homes(name, model="default") for name in ("alice", "bob", "carol")}, "", ""
     for line in "".join(blocks("sharing", "console")).splitlines():
         who, _, command = line.partition("$ ")
@@ -90,7 +90,7 @@ def test_the_sharing_walk_through_does_what_it_says(homes):
         elif command == "kith serve &":
             people[who].serve()
         else:
-            output = shell(people[who], f'TICKET={ticket}\n{command}\necho; echo "$TICKET"')
+            output = shell(people[who], f'TICKET={ticket}\n{command}\necho; echo "$TICKET"', folder)
             ticket = output.splitlines()[-1]
 
 

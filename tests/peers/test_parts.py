@@ -81,6 +81,8 @@ def everything_received(reader, monkeypatch):
         for query in ("roses", "rosas", "secre", "nursery money", '"secret gift"', "diary", "zanzibar cloves"):
             reader.node.search(query, peers=True, timeout=30)
         reader.node.search("plant", peers=True, timeout=30, tags=["spring"], path="/")
+        reader.node.search(peers=True, timeout=30, sort="newest", query="")
+        reader.node.facets(stores=["alice/garden"], peers=True)
         reader.node.new(peers=True, since="100d")
         for path in listing(reader, "alice/garden"):
             reader.node.get(f"alice/garden:{path}")

@@ -13,7 +13,7 @@ from kith.api.originals import original
 from kith.api.parts import Parts
 from kith.errors import NotFoundError, UnavailableError
 from kith.home.system.disk import location_in
-from kith.ingest.extract.formats import UNSUPPORTED, ending_of, format_of
+from kith.ingest.extract.formats import ending_of, format_of
 from kith.store.content.draft import is_name_only
 from kith.support.progress import Progress, quiet
 
@@ -45,7 +45,7 @@ def where(
     line = None if document.path.endswith(path.rpartition("/")[2]) else without_line(path)[1]
     if document.untrusted or not document.uri.startswith("file:"):
         bare = Whereabouts(document.store, document.path, document.uri, document.untrusted, line=line)
-        return _fetched(parts, bare, document.type, progress) if fetch and document.untrusted else bare
+        return _fetched(parts, bare, progress) if fetch and document.untrusted else bare
     file = os.fsdecode(location_in(document.uri))
     if not os.path.isfile(file):
         raise NotFoundError(f"{file} is not there now. Its text is still in the store: see `kith get`.")
@@ -55,7 +55,7 @@ def where(
     return Whereabouts(document.store, document.path, document.uri, False, file, is_text, inside, line)
 
 
-def _fetched(parts: Parts, bare: Whereabouts, kind: str, progress: Progress) -> Whereabouts:
+def _fetched(parts: Parts, bare: Whereabouts, progress: Progress) -> Whereabouts:
     """Where the file cannot be had, the notice says why. One that does not verify is an error."""
     if not rules.may_fetch_originals(parts.book.held.remote(bare.store).live):
         return structs.replace(bare, notices=(f"{bare.store} is shared without --originals.",))
@@ -63,7 +63,7 @@ def _fetched(parts: Parts, bare: Whereabouts, kind: str, progress: Progress) -> 
         file = original(parts, bare.path, store=bare.store, progress=progress).file
     except (NotFoundError, UnavailableError) as error:
         return structs.replace(bare, notices=(str(error),))
-    return structs.replace(bare, file=file, is_text=kind not in UNSUPPORTED and _is_verbatim(kind, file))
+    return structs.replace(bare, file=file)
 
 
 def _is_verbatim(kind: str, file: str) -> bool:

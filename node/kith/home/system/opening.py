@@ -58,7 +58,9 @@ def is_harmless(file: str) -> bool:
 
 
 def is_text_or_web_page(file: str) -> bool:
-    return _ending(file) not in _DOCUMENTS or _ending(file) in _WEB_PAGES
+    with open(file, "rb") as content:  # some openers go by the content, whatever the name
+        is_markup = content.read(256).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
+    return is_markup or _ending(file) not in _DOCUMENTS or _ending(file) in _WEB_PAGES
 
 
 def open_text(file: str, line: int | None) -> bool:

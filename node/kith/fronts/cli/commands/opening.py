@@ -1,12 +1,12 @@
 """`open`."""
 
+import functools
 import re
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import kith
-from kith.errors import NotFoundError, RefusedError, UnavailableError
 from kith.fronts.cli import last_search
 from kith.fronts.cli.app import app
 from kith.fronts.cli.options import Stores
@@ -24,35 +24,23 @@ def open_original(
 ) -> None:
     """Open the real file, at its page or line."""
     with kith.Node() as node:
+        where = functools.partial(node.where, store=stores, fetch=not only_print, progress=terminal.progress)
         if re.fullmatch(r"[0-9]{1,4}", target):
             hit = last_search.recall(node.home, int(target))
-            place = plain(node.where(f"{hit['store']}:/{hit['id']}", store=stores))
+            place = plain(where(f"{hit['store']}:/{hit['id']}"))
             place |= {"line": hit["line"], "page": hit["page"]}
         else:
-            place = plain(node.where(target, store=stores)) | {"page": None}
+            place = plain(where(target)) | {"page": None}
         if place["file"] and not place["is_text"]:
             place["line"] = None  # it counts the lines of the extracted text, which the file does not have
-        if place["untrusted"] and not only_print:
-            place |= _friends_copy(node, place)
         if only_print or _open(place):
             terminal.show(place, _named(place))
         else:
             document = node.get(place["path"], store=place["store"])
-            terminal.say(f"{_named(place)} has no file of its own to open, so here is its text.")
+            is_copy = place["untrusted"] and place["file"]
+            why = "is a friend's, and is not of a kind that kith opens" if is_copy else "has no file of its own to open"
+            terminal.say(f"{_named(place)} {why}, so here is its text.")
             terminal.show(place | {"text": document.text}, lambda _: [safe_text(document.text).removesuffix("\n")])
-
-
-def _friends_copy(node: "kith.Node", place: Any) -> dict[str, Any]:
-    """A verified copy of a friend's file, if they share originals and it is a kind that can only be shown."""
-    from kith.home.system.opening import is_harmless, is_text_or_web_page
-
-    try:
-        file = node.original(place["path"], store=place["store"], progress=terminal.progress).file
-    except (RefusedError, NotFoundError, UnavailableError):  # its text may still be had
-        return {}
-    # Their web page would run its scripts as one of this machine's own files; and their text is as good printed.
-    is_document = is_harmless(file) and not is_text_or_web_page(file)
-    return {"file": file, "line": None} if is_document else {}
 
 
 def _named(place: Any) -> str:
@@ -78,6 +66,9 @@ def _open(place: Any) -> bool:
     if _is_web_page(place):
         return webbrowser.open(place["uri"])
     if not file or (place["inside"] and not opening.is_harmless(file)):  # as a message in a mailbox
+        return False
+    # A friend's web page would run its scripts as one of this machine's own files; and their text is as good printed.
+    if place["untrusted"] and (opening.is_text_or_web_page(file) or not opening.is_harmless(file)):
         return False
     if place["is_text"]:
         if not opening.open_text(file, line) and line:
