@@ -83,6 +83,16 @@ def test_a_moved_file_keeps_its_path_in_the_store(node, folder, tmp_path, missed
     assert listing(node) == ["/a.md"]
 
 
+def test_a_source_that_is_renamed_inside_another_takes_its_rules_along(node, folder):
+    write_files(folder, {"top.md": "plums"} | {f"work/{name}": text for name, text in NOTES.items()})
+    node.add(folder / "work", exclude=["private/"])
+    node.add(folder)
+    (folder / "work").rename(folder / "job")
+    assert paths(node.search("salary")) == []
+    assert node.index().notices == []
+    assert listing(node) == ["/docs/top.md", "/work/a.md", "/work/sub/b.md"]
+
+
 def test_another_folder_is_not_taken_for_one_that_is_unplugged(node, folder, tmp_path):
     node.add(write_files(folder, NOTES))
     shutil.rmtree(folder)

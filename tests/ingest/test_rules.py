@@ -53,6 +53,7 @@ def test_an_exclusion_may_be_written_as_the_shell_completes_it(node, folder, mon
     monkeypatch.chdir(write_files(folder, files("a.md", "private/c.md")).parent)
     node.add("docs", exclude=[pattern.format(folder=folder)])
     assert listing(node) == ["/docs/a.md"]
+    assert node.drop_rules("docs", [pattern.format(folder=folder)]).added == 1
 
 
 @pytest.mark.parametrize("pattern", ["{name}/docs/diary.md", "docs/diary.md", "{folder}/diary.md", "/diary.md"])

@@ -92,7 +92,8 @@ class _Freshness:
     def stale_hits(self, result: SearchResult) -> dict[Store, list[StaleFile]]:
         paths: dict[str, list[str]] = {}
         for citation in result.citations:
-            for hit in filter(self.may_show, [citation, *citation.also_in]):
+            hits: list[Citation | Copy] = [citation, *citation.also_in]
+            for hit in filter(self.may_show, hits):
                 paths.setdefault(hit.store, []).append(hit.path)
         return self.stale(paths)
 

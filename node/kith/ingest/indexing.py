@@ -12,6 +12,7 @@ from kith.ingest.pipeline.intake import Intake
 from kith.ingest.sources.files import refresh_files
 from kith.ingest.sources.ignore import Rules
 from kith.ingest.sources.layout import Layout, Place
+from kith.ingest.sources.moving import follow_inner_moves
 from kith.ingest.sources.passes import Pass
 from kith.store.content import sources
 from kith.store.content.sources import WAITING, Skip, Source
@@ -47,10 +48,12 @@ def read_sources(store: Store, identity: Identity, places: Sequence[Place], how:
         with store.read() as snapshot:
             layout = Layout(sources.all_sources(snapshot.db))
             chosen = [sources.require(snapshot.db, name) for name in wanted]
+        for source in chosen:
+            follow_inner_moves(store, source, outermost(wanted[source.name]), layout)
         avoid = places_to_avoid(store, layout)
         learnt: list[Source] = []
         try:
-            for source in map(layout.in_force, chosen):
+            for source in (layout.in_force(layout.named(name)) for name in wanted):
                 found, after = _read_source(store, identity, source, outermost(wanted[source.name]), avoid, how)
                 report.include(found)
                 if after != source:

@@ -28,6 +28,9 @@ class Layout:
         self.sources.pop(self._locations.get(source.name, b""), None)
         self.sources[source.location], self._locations[source.name] = source, source.location
 
+    def named(self, name: str) -> Source:
+        return self.sources[self._locations[name]]
+
     def holders(self, location: bytes) -> Iterator[tuple[Source, str]]:
         """The sources that a file or URL lies in, innermost first, each with its name there."""
         if same := self.sources.get(location):

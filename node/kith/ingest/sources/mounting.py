@@ -16,7 +16,7 @@ from kith.ingest.sources.ignore import EXCLUDED, Rules, checked_patterns
 from kith.ingest.sources.layout import Layout, Place, inheriting
 from kith.ingest.sources.names import name_of
 from kith.ingest.sources.patterns import literal
-from kith.ingest.sources.targets import Settings, Target, judge
+from kith.ingest.sources.targets import Settings, Target, from_inside, judge
 from kith.store.content import documents, sources
 from kith.store.content.sources import Skip, Source
 from kith.store.store import Snapshot, Store
@@ -64,10 +64,11 @@ def drop_rules(store: Store, name: str, patterns: Sequence[str], agree: Agree) -
         include, exclude = checked_patterns(old.include), checked_patterns(old.exclude)
         if unknown := [pattern for pattern in dropped if pattern not in include + exclude]:
             raise NotFoundError(f"/{name} has no rule {unknown[0]!r}. See `kith source list`.")
+        spellings = from_inside(dropped, os.fsdecode(old.location))
         new = structs.replace(
             old,
-            include=tuple(pattern for pattern in include if pattern not in dropped),
-            exclude=tuple(pattern for pattern in exclude if pattern not in dropped),
+            include=tuple(pattern for pattern in include if pattern not in spellings),
+            exclude=tuple(pattern for pattern in exclude if pattern not in spellings),
             screened=0,  # an --include may have spelled out the name of some credentials
         )
         if _admits_more(old, new):

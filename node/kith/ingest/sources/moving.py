@@ -1,17 +1,19 @@
 """Recognises a source that has been moved, and follows it."""
 
 import os
+from collections.abc import Sequence
 
 import apsw
 from msgspec import structs
 
 from kith.errors import BadInputError, ConflictError
 from kith.ingest.sources.changes import identity_of
-from kith.ingest.sources.folder import is_bare, stamp_of
+from kith.ingest.sources.folder import is_bare, scan, stamp_of
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.names import location_of, name_of
 from kith.store.content import sources
 from kith.store.content.sources import Source
+from kith.store.store import Store
 
 _FILES_COMPARED = 200
 
@@ -45,6 +47,20 @@ def move(db: apsw.Connection, layout: Layout, source: Source, to: Source) -> lis
         layout.put(each)
         sources.save(db, each)
     return moved
+
+
+def follow_inner_moves(store: Store, outer: Source, parts: Sequence[str], layout: Layout) -> None:
+    """A source that was renamed inside another must not be read as part of that one, without its own rules."""
+    inside = layout.inside(outer.location) if outer.kind == "folder" else []
+    gone = {each.identities.get(""): each for each, _ in inside if each.kind == "folder" and _has_vanished(each)}
+    if not gone:
+        return
+    for folder in scan(layout.in_force(outer), parts, set(layout.sources), folders_only=True).folders:
+        source = gone.get(identity_of(outer, folder))
+        if source and layout.sources.get(source.location) == source:  # it has not moved along with another
+            to = structs.replace(source, location=location_of(outer.location, folder))
+            with store.write() as snapshot:
+                move(snapshot.db, layout, source, to)
 
 
 def _has_vanished(source: Source) -> bool:

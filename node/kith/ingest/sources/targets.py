@@ -59,8 +59,8 @@ def describe(target: str, settings: Settings = Settings()) -> Source:  # noqa: B
         name=name_of(os.path.basename(_absolute(target))) or "root",
         kind="folder" if os.path.isdir(location) else "file",
         location=location,
-        include=_from_inside(checked_patterns(settings.include), target),
-        exclude=_from_inside(checked_patterns(settings.exclude), target),
+        include=from_inside(checked_patterns(settings.include), target),
+        exclude=from_inside(checked_patterns(settings.exclude), target),
     )
 
 
@@ -73,7 +73,7 @@ def judge(typed: Sequence[str], settings: Settings, layout: Layout) -> list[Targ
     if len(set(on_disk.values())) < 2:
         return [_alone(each, describe(each, settings), layout) for each in typed]
     shared = _common_folder(on_disk.values())
-    given = Patterns(in_git_syntax(_from_inside(checked_patterns(settings.exclude), shared or os.sep)))
+    given = Patterns(in_git_syntax(from_inside(checked_patterns(settings.exclude), shared or os.sep)))
     targets = []
     for each in typed:
         if each not in on_disk:
@@ -125,7 +125,7 @@ def _absolute(target: str) -> str:
     return os.path.abspath(os.path.expanduser(_checked(target)))
 
 
-def _from_inside(patterns: tuple[str, ...], target: str) -> tuple[str, ...]:
+def from_inside(patterns: tuple[str, ...], target: str) -> tuple[str, ...]:
     """People write `add docs --exclude docs/private`, as the shell completes it. That means `/private` too."""
     ways = (
         os.path.normpath(target),
