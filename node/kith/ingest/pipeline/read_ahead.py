@@ -12,7 +12,7 @@ from msgspec import Struct, msgpack, structs
 from kith.home.system.child import Child, ChildError, Parent
 from kith.home.system.processes import core_count
 from kith.ingest.extract.result import Extracted, Skipped
-from kith.ingest.pipeline import reader
+from kith.ingest.pipeline import credentials, reader
 from kith.ingest.pipeline.drafting import draft_of
 from kith.store.content.draft import Draft
 from kith.store.keyword_index.writing import terms_of
@@ -24,6 +24,7 @@ _MOST_HELPERS = 4  # more would only wait for the writer
 _BATCH_BYTES = 400_000
 _BATCH_FILES = 100
 _BATCHES_AHEAD = 16  # enough to keep the helpers busy while the writer commits
+_MOST_TOKENS_MET = 500_000
 _MOST_BYTES = 4_000_000  # of a file, and of a batch's text; what is larger is read in its turn, a document at a time
 
 
@@ -31,7 +32,7 @@ class Wanted(Struct, frozen=True):
     name: str  # tells the format
     location: bytes
     size: int
-    path: str  # in the store, if it is new there; otherwise empty, since it is cut around its old chunks
+    path: str  # in the store, if it may be drafted ahead: it is new there, and cannot have to wait
     modified: int
 
 
@@ -106,7 +107,7 @@ class _Helpers:
             child.close()
 
 
-def _prepare(batch: _Batch) -> Iterator[Prepared | None]:
+def _prepare(batch: _Batch, met: set[bytes]) -> Iterator[Prepared | None]:
     room = _MOST_BYTES
     for file in batch.files:
         found = _read(file, room) if file.size <= _MOST_BYTES else None
@@ -115,7 +116,7 @@ def _prepare(batch: _Batch) -> Iterator[Prepared | None]:
             continue
         documents = [each for each in found if isinstance(each, Extracted)]
         room -= sum(len(each.text) for each in documents)
-        draft = _draft(file, documents[0], batch.language) if len(documents) == 1 else None
+        draft = _draft(file, documents[0], batch.language, met) if len(documents) == 1 else None
         yield Prepared(documents, [each for each in found if isinstance(each, Skipped)], draft)
 
 
@@ -130,18 +131,25 @@ def _read(file: Wanted, room: int) -> list[Extracted | Skipped] | None:
     return found
 
 
-def _draft(file: Wanted, found: Extracted, language: str) -> Draft | None:
+def _draft(file: Wanted, found: Extracted, language: str, met: set[bytes]) -> Draft | None:
+    """Only for a document that is sure to be saved, since later ones count on the words that it brings."""
     if not 0 < len(file.path) <= MOST_PATH_CHARACTERS or found.member or found.scans:
         return None
+    name = file.name.rpartition("/")[2]
+    if credentials.judge_name(name) or credentials.judge_text(name, found.text, found.type):
+        return None
     draft = draft_of(file.path, found, file.modified)
-    return structs.replace(draft, text=b"", terms=terms_of(analyser_for(language), draft.record, draft.chunks))
+    return structs.replace(draft, text=b"", terms=terms_of(analyser_for(language), draft.record, draft.chunks, met))
 
 
 def _serve() -> None:
     parent = Parent()
     gc.set_threshold(100_000)  # a parser's many small objects would set off one collection after another
+    met: set[bytes] = set()
     for request in parent.requests():
-        parent.send(msgpack.encode(list(_prepare(msgpack.decode(request, type=_Batch)))))
+        if len(met) > _MOST_TOKENS_MET:
+            met.clear()
+        parent.send(msgpack.encode(list(_prepare(msgpack.decode(request, type=_Batch), met))))
 
 
 if __name__ == "__main__":

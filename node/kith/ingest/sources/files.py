@@ -26,16 +26,17 @@ def refresh_files(
     """Returns the source as it now stands. Its `unread` are the places that could not be read or are ignored."""
     changes = find_changes(store, source, parts, avoid)
     files, due = changes.found.files, set(changes.found.files if how.rebuild else changes.changed)
+    new = set(due) if how.rebuild else due - changes.known.keys()
     with store.read() as snapshot:
         skips = [each for part in parts for each in sources.skips_by_file(snapshot.db, source.name, part)]
         if not how.shared:
             due |= {file for file, skip in skips if skip.reason == WAITING and file in files}
-        elif due:
-            intake.hold_back(Waiting(source, _left_out(snapshot, source, intake, changes, skips)))
+        elif due and ((left_out := _left_out(snapshot, source, intake, changes, skips)) or not source.agreed):
+            intake.hold_back(Waiting(source, left_out))
+            new = set()
     if changes.missing and not due <= changes.known.keys():
         intake.expect_moves(changes.missing)
     let_clock_tick([files[name] for name in due])
-    new = due if how.rebuild else due - changes.known.keys()
     _read(source, intake, {name: files[name] for name in sorted(due)}, new, store.state().language, how.progress)
     for name in changes.missing:  # last, so that a moved file has taken its vectors first
         intake.forget(name)

@@ -27,7 +27,7 @@ class Terms(Struct, frozen=True):
     """What the analyser makes of a document, where that has been done ahead."""
 
     chunks: list[tuple[str, int]]  # each one's terms, between spaces, and its length
-    words: list[str]  # that slips may be corrected to
+    words: list[str]  # that slips may be corrected to, but for those that came with earlier documents
 
 
 class Draft(Struct, frozen=True):

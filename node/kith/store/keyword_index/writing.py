@@ -1,9 +1,8 @@
 """Writes the keyword index: each chunk's terms, each document's names, and the words that slips are corrected to."""
 
-import functools
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 from typing import NamedTuple
 
 import apsw
@@ -23,14 +22,13 @@ NAME_BITS, SIZE_BITS = 4, 6
 _ROWS_AT_ONCE = 8000
 _TEXT_BYTES_AT_ONCE = 1 << 18
 
-_spellings = functools.lru_cache(maxsize=100_000)(spellings)
 
-
-def terms_of(analyser: Analyser, record: DocumentRecord, chunks: Sequence[ChunkRecord]) -> Terms:
-    """The part of the work that needs no store."""
+def terms_of(analyser: Analyser, record: DocumentRecord, chunks: Sequence[ChunkRecord], met: set[bytes]) -> Terms:
+    """The part of the work that needs no store. `met` holds the tokens whose words it has been given, and grows."""
     analysed = [analyser.analyse_chunk(record, chunk, position) for position, chunk in enumerate(chunks)]
-    tokens = set(chain.from_iterable(each.tokens for each in analysed))
-    return Terms([(each.terms, each.length) for each in analysed], list(_words_in(tokens)))
+    new = set(filterfalse(met.__contains__, chain.from_iterable(each.tokens for each in analysed)))
+    met |= new
+    return Terms([(each.terms, each.length) for each in analysed], list(_words_in(new)))
 
 
 class KeywordWriter:
@@ -158,7 +156,7 @@ def _every_chunk(db: apsw.Connection) -> Iterator[_StoredChunk]:
 
 
 def _words_in(tokens: set[bytes]) -> set[str]:
-    return set(chain.from_iterable(map(_spellings, tokens)))
+    return set(chain.from_iterable(map(spellings, tokens)))
 
 
 def _add_words(db: apsw.Connection, analyser: Analyser, words: set[str]) -> None:
