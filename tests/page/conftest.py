@@ -1,4 +1,4 @@
-"""One browser and one daemon serve most of these tests. Each test is run at a desk and on a phone."""
+"""One browser and one daemon serve most of these tests. A test runs at a desk and on a phone, unless it says not."""
 
 from types import SimpleNamespace
 

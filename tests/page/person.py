@@ -23,6 +23,10 @@ MOST_TABS = 150
 FOR_A_TERMINAL = re.compile(r"`kith|\s--[a-z]|Bearer|ssl:|Errno|stream|Traceback|undefined|\[object|\bNaN\b")
 
 
+# For a test that opens no screen of its own, and so would show nothing more on a phone.
+at_a_desk = pytest.mark.parametrize("device", ["desk"])
+
+
 class Person:
     def __init__(self, browser, home, device):
         self.device, self.faults = device, []

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.homes import states, write_files
 from tests.page import library
+from tests.page.person import at_a_desk
 
 
 def card(person, store):
@@ -54,6 +55,7 @@ def test_sharing_is_reviewed_the_screen_follows_the_join_and_access_can_be_ended
     assert states(dora.node.search("x", stores=["carol/default"])) == {"carol/default": "refused"}
 
 
+@at_a_desk
 def test_the_form_offers_only_the_rights_that_the_user_has(carol, circle, dora):
     dora.introduce("bees", circle.carol, depth=1, expires="10d")
     carol.go("Friends")
@@ -194,6 +196,7 @@ def test_a_keeper_is_set_up_and_stopped_and_a_friends_store_is_kept(carol, circl
     assert circle.carol.node.keeper_list().kept == []
 
 
+@at_a_desk
 def test_a_friends_pdf_shows_its_real_pages_and_is_saved_only_if_they_share_originals(carol, circle, dora, folder):
     page, report = carol.page, library.report()
     dora.node.add(write_files(folder, {"survey.pdf": report}), store="papers")

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.page.person import at_a_desk
+
 TEXT = "The note’s text"
 
 
@@ -46,6 +48,7 @@ def test_a_note_is_written_edited_moved_deleted_and_restored(carol, circle, devi
     expect(carol.main).to_contain_text("There are no deleted notes")
 
 
+@at_a_desk
 def test_a_conflicting_edit_loses_neither_side(carol, circle, device):
     node, path = circle.carol.node, f"/list-{device}.md"
     node.put(path, "eggs\r\nmilk\r\nsalt\r\noats\r\n")
@@ -71,6 +74,7 @@ def test_a_conflicting_edit_loses_neither_side(carol, circle, device):
     assert "soy milk" in node.get(path).text
 
 
+@at_a_desk
 def test_a_new_note_never_replaces_one_of_the_same_name(carol, circle):
     carol.go("New note")
     carol.write("Name", "baking")

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.page import library
 from tests.page.library import MARKUP
+from tests.page.person import at_a_desk
 
 
 def test_markdown_is_formatted_and_its_links_lead_to_documents_and_headings(carol):
@@ -91,6 +92,7 @@ def test_a_long_document_opens_at_its_matching_line_goes_on_to_its_end_and_back_
     expect(page.locator("mark")).to_be_in_viewport()
 
 
+@at_a_desk
 def test_a_citation_is_a_quotation_with_its_source_and_its_proof_is_a_second_choice(carol, circle):
     carol.search("earthworms")
     carol.pick("More for Soil survey", "Copy citation")
@@ -139,7 +141,9 @@ def tracker():
 
 def test_a_peers_hostile_markdown_and_html_stay_text_and_load_nothing(carol, circle, tracker, folder):
     page, alice, (address, calls) = carol.page, circle.alice.node, tracker
-    alice.put("/markup.md", library.hostile(address), store="kitchen", meta={MARKUP: MARKUP}, tags=[MARKUP])
+    alice.put(
+        "/markup.md", library.hostile(address), store="kitchen", meta={"title": MARKUP, MARKUP: MARKUP}, tags=[MARKUP]
+    )
     source = f'<title>Page</title><p>okapi &lt;script&gt;alert(1)&lt;/script&gt;<img src="{address}/a"><script>alert(2)</script>'
     (folder / "page.html").write_text(source)
     alice.add(folder, store="kitchen", yes=True)

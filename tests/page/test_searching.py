@@ -1,9 +1,9 @@
 """Searching in the page."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.homes import write_files
+from tests.page.person import at_a_desk
 
 
 def titles(person):
@@ -25,6 +25,7 @@ def test_typing_searches_here_and_sends_nothing_to_a_peer(carol, circle):
     expect(titles(carol).first).to_have_text("Sourdough notes")
 
 
+@at_a_desk
 def test_down_straight_after_typing_lands_on_the_first_hit_and_stays_there(carol):
     carol.page.keyboard.type("pumpkin")
     carol.page.keyboard.press("ArrowDown")
@@ -91,6 +92,7 @@ def test_more_hits_are_offered_and_back_returns_to_the_same_place_with_current_r
         node.remove_store(store)
 
 
+@at_a_desk
 def test_back_does_not_show_a_muted_friends_hits_and_says_why(carol, circle):
     carol.search("overnight")
     carol.press("Ask friends")
@@ -107,7 +109,7 @@ def test_back_does_not_show_a_muted_friends_hits_and_says_why(carol, circle):
         circle.carol.node.update_peer("alice", muted=False)
 
 
-@pytest.mark.parametrize("device", ["desk"])
+@at_a_desk
 def test_work_is_shown_while_friends_are_asked_and_an_offline_friend_is_named(carol, circle, dora):
     dora.introduce("bees", circle.carol)
     dora.stop()

@@ -5,12 +5,11 @@ import re
 import socket
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 import kith
 from tests.homes import wait_for, write_files
-from tests.page.person import Person
+from tests.page.person import Person, at_a_desk
 
 PLACE = "Folder, file, web page or feed"
 
@@ -52,6 +51,7 @@ def test_work_that_reads_nothing_says_why_on_whichever_screen(carol, circle, fol
     assert store not in names(circle.carol)
 
 
+@at_a_desk
 def test_a_moved_folder_is_reported_and_found_again(carol, circle, folder, device):
     node, store = circle.carol.node, f"moved-{device}"
     node.add(write_files(folder, {"a.md": "medlars"}), store=store)
@@ -127,7 +127,7 @@ def test_stop_ends_the_embedding_too_until_it_is_resumed(browser, homes, folder)
     person.context.close()
 
 
-@pytest.mark.parametrize("device", ["desk"])
+@at_a_desk
 def test_no_message_of_kiths_reaches_the_page_with_a_command_or_an_option_in_it(carol):
     messages = []
     for file in Path(kith.__file__).parent.rglob("*.py"):

@@ -127,6 +127,14 @@ def test_blocks_say_which_of_the_files_lines_they_show(ending):
     assert lines == {"One": (4, 4), "two\nlines": (6, 7), "code": (10, 10)}
 
 
+@pytest.mark.parametrize("name", ["a.py", "a.rs", "a.json", "a.xml", "a.sh"])
+def test_code_is_shown_with_its_own_lines(node, reader, folder, name):
+    node.add(write_files(folder, {name: "<a>\n\n  b\n</a>\n"}))
+    [source] = reader.read("default", f"/docs/{name}").shown[0].elements
+    assert source.attributes["class"] == "source"
+    assert list(map(text_of, source.children)) == ["<a>", "", "  b", "</a>"]
+
+
 def test_a_word_file_has_its_headings_and_an_outline(node, reader, folder):
     node.add(write_files(folder, {"minutes.docx": samples.word()}))
     reading = reader.read("default", "/docs/minutes.docx")

@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from kith.ingest.extract.formats import PLAIN, format_of
+from kith.ingest.extract.formats import format_of
 from kith.render.outline import markdown_outline, prose_outline
 from kith.render.parts import Layout, Part, cut
 from kith.render.prose import Structure, render_prose
@@ -34,8 +34,9 @@ def layout_of(type: str) -> Layout:
         return "delimited"
     if type in _MAIL_TYPES:
         return "mail"
-    is_own_text = type in ("xml", "svg") or (type != "feed" and format_of(type) in (PLAIN, None))
-    return "lines" if is_own_text else "prose"
+    format = format_of(type)
+    is_extracted = format.module not in ("plain", "code") and type != "xml" if format else type == "feed"
+    return "prose" if is_extracted else "lines"
 
 
 class LaidOut:

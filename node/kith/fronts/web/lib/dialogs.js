@@ -13,7 +13,7 @@ export class Dialog {
     this.closed = new Promise((resolve) => {
       this.#element.addEventListener("close", () => {
         this.#element.remove();
-        if (document.activeElement === document.body && !refocus(document, opener)) region("main").focus({ preventScroll: true });
+        if (document.activeElement === document.body && !refocus(document, opener)) (first(document, "main [autofocus]") ?? region("main")).focus({ preventScroll: true });
         resolve();
       });
     });

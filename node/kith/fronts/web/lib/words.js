@@ -48,3 +48,7 @@ export const SKIP_REASONS = {
   ignored: "Left out",
   waiting: "Waits for you",
 };
+
+/** What a parser says of a damaged file means nothing to its owner. @param {Kith.Skip} skip */
+export const whySkipped = ({ reason, detail }) =>
+  (reason === "corrupt" || reason === "crashed" ? "it is damaged, or is not the kind of file that its name says" : detail || reason);

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { ApiError } from "../lib/errors.js";
 import { baseName, count, inWords } from "../lib/format.js";
 import { tell, warn } from "../lib/notices.js";
-import { plain } from "../lib/words.js";
+import { plain, whySkipped } from "../lib/words.js";
 
 // Every folder has photos and programs. That they hold no text is no cause for alarm.
 const ORDINARY = ["no-text", "unsupported"];
@@ -20,7 +20,7 @@ function reportIndexing({ added, updated, removed, skipped, notices }) {
   const unread = skipped.filter((each) => !ORDINARY.includes(each.reason)), [only] = unread;
   const named = skipped.length - unread.length;
   if (notices.length) warn(done, notices.slice(0, 3).map(plain).join(" "), " ", seeStores());
-  else if (unread.length === 1) warn(done, plain(`The text of ${baseName(only.path)} was not read: ${only.detail || only.reason}`), " ", seeStores());
+  else if (unread.length === 1) warn(done, plain(`The text of ${baseName(only.path)} was not read: ${whySkipped(only)}`), " ", seeStores());
   else if (unread.length) warn(done, `The text of ${count(unread.length, "file")} was not read. `, seeStores());
   else tell(done || "Nothing new was found. ", named > 0 && `${count(named, "file")} with no text to read can be found by name.`);
 }

@@ -8,7 +8,7 @@ import { age, count, facts, size } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
 import { link } from "../lib/place.js";
-import { SKIP_REASONS, plain } from "../lib/words.js";
+import { SKIP_REASONS, plain, whySkipped } from "../lib/words.js";
 import { approve, changeRules, leave, moveSource, removeCopy, removeSource, removeStore, update } from "./actions.js";
 import { addSource } from "./adding.js";
 
@@ -17,7 +17,7 @@ const MOST_SKIPS_LISTED = 200;
 /** @param {Kith.Skip[]} skipped @param {number} total */
 function skippedList(skipped, total) {
   const item = (/** @type {Kith.Skip} */ { path, reason, detail }) =>
-    h("li", {}, h("span.badge.warm", {}, SKIP_REASONS[reason] ?? reason), h("div", {}, named(path), detail && h("p.faint", {}, plain(detail))));
+    h("li", {}, h("span.badge.warm", {}, SKIP_REASONS[reason] ?? reason), h("div", {}, named(path), h("p.faint.sentence", {}, plain(whySkipped({ path, reason, detail })))));
   const listed = skipped.slice(0, MOST_SKIPS_LISTED);
   return h("details", {}, h("summary", { "aria-label": "Files whose text was not read" }, `The text of ${count(total, "file")} was not read`),
     h("ul.skipped", {}, listed.map(item)), total > listed.length && h("p.faint", {}, `…and ${(total - listed.length).toLocaleString()} more`));
