@@ -68,6 +68,22 @@ def test_a_moved_folder_is_reported_and_found_again(carol, circle, folder, devic
     node.remove_store(store)
 
 
+def test_what_a_source_leaves_out_is_changed_in_the_page(carol, circle, folder, device):
+    node, store = circle.carol.node, f"rules-{device}"
+    node.add(write_files(folder, {"a.md": "one", "b.txt": "two"}), store=store, exclude=["*.txt"])
+    carol.go("Stores")
+    carol.pick("More for the source docs", "What is read…")
+    carol.write("Also leave out", "*.md")
+    carol.tick("Leave out *.txt")
+    carol.inspect("rules")
+    carol.answer("Save")
+    expect(carol.page.get_by_role("region", name=store)).to_contain_text("without *.md")
+    wait_for(
+        lambda: [each.path for each in node.list_documents(store=store, recursive=True).entries] == ["/docs/b.txt"]
+    )
+    node.remove_store(store)
+
+
 def test_adding_to_a_shared_store_names_its_readers_and_changes_nothing_until_agreed(carol, circle, folder, device):
     node, store = circle.carol.node, f"shared-{device}"
     node.add_store(store)

@@ -60,11 +60,11 @@ export const first = (parent, selector) => /** @type {HTMLElement | null} */ (pa
 /** One of the places that index.html has. @param {string} selector */
 export const region = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
-/** What a control is, in a way that outlasts its being drawn again. @param {Element | null} control */
+/** What a control is, in a way that outlasts its being drawn again. One whose text changes has a `data-name`. @param {Element | null} control */
 export function identify(control) {
   if (!control?.matches(FOCUSABLE)) return "";
   const owner = control.closest("[data-key]")?.getAttribute("data-key");
-  return [owner, control.tagName, control.getAttribute("aria-label") ?? control.textContent].join("|");
+  return [owner, control.tagName, control.getAttribute("data-name") ?? control.getAttribute("aria-label") ?? control.textContent].join("|");
 }
 
 /** @param {ParentNode} parent @param {string | undefined} identity */

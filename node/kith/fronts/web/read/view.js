@@ -60,7 +60,7 @@ async function openPages({ document: { store, path, content_hash } }, { given, m
 
 /** @param {TextPane} text @param {(align: ScrollLogicalPosition) => void} reveal */
 function findBox(text, reveal) {
-  const box = textInput({ type: "search", placeholder: "Find in this document", "aria-label": "Find in this document", required: true });
+  const box = textInput({ type: "search", placeholder: WIDE.matches ? "Find in this document" : "Find", "aria-label": "Find in this document", required: true });
   let after = 0;
   const onsubmit = action(async () => {
     try {

@@ -19,7 +19,7 @@ function skippedList(skipped, total) {
   const item = (/** @type {Kith.Skip} */ { path, reason, detail }) =>
     h("li", {}, h("span.badge.warm", {}, SKIP_REASONS[reason] ?? reason), h("div", {}, named(path), h("p.faint.sentence", {}, plain(whySkipped({ path, reason, detail })))));
   const listed = skipped.slice(0, MOST_SKIPS_LISTED);
-  return h("details", {}, h("summary", { "aria-label": "Files whose text was not read" }, `The text of ${count(total, "file")} was not read`),
+  return h("details", {}, h("summary", { "data-name": "skipped" }, `The text of ${count(total, "file")} was not read`),
     h("ul.skipped", {}, listed.map(item)), total > listed.length && h("p.faint", {}, `…and ${(total - listed.length).toLocaleString()} more`));
 }
 
