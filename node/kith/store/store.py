@@ -1,5 +1,6 @@
 """An open store, and the snapshot through which it is read or written."""
 
+import functools
 import importlib.util
 import os
 import threading
@@ -82,12 +83,17 @@ def _state_of(snapshot: Snapshot) -> State:
     return snapshot.state
 
 
-def _add_functions(db: apsw.Connection) -> None:
-    # Found without importing sqlite_vec, which would import NumPy.
+@functools.cache
+def _vector_extension() -> str:
+    """Found without importing sqlite_vec, which would import NumPy."""
     package = importlib.util.find_spec("sqlite_vec")
     assert package and package.origin
+    return os.path.join(os.path.dirname(package.origin), "vec0")
+
+
+def _add_functions(db: apsw.Connection) -> None:
     db.enable_load_extension(True)
-    db.load_extension(os.path.join(os.path.dirname(package.origin), "vec0"))
+    db.load_extension(_vector_extension())
     db.enable_load_extension(False)
     db.register_fts5_function("frequency", lambda match: match.inst_count)
 

@@ -13,8 +13,8 @@ from kith.peers.client.news import Arrived, StoreNews, ask_news
 from kith.peers.client.reading import asking_about
 from kith.peers.mirror.syncing import Sync
 from kith.search.citations import Lineage
-from kith.store.content import documents, news
-from kith.store.store import Store
+from kith.store.content import news
+from kith.store.store import Snapshot, Store
 from kith.support.progress import Progress
 from kith_protocol.manifest import verified_head
 from kith_protocol.news import Since
@@ -31,6 +31,10 @@ class Heard(Struct, frozen=True):
     news: StoreNews
     mirror: Store | None = None
     synced_at: int | None = None
+
+
+def as_arrived(snapshot: Snapshot, items: list[news.Item]) -> list[Arrived]:
+    return [Arrived(news.record_of(snapshot.db, each), each.added, each.at, each.tier) for each in items]
 
 
 class Hearing:
@@ -58,9 +62,9 @@ class Hearing:
     def _read(self, remote: Remote, mirror: Store) -> Heard:
         since = self._cursors[remote.id]
         with mirror.read() as snapshot:
-            items, total = news.choose(snapshot.db, since, self._limit)
-            stored = documents.numbered(snapshot, [each.document for each in items])
-        arrived = [Arrived(stored[each.document].record, each.added, each.at, each.tier) for each in items]
+            unchanged = since.seq is not None and snapshot.state.seq <= since.seq
+            items, total = ([], 0) if unchanged else news.choose(snapshot.db, since, self._limit)
+            arrived = as_arrived(snapshot, items)
         found = StoreNews(verified_head(snapshot.state.head), arrived, total)
         return Heard(remote, remote.lineage("mirror"), since, found, mirror, snapshot.state.synced_at)
 

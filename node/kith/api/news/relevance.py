@@ -8,14 +8,14 @@ from pathlib import Path
 
 from msgspec import structs
 
-from kith.api.news.hearing import Heard
+from kith.api.news.hearing import Heard, as_arrived
 from kith.api.parts import Parts
 from kith.errors import KithError, ModelError
 from kith.ingest.extract.result import Extracted
 from kith.ingest.pipeline.drafting import draft_of
 from kith.ingest.pipeline.embedding import embed_store
 from kith.models.names import NO_MODEL, is_endpoint, is_ready, normalise_model
-from kith.peers.client.news import Arrived, StoreNews
+from kith.peers.client.news import StoreNews
 from kith.peers.client.reading import fetch_document
 from kith.search.query import MOST_HITS, Question, parse_query
 from kith.search.respondent import LocalRespondent
@@ -55,9 +55,8 @@ def _narrowed(heard: Heard, paths: set[str]) -> Heard:
     items = [item for item in heard.news.items if item.record.path in paths]
     if heard.mirror:  # all that is new in it was searched, not only what would have been listed
         with heard.mirror.read() as snapshot:
-            stored = {each.number: each.record for path in paths if (each := documents.at_path(snapshot, path))}
-            found = news.among(snapshot.db, heard.since, list(stored))
-        items = [Arrived(stored[each.document], each.added, each.at, each.tier) for each in found]
+            numbers = [stored.number for path in paths if (stored := documents.at_path(snapshot, path))]
+            items = as_arrived(snapshot, news.among(snapshot.db, heard.since, numbers))
     return structs.replace(heard, news=StoreNews(heard.news.head, items, len(items)))
 
 

@@ -73,6 +73,10 @@ def among(db: apsw.Connection, since: Since, numbers: list[int]) -> list[Item]:
     return [Item(document, bool(added), at, 0) for document, added, at in rows]
 
 
+def record_of(db: apsw.Connection, item: Item) -> bytes:
+    return bytes(db.execute("SELECT record FROM documents WHERE number = ?", (item.document,)).get)
+
+
 def new_documents(db: apsw.Connection, since: Since) -> list[int]:
     rows = db.execute(f"SELECT document FROM news WHERE {_CHANGED}", {"seq": since.seq, "at": since.at})
     return [document for (document,) in rows]

@@ -12,6 +12,8 @@ from kith.fronts.cli.options import store_option
 from kith.fronts.cli.terminal import terminal
 from kith.fronts.text import safe_line
 
+_STORES_NAMED = 3
+
 
 @app.command()
 def new(
@@ -46,7 +48,12 @@ def _news_lines(found: Any) -> Iterator[str]:
         place = terminal.paint("bold", safe_line(f"{each['store']}:{each['path']}"))
         yield f"{place}  {safe_line(each['title'])}"
         yield safe_line(f"   {each['change']} {age(each['at'])}, {chain}")
-    for store, count in found["more"].items():
-        yield safe_line(f"And {count:,} more in {store}.")
-    if found["more"]:
-        yield "To see more, give --since and -n."
+    if more := found["more"]:
+        largest = sorted(more, key=more.get, reverse=True)
+        named = ", ".join(f"{more[store]:,} in {store}" for store in largest[:_STORES_NAMED])
+        others = (
+            f", and {sum(more[store] for store in largest[_STORES_NAMED:]):,} elsewhere"
+            if len(more) > _STORES_NAMED
+            else ""
+        )
+        yield safe_line(f"Not listed: {named}{others}. To see more, give --since and -n.")
