@@ -12,23 +12,22 @@ from tests.bench import manuals, meili, remembered
 from tests.homes import paths
 
 SEED, COUNT = 2, int(os.environ.get("QUERIES", 120))  # for each kind, in each collection
-PEERS = 8
 
 
-def collections(node, data, work):
+def collections(node, data, work, count):
     """For each collection, its pages and its queries. It is indexed on the first run."""
     for name in manuals.NAMES:
         folder, descriptions = manuals.written(data, name, work)
         if name not in node.parts.catalogue.names():
             node.add(folder, store=name)
         pages = remembered.pages_of(node, name, folder, descriptions)
-        yield name, pages, remembered.queries(pages, SEED, COUNT)
+        yield name, pages, remembered.queries(pages, SEED, count)
 
 
 def main(data, work):
     ranks = {kind: [] for kind in remembered.KINDS}
     with Node(work / "judged") as node, meili.running() as rival:
-        for name, pages, queries in collections(node, data, work):
+        for name, pages, queries in collections(node, data, work, COUNT):
             rival.index(name, pages)
             for kind, pairs in queries.items():
                 for text, wanted in pairs:

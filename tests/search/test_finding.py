@@ -213,6 +213,18 @@ def test_nonsense_is_weak(corpus, query):
     assert corpus.search(query).weak
 
 
+def test_a_weak_result_names_the_word_that_no_document_has(corpus):
+    result = corpus.search("Sourdough starter lantern")
+    assert result.weak
+    assert "No document has “Sourdough”, “starter”." in result.notices
+
+
+def test_a_winners_further_passage_is_not_set_apart(node):
+    node.put("/pruning.md", sections("Pruning is done in winter.", "Pruning needs sharp shears."))
+    node.put("/b.md", "A long note that says, among very many other things and only once, that pruning exists.")
+    assert [hit.set_apart for hit in node.search("pruning").citations] == [False, False, True]
+
+
 def test_many_notes_that_hold_the_words_equally_keep_their_order_by_bm25(node):
     draw = random.Random(0)
     for number in range(40):

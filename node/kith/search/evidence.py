@@ -30,17 +30,18 @@ from kith.store.keyword_index import names, postings
 from kith.store.keyword_index.columns import Columns, Mask, chunks_by_document, document_sizes
 from kith.store.keyword_index.postings import Ids
 from kith.store.store import Snapshot
-from kith_protocol.names import MOST_PIECES, name_fit, wanted_by, with_last_unfinished
+from kith_protocol.names import MOST_PIECES, Wanted, name_fit, wanted_by, with_last_unfinished
 from kith_protocol.queries import Guesses, has_verbatim, row_choices
 
 _NAMES_READ = 20
+_WORDS_THAT_RULE_OUT = 4
 _FEWEST_WORDS_BEFORE_A_START = 2  # that is too short to complete, for the words before it to be sought alone
 _MOST_TEXTS_READ = 24
 _MOST_BYTES_READ = 1 << 17  # of each
 _ENOUGH_VERBATIM = 2
 _MOST_ROW_WORDS = 64
 _MOST_ROW_SPELLINGS = 16
-_MOST_ROW_CHUNKS = 500
+_MOST_ROW_CHUNKS = 300
 _MOST_ROW_DOCUMENTS = 10
 
 
@@ -112,6 +113,8 @@ class Gatherer(Struct, frozen=True):
             return
         whole = wanted_by(analyser, query, self.matches.guesses)
         readings = [whole, with_last_unfinished(whole, query)] if query.unfinished else [whole]
+        if len(whole) > _WORDS_THAT_RULE_OUT and not self._may_be_named(whole[:-1]):
+            return
         for reading, wanted in enumerate(readings):
             numbers, sizes = names.named(self.snapshot, wanted)
             if not len(numbers):
@@ -125,6 +128,11 @@ class Gatherer(Struct, frozen=True):
             for number in sorted(fits, key=lambda number: -fits[number])[:MOST_NAMED]:
                 if fits[number]:
                     found.named.setdefault(number, [0, 0])[reading] = fits[number]
+
+    def _may_be_named(self, wanted: list[Wanted]) -> bool:
+        """Most long queries are no name, and their two longest words are enough to show it."""
+        needed = sorted((word for word in wanted if not word.optional), key=lambda word: -len(word.spellings[0]))
+        return len(needed) < 2 or names.has_any(self.snapshot, needed[:2])
 
     def _find_in_row(self, found: Findings, reading: int) -> None:
         query = self.question.query

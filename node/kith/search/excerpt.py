@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kith.search.plain_text import plain_lines
 from kith.search.results import Line
-from kith_protocol.terms import IMPLIED, Analyser, analyser_for, is_spelt
+from kith_protocol.terms import IMPLIED, Analyser, analyser_for, grouped_numbers, is_spelt, tokens_of
 
 MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
@@ -33,12 +33,15 @@ class _Piece(NamedTuple):
 def excerpt(words: Iterable[str], analyser: Analyser, text: str, first_line: int, type: str) -> tuple[Line, ...]:
     """The run of lines that holds the most of the words, as plain text; with none, the start of the body."""
     wanted = {stem + mark for stem in analyser.stems(words) for mark in ("", IMPLIED)}
+    if any(map(str.isdigit, wanted)):  # a number may be written here in groups
+        wanted.update(*(groups for groups, joined in grouped_numbers(text) if not wanted.isdisjoint(joined)))
     pieces = list(_pieces(text.removeprefix("\ufeff"), first_line, type, wanted, analyser))
     best = max((_run(pieces, at) for at in range(len(pieces))), key=_worth, default=[])
     lines = []
     for number, group in groupby(best, lambda piece: piece.number):
         same = list(group)
-        lines.append(Line(number, _marked(same[0].line, same[0].start, same[-1].end, wanted, analyser)))
+        held = set().union(*(piece.terms for piece in same))
+        lines.append(Line(number, _marked(same[0].line, same[0].start, same[-1].end, held, analyser)))
     return tuple(lines)
 
 
@@ -48,17 +51,34 @@ def opening_of(text: str, first_line: int, type: str) -> tuple[Line, ...]:
 
 
 def _pieces(text: str, first_line: int, type: str, wanted: set[str], analyser: Analyser) -> Iterator[_Piece]:
-    def terms_in(part: str) -> set[str]:
-        return wanted.intersection(analyser.terms(part.encode()).split()) if wanted else set()
+    plain, tokens_by_term = _read(text, type, first_line == 1, analyser)
+    # Few of a passage's tokens match, so each part of it is searched only for those.
+    matching: dict[bytes, set[str]] = {}
+    for term in wanted & tokens_by_term.keys():
+        for token in tokens_by_term[term]:
+            matching.setdefault(token, set()).add(term)
 
-    plain = plain_lines(text, type, first_line == 1)
+    def terms_in(part: str) -> set[str]:
+        found = matching.keys() & tokens_of(part.encode()) if matching else ()
+        return set().union(*map(matching.__getitem__, found))
+
     # A word that is only in the markup, as in a link's address or the front matter, is shown there.
-    hidden = terms_in(text) - terms_in("\n".join(plain))
+    hidden = set().union(*matching.values()) - terms_in("\n".join(plain))
     for number, (source, line) in enumerate(zip(text.split("\n"), plain, strict=True), first_line):
         is_body = bool(line) and not source.startswith("#")
         shown = (source if hidden and hidden & terms_in(source) else line).rstrip()
         for piece in _PIECE.finditer(shown):
             yield _Piece(number, shown, *piece.span(), terms_in(piece[0]), is_body)
+
+
+@functools.lru_cache(maxsize=128)
+def _read(text: str, type: str, at_start: bool, analyser: Analyser) -> tuple[list[str], dict[str, list[bytes]]]:
+    """A passage's plain lines, and its tokens by their terms. While a query is typed, the same passages keep coming."""
+    tokens_by_term: dict[str, list[bytes]] = {}
+    for token in set(tokens_of(text.encode())):
+        for term in _terms(analyser.language, token):
+            tokens_by_term.setdefault(term, []).append(token)
+    return plain_lines(text, type, at_start), tokens_by_term
 
 
 def _run(pieces: list[_Piece], first: int) -> list[_Piece]:
@@ -78,7 +98,7 @@ def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyse
     before, after = ("…" if rest.strip() else "" for rest in (line[:start], line[end:]))
     text = before + line[start:end] + after
     edges = [0]
-    for first, last in _matches(text, wanted, analyser):
+    for first, last in _matches(text, wanted, analyser) if wanted else ():
         if len(edges) > 1 and first <= edges[-1]:
             edges[-1] = max(edges[-1], last)
         else:
@@ -89,7 +109,7 @@ def _marked(line: str, start: int, end: int, wanted: set[str], analyser: Analyse
 def _matches(text: str, wanted: set[str], analyser: Analyser) -> list[tuple[int, int]]:
     spans = []
     for word in set(_WORD.findall(text)):
-        terms = _terms(analyser.language, word)
+        terms = _terms(analyser.language, word.encode())
         if wanted.isdisjoint(terms):
             continue
         # In a script without spaces, only the pairs of characters that match are marked.
@@ -107,5 +127,5 @@ def _matches(text: str, wanted: set[str], analyser: Analyser) -> list[tuple[int,
 
 
 @functools.lru_cache(maxsize=50_000)
-def _terms(language: str, word: str) -> list[str]:
-    return analyser_for(language).terms(word.encode()).split()
+def _terms(language: str, token: bytes) -> list[str]:
+    return analyser_for(language).terms(token).split()

@@ -4,12 +4,14 @@ A candidate is scored from the stores' pooled counts (`pooling`, `scoring`). The
 is like the very best of them. Then the evidence that it is the one thing meant is added (`weighing`).
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, structs
+from numpy.typing import NDArray
 
 from kith.search.nomination import Candidates, Entry, Floats, Nomination, Place, Scale
 from kith.search.pooling import pool
@@ -24,11 +26,13 @@ from kith.search.scoring import (
     rarity,
     saturation,
 )
-from kith.search.weighing import weigh
+from kith.search.weighing import Pool, weigh
 from kith.store.vector_index.codebook import unit
 
 _FEEDBACK_GAIN, _FEEDBACK_SPREAD, _MOST_FEEDBACK = 0.8, 0.1, 0.2
 _WEAK_COVERAGE, _WEAK_MEANING, _WEAK_EVIDENCE = 0.5, 0.75, 0.5
+_WEAK_COVERAGE_BESIDE_UNKNOWN = 0.7  # a word that no store has is likely to be what the query is about
+_BY_CHANCE, _FEW_CHUNKS = 0.08, 50  # what the least meaning rises by for each tenfold of chunks, and from how many
 _HEARD = 0.25  # the least weight at which a model's cosines say anything by themselves
 _LETTERS_IN_A_TOKEN = 2.6  # fewer than in nearly any real word
 
@@ -46,9 +50,10 @@ class Ranked(Struct, frozen=True):
     spread: float
     coverage: float  # the share of the query's terms that it holds, by their rarity
     frequencies: list[int]  # of each term, without what was counted under a wrong guess
-    nonsense: bool  # the query has no word that a store or the model knows, so its cosines mean nothing
+    least_meaning: float  # for it to be a good hit by its meaning alone
     matched: list[int]  # the terms that added to its BM25
-    replaced: tuple[int, ...]  # the terms that no store has
+    unknown: tuple[int, ...]  # the words that no store has, or has a good guess at
+    replaced: tuple[int, ...]  # the loose words that no store has
     repeats: int  # better passages of the same document
     copies: list[Place]  # of the same text, in this store or others
 
@@ -58,8 +63,9 @@ class Ranked(Struct, frozen=True):
 
     @property
     def weak(self) -> bool:
-        related = not self.nonsense and (self.meaning or 0) >= _WEAK_MEANING
-        return not related and self.coverage < _WEAK_COVERAGE and self.evidence < _WEAK_EVIDENCE
+        if (self.meaning or 0) >= self.least_meaning or self.name + self.in_row >= _WEAK_EVIDENCE:
+            return False
+        return self.coverage < (_WEAK_COVERAGE_BESIDE_UNKNOWN if self.unknown else _WEAK_COVERAGE)
 
 
 class _Choice(NamedTuple):
@@ -88,12 +94,6 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     literals = np.concatenate([nomination.literals for nomination in nominations])
     trust = np.repeat([entry.trust for entry in entries], sizes)
     fused = fuse(question, share, meaning, weight, literals)
-    # In a small store, a word that none holds says no more than a word that one holds.
-    telling = np.minimum(rarity(pooled.chunks, pooled.holding), rarity(pooled.chunks, 1))
-    if question.query.completion is not None:
-        telling[question.query.completion] = 0
-    coverage = np.vecdot(pooled.frequencies > 0, telling * pooled.belief) / max(telling.sum(), 1e-9)
-
     candidates = Candidates.of(nominations)
     feedback = np.zeros(len(fused))
     if question.mode == "hybrid" and usual:
@@ -105,29 +105,62 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     # Evidence is several times the rest of a score, so trust weighs it twice, or no trust could be low enough.
     scores = (fused + feedback + (bonuses.name + bonuses.row + bonuses.spread) * trust) * trust
     replaced = tuple(pooled.replaced.nonzero()[0].tolist())
-    nonsense = all(at in replaced and _is_unwordlike(question, at) for at in question.query.core)
-    return [
-        Ranked(
-            *candidates.places[at],
-            fused=score,
-            keyword=float(keyword[at]),
-            meaning=None if np.isnan(meaning[at]) or weight[at] < _HEARD else float(meaning[at]),
-            keyword_share=float(share[at]),
-            feedback=float(feedback[at]),
-            name=float(bonuses.name[at] * trust[at]),
-            in_row=float(bonuses.row[at] * trust[at]),
-            spread=float(bonuses.spread[at] * trust[at]),
-            coverage=float(coverage[at]),
-            frequencies=pooled.frequencies[at].tolist(),
-            nonsense=nonsense,
-            matched=(pooled.frequencies[at] * pooled.belief).nonzero()[0].tolist(),
-            replaced=replaced,
-            repeats=repeats,
-            copies=[candidates.places[copy] for copy in copies],
+    unknown = tuple(at for at in question.query.core if not pooled.holding[at] or not pooled.belief[at])
+    least_meaning = _least_meaning(question, pooled)
+    coverage = _coverage(question, pooled, bonuses.spread >= _WEAK_EVIDENCE)
+    chosen = _choose(scores, candidates, limit, best_only=question.documents)
+    rows = [choice.at for choice in chosen]
+    evidence = (each * trust for each in (bonuses.name, bonuses.row, bonuses.spread))
+    numbers = np.array([keyword, meaning, share, feedback, *evidence, coverage, weight])[:, rows].T.tolist()
+    counted = (pooled.belief > 0).tolist()
+    ranking = []
+    for choice, own, frequencies in zip(chosen, numbers, pooled.frequencies[rows].tolist(), strict=True):
+        bm25, cosine, keyword_share, nudge, name, in_row, spread, covered, heard_by = own
+        if choice.score <= 0 and math.isnan(cosine):
+            continue  # it was nominated only for a guess that has been struck out
+        ranking.append(
+            Ranked(
+                entry=candidates.places[choice.at].entry,
+                row=candidates.places[choice.at].row,
+                fused=choice.score,
+                keyword=bm25,
+                meaning=None if math.isnan(cosine) or heard_by < _HEARD else cosine,
+                keyword_share=keyword_share,
+                feedback=nudge,
+                name=name,
+                in_row=in_row,
+                spread=spread,
+                coverage=covered,
+                frequencies=frequencies,
+                least_meaning=least_meaning,
+                matched=[at for at, count in enumerate(frequencies) if count and counted[at]],
+                unknown=unknown,
+                replaced=replaced,
+                repeats=choice.repeats,
+                copies=[candidates.places[copy] for copy in choice.copies],
+            )
         )
-        for score, at, repeats, copies in _choose(scores, candidates, limit, best_only=question.documents)
-        if score > 0 or not np.isnan(meaning[at])  # else it was nominated only for a guess that was struck out
-    ]
+    return ranking
+
+
+def _coverage(question: Question, pooled: Pool, whole: NDArray[np.bool_]) -> Floats:
+    """The share of the query that each candidate holds, or its document if it was found as a `whole`."""
+    # In a small store, a word that none holds says no more than a word that one holds.
+    telling = np.minimum(rarity(pooled.chunks, pooled.holding), rarity(pooled.chunks, 1))
+    held = (pooled.frequencies > 0) | ((pooled.evidence.spread > 0) & whole[:, None])
+    last, completion = question.query.last, question.query.completion
+    if completion is not None:
+        telling[completion] = 0
+        if last is not None and pooled.replaced[last]:
+            held[:, last] |= held[:, completion]
+    return np.vecdot(held, telling * pooled.belief) / max(telling.sum(), 1e-9)
+
+
+def _least_meaning(question: Question, pooled: Pool) -> float:
+    """The meaning that makes a hit good whatever its words. The more passages, the nearer one is by chance."""
+    if all(pooled.replaced[at] and _is_unwordlike(question, at) for at in question.query.core):
+        return math.inf  # the cosines of nonsense say nothing
+    return _WEAK_MEANING + _BY_CHANCE * max(math.log10(pooled.chunks / _FEW_CHUNKS), 0)
 
 
 def _is_unwordlike(question: Question, term: int) -> bool:

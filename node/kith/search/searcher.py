@@ -94,6 +94,7 @@ def search(
     citations = [_citation(question, each, options) for each in found[options.offset :]]
     for citation in citations[max(verdict.clear_winners(found) - options.offset, 0) :]:
         citation.set_apart = not options.only_good
+    notices += verdict.unknown_words(question.query, found)
     corrected = verdict.corrections(question.query, found)
     return SearchResult(citations, reports, verdict.is_weak(found), tuple(notices), corrected, more)
 

@@ -1,13 +1,14 @@
 """What a result says of its hits as a whole: which words were corrected, and whether any hit stands out."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from kith.search.settling import Found
 from kith_protocol.queries import Query
 from kith_protocol.terms import IMPLIED, analyser_for, chunk_text, fold, tokens_of, words
 
 _MOST_WINNERS = 3
+_MOST_WORDS_NAMED = 5
 _FAR_BELOW = 0.55  # as a share of the score before
 
 
@@ -21,8 +22,23 @@ def clear_winners(found: Sequence[Found]) -> int:
         if before.ranked.weak:
             break
         if after.score < _FAR_BELOW * before.score:
-            return count
+            return count + _further_passages(found[:count], found[count:])
     return len(found)
+
+
+def _further_passages(winners: Sequence[Found], rest: Sequence[Found]) -> int:
+    """How many of the next hits are of the winners' own documents."""
+    documents = {each.hit.document.id for each in winners}
+    return len(list(takewhile(lambda each: each.hit.document.id in documents, rest)))
+
+
+def unknown_words(query: Query, found: Sequence[Found]) -> list[str]:
+    """A notice that names the words that no store has, where they explain why the hits are weak."""
+    unknown = found[0].ranked.unknown if found and is_weak(found) else ()
+    if not 0 < len(unknown) < len(query.core):
+        return []
+    named = ", ".join(f"“{_as_typed(query, query.terms[at].text)}”" for at in unknown[:_MOST_WORDS_NAMED])
+    return [f"No document has {named}."]
 
 
 def corrections(query: Query, found: Sequence[Found]) -> dict[str, str]:

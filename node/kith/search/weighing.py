@@ -94,6 +94,8 @@ def likelihood(
 
 def weigh(query: Query, pool: Pool, candidates: Candidates, base: Floats, best_meaning: float) -> Bonuses:
     """`base` is the candidates' score without evidence."""
+    if not (pool.evidence.sizes.any() or pool.evidence.named.any() or pool.evidence.in_row.any()):
+        return Bonuses(*np.zeros((3, len(base))))
     topical = min(max((best_meaning - _LIST_MEANING) / (_TOPIC_MEANING - _LIST_MEANING), 0), 1)
     name, row = _for_name(pool, candidates.documents), _for_row(query, pool, topical)
     spread = _for_spread(query, pool, candidates, topical)

@@ -85,7 +85,8 @@ def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
 
 def repack(store: Store) -> None:
     """Pack the lists afresh. Each pack says how far it reaches, so searches and crashes in between do no harm."""
-    _merge_segments(store)
+    for table in ("keywords", "names"):
+        _merge_segments(store, table)
     with store.read() as snapshot:
         below = snapshot.state.next_chunk
         common = "SELECT term FROM vocabulary WHERE doc >= ?"
@@ -99,14 +100,14 @@ def repack(store: Store) -> None:
         writing.state.packed_below = below
 
 
-def _merge_segments(store: Store) -> None:
+def _merge_segments(store: Store, table: str) -> None:
     """FTS5 looks a term up in each segment. They are merged a little at a time, so that other writers get in."""
     pages = -_PAGES_PER_WRITE  # negative: begin a merge of all segments
     while pages:
         store.traffic.give_way()
         with store.write() as writing:
             before = writing.db.total_changes()
-            writing.db.execute("INSERT INTO keywords (keywords, rank) VALUES ('merge', ?)", (pages,))
+            writing.db.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", (pages,))
             pages = _PAGES_PER_WRITE if writing.db.total_changes() - before > 1 else 0
 
 
