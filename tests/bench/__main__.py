@@ -10,6 +10,10 @@ import kith_protocol
 
 PARTS = (
     "ranking",
+    "finding",
+    "finding_peers",
+    "keystrokes",
+    "keystrokes_million",
     "indexing",
     "keywords",
     "watching",

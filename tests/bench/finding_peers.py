@@ -7,7 +7,6 @@ import shutil
 import numpy as np
 
 from kith import Node
-from tests.bench import finding, remembered
 from kith.ingest.indexing import tend_keywords
 from kith.ingest.pipeline.embedding import tend_vectors
 from kith.store.content import chunks
@@ -15,6 +14,7 @@ from kith.store.content.documents import text_of, under
 from kith.store.content.draft import draft
 from kith.store.vector_index import vectors
 from kith.store.writing.editor import editing
+from tests.bench import finding, remembered
 from tests.homes import Home, paths
 
 PEERS, QUERIES_OF_A_KIND = 8, 15
@@ -27,7 +27,9 @@ def deal(home, documents):
         numbers = [editor.save(each, None) for each, _, _ in documents]
     with store.write() as snapshot:
         ids = [id for number in numbers for id in chunks.cuts(snapshot, number, 0, 10**6)]
-        held = {id: vector for id, vector in zip(ids, (v for _, own, _ in documents for v in own), strict=True) if vector}
+        held = {
+            id: vector for id, vector in zip(ids, (v for _, own, _ in documents for v in own), strict=True) if vector
+        }
         snapshot.state.fingerprint = documents[0][2]
         vectors.add(snapshot, list(held), np.frombuffer(b"".join(held.values()), np.int8).reshape(len(held), -1))
     tend_vectors(store)
@@ -40,7 +42,9 @@ def documents_of(node, name):
     with node.parts.catalogue.require(name).read() as snapshot:
         for stored in under(snapshot, "/", "", snapshot.state.documents):
             cuts, record = chunks.cuts(snapshot, stored.number, 0, stored.record.chunks), stored.record
-            described = {key: getattr(record, key) for key in ("title", "type", "tags", "metadata", "modified", "indexed")}
+            described = {
+                key: getattr(record, key) for key in ("title", "type", "tags", "metadata", "modified", "indexed")
+            }
             made = draft(record.path, text_of(snapshot, stored), list(cuts.values()), **described)
             yield made, chunks.stored_vectors(snapshot, list(cuts)), snapshot.state.fingerprint
 

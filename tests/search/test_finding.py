@@ -214,7 +214,7 @@ def test_nonsense_is_weak(corpus, query):
 
 
 def test_a_weak_result_names_the_word_that_no_document_has(corpus):
-    result = corpus.search("Sourdough starter lantern")
+    result = corpus.search("Sourdough starter lantern", mode="keyword")
     assert result.weak
     assert "No document has “Sourdough”, “starter”." in result.notices
 
