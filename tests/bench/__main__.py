@@ -20,6 +20,7 @@ PARTS = (
     "speed",
     "million",
     "commands",
+    "asking",
     "peers",
     "keepers",
     "keeper_costs",

@@ -1,7 +1,10 @@
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
+from kith import Node
 from kith.support.spoken_dates import read_bound
 from tests.homes import write_files
 
@@ -60,3 +63,13 @@ def test_what_is_no_date_is_not_guessed(text):
 def test_a_date_in_a_files_name_is_its_date(node, folder, name, body, expected):
     node.add(write_files(folder, {name: f"{body}text"}))
     assert node.search().citations[0].date == (expected or node.get(f"/docs/{name}").modified_at)
+
+
+def test_a_store_of_format_1_gains_the_dates_in_its_names(home, folder):
+    home.node.add(write_files(folder, {"2020-03-12.md": "text"}))
+    home.node.db_downgrade(1)
+    home.node.close()
+    with closing(sqlite3.connect(home.path / "stores/default.db")) as db, db:
+        db.execute("UPDATE documents SET date = 0")
+    with Node(home.path) as node:
+        assert len(node.search("after:2020-03-12 before:2020-03-13").citations) == 1

@@ -1,8 +1,13 @@
 """Offsets, one hit for each document, order by date, and documents like another: here, in mirrors and at peers."""
 
+import random
+
 import pytest
+from msgspec import structs
 
 from kith.errors import BadInputError, ConsentError, NotFoundError
+from kith.search.paging import later_page
+from kith.search.query import Question
 from tests.homes import paths, states, write_files
 
 TEA = "# Green tea\n\nSteep green tea leaves in water at eighty degrees. Sencha and matcha are teas from Japan."
@@ -18,6 +23,22 @@ def test_pages_follow_each_other_and_say_when_they_end(node, folder):
     assert not node.search("otter", limit=25).more
     with pytest.raises(BadInputError):
         node.search("otter", offset=-1)
+
+
+def test_no_hit_is_on_two_pages_though_deeper_searches_order_them_differently(node, folder):
+    node.add(write_files(folder, {f"{at}.md": f"otter {at}" for at in range(60)}))
+    every = node.search("otter", limit=60)
+
+    def unsteady(question, options):
+        """Each depth moves every hit by a few places."""
+        chance = random.Random(question.limit)
+        moved = sorted(enumerate(every.citations), key=lambda each: each[0] + chance.uniform(-4, 4))
+        return structs.replace(every, citations=[hit for _, hit in moved[: question.limit]], more=question.limit < 60)
+
+    shown = unsteady(Question(None, limit=7), None).citations
+    for offset in range(7, 63, 7):
+        shown += later_page(Question(None, limit=offset + 7), None, offset, unsteady).citations
+    assert sorted(hit.path for hit in shown) == sorted(paths(every))
 
 
 def test_documents_gives_one_hit_for_each_and_still_fills_the_page(node, folder):

@@ -98,17 +98,20 @@ def search(
         asked = parse_query(typed.words)
     elif query is not None and filters == NO_FILTERS and not narrowed.origins and sort == "best":
         raise BadInputError("The query is empty. Say what to search for, or leave it out to list the newest documents.")
-    options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts, offset=offset)
+    options = Options(parts.config.providers, rerank, min_score, explain, proofs, excerpts)
 
     def run() -> SearchResult:
         from kith.search.newest import search_newest
+        from kith.search.paging import later_page
 
         with parts.catalogue.traffic.searching():
             if not asked:
-                return _list(parts, chosen, filters, offset + limit, options, timeout)
+                return _after(offset, _list(parts, chosen, filters, offset + limit, options, timeout))
             question = Question(asked, mode, filters, offset + limit, documents=documents or bool(like))
             ask = functools.partial(_ask, parts, chosen, timeout)
-            return search_newest(question, options, ask) if sort == "newest" else ask(question, options)
+            if sort == "newest":
+                return _after(offset, search_newest(question, options, ask))
+            return later_page(question, options, offset, ask) if offset else ask(question, options)
 
     result = search_afresh(parts, chosen.own, bool(asked) and mode != "keyword", run)
     notices = typed.notices
@@ -142,6 +145,10 @@ def _check(query: str, limit: int, offset: int, mode: str, sort: str, timeout: f
         raise BadInputError("Hits are sorted by best or newest.")
     if timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT_SECONDS:
         raise BadInputError(f"A timeout is above 0 and at most {LONGEST_TIMEOUT_SECONDS} s.")
+
+
+def _after(offset: int, result: SearchResult) -> SearchResult:
+    return structs.replace(result, citations=result.citations[offset:])
 
 
 def _ask(parts: Parts, chosen: Chosen, timeout: float | None, question: Question, options: "Options") -> SearchResult:

@@ -1,10 +1,11 @@
 """Hits in order of date: those of a query, or with no query, whatever passes the filters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
 from kith.search.citations import Hit, cite
+from kith.search.paging import Search
 from kith.search.query import MOST_HITS, Question
 from kith.search.respondent import LocalRespondent
 from kith.search.results import Citation, Score, SearchResult, StoreReport
@@ -51,7 +52,7 @@ def list_newest(
     hits.sort(key=lambda hit: -date_of(hit.document).moment)
     reports = [*(store.report for store in stores), *(answer.report for answer in answers), *unasked]
     notices = tuple(f"{report.store}: {report.detail}." for report in reports if report.detail)
-    citations = [_listed(hit, options) for hit in hits[options.offset : limit]]
+    citations = [_listed(hit, options) for hit in hits[:limit]]
     return SearchResult(citations, reports, weak=not hits, notices=notices, more=len(hits) > limit)
 
 
@@ -66,9 +67,7 @@ def _listed(hit: Hit, options: Options) -> Citation:
     return citation
 
 
-def search_newest(
-    question: Question, options: Options, search: Callable[[Question, Options], SearchResult]
-) -> SearchResult:
+def search_newest(question: Question, options: Options, search: Search) -> SearchResult:
     """The documents that match well, newest first.
 
     The ranker gives the best matches, and the newest may not be among them. So while there are more, the search is
@@ -76,7 +75,7 @@ def search_newest(
     """
     wanted, considered = question.limit, min(max(2 * question.limit, _FEWEST_CONSIDERED), MOST_HITS)
     asked = structs.replace(question, limit=considered, documents=True)
-    every = structs.replace(options, offset=0, only_good=True)
+    every = structs.replace(options, only_good=True)
     result = search(asked, every)
     found = {(each.store, each.document_id): each for each in result.citations}
     latest, since = result, None
@@ -88,7 +87,7 @@ def search_newest(
         latest = search(structs.replace(asked, filters=_no_older_than(question.filters, since)), every)
         found = {(each.store, each.document_id): each for each in latest.citations} | found
     ordered = sorted(found.values(), key=lambda each: (-_moment(each), -each.score.fused))
-    return structs.replace(result, citations=ordered[options.offset : wanted], more=len(ordered) > wanted)
+    return structs.replace(result, citations=ordered[:wanted], more=len(ordered) > wanted)
 
 
 def _moment(citation: Citation) -> int:

@@ -82,7 +82,8 @@ def globbed(paths: list[tuple[int, str]], glob: str) -> list[int]:
         names.insert(0, "**")
     # Name by name, since one regular expression with several `**` could backtrack for ever.
     steps = [None if name == "**" else re.compile(fnmatch.translate(name)) for name in names]
-    return [number for number, path in paths if _fits(steps, path.strip("/").split("/"))]
+    literal = max(re.split(r"\[.*\]|[*?/]", glob), key=len)  # looking for it first is far quicker
+    return [number for number, path in paths if literal in path and _fits(steps, path.strip("/").split("/"))]
 
 
 def _fits(steps: list[re.Pattern[str] | None], names: list[str]) -> bool:
