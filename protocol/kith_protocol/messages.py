@@ -52,7 +52,10 @@ ConditionKind = Literal["tag", "type", "path", "author", "words", "id"]
 
 
 class Message(Extensible, frozen=True, tag_field="is", tag=str.lower):
-    """Messages have no versions of their own: a new kind or field comes with a capability."""
+    """Messages have no versions of their own: a new kind or field comes with a capability.
+
+    A capability only tells what a peer offers. A request that it does not know is answered with `unsupported`.
+    """
 
 
 class Failure(Message, frozen=True):
@@ -133,7 +136,7 @@ class Evidence(Struct, frozen=True, array_like=True):
 
     named: tuple[Fit, Fit]
     in_row: tuple[bool, bool]
-    size: Small  # of its document, in chunks; 0 if the next three are empty
+    size: Small  # of its document, in terms; 0 if the next three are empty
     spread: Annotated[tuple[Small, ...], Meta(max_length=128)]  # each query term's count in the whole document
     verbatim: Annotated[tuple[bool, ...], Meta(max_length=128)]  # whether the document has it letter for letter
     witnesses: Annotated[tuple[Count, ...], Meta(max_length=9)]  # other chunks of the document, which bear those out

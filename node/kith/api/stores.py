@@ -164,7 +164,7 @@ def _describe(parts: Parts, store: Store) -> StoreInfo:
 def _describe_remote(parts: Parts, remote: Remote) -> StoreInfo:
     mirror = parts.mirrors.find(remote)
     info = _describe(parts, mirror) if mirror else StoreInfo(remote.name, "remote")
-    info.can_mirror = any(access.last.invite.rights.mirror for access in remote.live)
+    info.can_mirror = remote.may_mirror
     if not remote.live:
         info.problem = info.problem or "Your access has ended."
     elif remote.origin.blocked:

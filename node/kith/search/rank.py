@@ -2,6 +2,8 @@
 
 A candidate is scored from the stores' pooled counts (`pooling`, `scoring`). The top twenty are nudged by how much each
 is like the very best of them. Then the evidence that it is the one thing meant is added (`weighing`).
+
+A new signal must travel in a `Nomination` and on the wire (`nomination_messages`), and be checked in `peer_claims`.
 """
 
 import math

@@ -43,7 +43,7 @@ class Facets(Struct, frozen=True):
 class _Test(Struct, frozen=True):
     """One of a search's filters, alone."""
 
-    kind: str
+    kind: str  # as it is typed, or `place` for a path on disk; empty if `value` spells the whole filter
     value: str
     filters: Filters
 

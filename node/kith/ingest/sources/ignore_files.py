@@ -91,7 +91,10 @@ def _is_ignored(root: Path, found: Mapping[Path, list[str]]) -> bool:
 
 
 def files_outside(root: str, reach: int) -> list[Path]:
-    """The files that bear on a folder, or would if they were made, and that a watch on that folder does not see."""
+    """The files that bear on a folder, or would if they were made, and that a watch on that folder does not see.
+
+    `reach` is how many folders up git's ignore files count, where there is no repository.
+    """
     files = []
     for folder, names in [(Path(root), present_in(root)), *_found_above(root, reach)]:
         files += _repository(folder).exclude_files if GIT in names else []

@@ -42,11 +42,13 @@ def near(snapshot: Snapshot, typed: str) -> list[str]:
 
 
 def _one_edit_away(cuts: list[tuple[str, str]]) -> set[str]:
-    letters = {letter for typed in set(cuts[0][1]) for letter in _alphabet(ord(typed) >> 7)}
+    """`cuts` is a word split at each place, from before its first letter."""
+    word = cuts[0][1]
+    letters = {letter for typed in set(word) for letter in _alphabet(ord(typed) >> 7)}
     edits = {head + tail[1:] for head, tail in cuts if tail}
     edits.update(head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if len(tail) > 1)
     edits.update(head + letter + rest for head, tail in cuts for rest in {tail, tail[1:]} for letter in letters)
-    return edits - {cuts[0][1]}
+    return edits - {word}
 
 
 @functools.cache
