@@ -18,6 +18,14 @@ def test_the_log_lists_filters_and_the_paths_read_and_listed(bob):
     assert {store for each in asked for store in each.stores} == {"alice/notes"}
 
 
+def test_the_log_lists_filters_that_were_typed_in_the_query_and_a_listing_without_one(bob):
+    bob.node.search("tea tag:a OR tag:b -type:pdf", peers=True)
+    bob.node.search("path:/docs", peers=True)
+    shown = bob.run("log").stdout.decode()
+    for told in ("[tag:a OR tag:b]", "[-type:pdf]", "[path:/docs]"):
+        assert told in shown
+
+
 def test_verbose_shows_why_a_dial_failed_and_not_the_query(alice, bob):
     address = alice.hosting.addresses[0]
     alice.stop()

@@ -55,4 +55,17 @@ class QueryLog:
 def _those_set(filters: Filters) -> dict[str, Any]:
     unset = structs.asdict(Filters())
     given = {name: value for name, value in structs.asdict(filters).items() if value != unset[name]}
-    return given | {name: iso(given[name]) for name in ("after", "before") if name in given}
+    for name in given.keys() & {"after", "before"}:
+        given[name] = iso(given[name])
+    for name in given.keys() & {"after_clock", "before_clock"}:  # the user's own wall clock, which tells their zone
+        given[name] = iso(given[name]).removesuffix("Z")
+    return given | {name: spelt for name, spelt in _lists(filters).items() if spelt}
+
+
+def _lists(filters: Filters) -> dict[str, list[str]]:
+    """As they would be typed."""
+    clauses = []
+    for clause in filters.clauses:
+        either = " OR ".join(f"{each.kind}:{each.value}" for each in clause.any_of)
+        clauses.append(f"-{either}" if clause.negated else either)
+    return {"meta": [f"{key}={value}" for key, value in filters.meta], "clauses": clauses}

@@ -30,15 +30,8 @@ def _log_row(asked: Any) -> tuple[str, ...]:
     told = [asked["query"] or asked["path"]]
     for name, value in asked["filters"].items():
         for each in value if isinstance(value, list | tuple) else [value]:
-            told.append(f"[{name}: {_filter_value(each)}]")
+            told.append(f"[{each}]" if name == "clauses" else f"[{name}: {each}]")
     return asked["at"], " ".join(asked["stores"]), asked["request"], " ".join(told)
-
-
-def _filter_value(value: Any) -> str:
-    if isinstance(value, dict):  # a clause, as typed in the query
-        either = " OR ".join(f"{each['kind']}:{each['value']}" for each in value["any_of"])
-        return f"not {either}" if value.get("negated") else either
-    return "=".join(value) if isinstance(value, list | tuple) else str(value)
 
 
 def _peer_lines(peers: list[Any]) -> Iterable[str]:
