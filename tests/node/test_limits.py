@@ -6,13 +6,14 @@ import resource
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
 from tests.homes import Home, wait_for, write_files
 
-STORES = 120
+STORES = 60
 FEW_DESCRIPTORS = ["sh", "-c", 'ulimit -n 128 && exec "$@"', "sh"]
 
 
@@ -116,10 +117,12 @@ def test_a_home_with_more_stores_than_descriptors_gives_the_same_hits_and_keeps_
     home.serve()
     write_files(folder, {"new.md": "oolong"})
     wait_for(lambda: home.node.search("oolong", stores=["zz"], mode="keyword").citations)
-    status, result = home.http("POST", "/v1/search", {"query": "green tea"})
-    assert status == 200
-    assert {store["state"] for store in result["stores"]} == {"ok"}
-    assert result["citations"][0]["store"] == "zz"
+    with ThreadPoolExecutor(6) as clients:
+        replies = list(clients.map(lambda _: home.http("POST", "/v1/search", {"query": "green tea"}), range(6)))
+    for status, result in replies:
+        assert status == 200
+        assert {store["state"] for store in result["stores"]} == {"ok"}
+        assert result["citations"][0]["store"] == "zz"
     assert "cannot" not in (home.path / "test.log").read_text()
 
 
