@@ -40,6 +40,11 @@ def test_rules_add_up(node, folder):
     assert node.list_sources().sources[0].exclude == ("private/", "*.log", "*.tmp")
 
 
+def test_a_refresh_that_is_given_replaces_the_old_one_even_if_it_is_the_default(node):
+    given = [node.add_source("http://127.0.0.1/feed", refresh=age).refresh_seconds for age in ("6h", None, "1h")]
+    assert given == [21_600, 21_600, 3600]
+
+
 def test_dropping_a_rule_is_a_request_of_its_own(node, folder):
     node.add(write_files(folder, files("a.md", "b.log", "private/c.md")), exclude=["private/", "*.log"])
     with pytest.raises(NotFoundError):

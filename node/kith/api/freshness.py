@@ -77,7 +77,7 @@ class _Freshness:
         """Smallest store first, for as long as looking is cheap."""
         room, looks = MOST_FILES, self._parts.looks
         large = sum(stock.files for stock in self._stocks.values()) > FEW_FILES
-        if large and (looks.watched or find_daemon(self._parts.home)):
+        if large and find_daemon(self._parts.home):
             return
         for store, stock in sorted(self._stocks.items(), key=lambda pair: pair[1].files):
             room -= stock.files

@@ -7,9 +7,6 @@ from msgspec import Struct, structs
 
 from kith.home.locks import turn
 from kith.home.system.disk import real_path
-from kith.ingest.pipeline import credentials
-from kith.ingest.pipeline.intake import Intake
-from kith.ingest.sources.files import refresh_files
 from kith.ingest.sources.ignore import Rules
 from kith.ingest.sources.layout import Layout, Place
 from kith.ingest.sources.moving import follow_inner_moves
@@ -92,6 +89,10 @@ def _read_source(
     store: Store, identity: Identity, source: Source, parts: list[str], avoid: set[bytes], how: Pass
 ) -> tuple[IndexReport, Source]:
     """Also returns the source as it now stands."""
+    from kith.ingest.pipeline import credentials
+    from kith.ingest.pipeline.intake import Intake
+    from kith.ingest.sources.files import refresh_files
+
     intake, began, whole = Intake(store, identity, source, Rules(source), how.rebuild), now_ms(), parts == [""]
     if whole and source.screened < credentials.VERSION:
         intake.screen_stored()

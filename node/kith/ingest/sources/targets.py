@@ -9,7 +9,6 @@ from msgspec import Struct, structs
 
 from kith.errors import BadInputError, NotFoundError
 from kith.home.system.disk import real_path, with_slashes
-from kith.ingest.pipeline import credentials
 from kith.ingest.sources.ignore import EXCLUDED, Rules, checked_patterns, in_git_syntax
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.names import name_of, name_within
@@ -48,7 +47,7 @@ def _checked(target: str) -> str:
 
 def describe(target: str, settings: Settings = Settings()) -> Source:  # noqa: B008
     """A source that no store has yet. Its name is shared with friends, so it holds no password or query."""
-    new = Source("", "url", b"", agreed=True, screened=credentials.VERSION, ocr=settings.ocr is not False)
+    new = Source("", "url", b"", agreed=True, ocr=settings.ocr is not False)
     if is_url(target):
         return structs.replace(new, name=_name_of_url(target), location=target.encode(), refresh_ms=settings.refresh_ms)
     location = real_location(target)
