@@ -89,6 +89,7 @@ def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, 
     [
         (["serch", "x"], 2, "bad-input"),
         (["search", "x", "-n", "many"], 2, "bad-input"),
+        (["search", "x", "--sort", "oldest"], 2, "bad-input"),
         (["store", "add", "../x"], 2, "bad-input"),
         (["join", "kith:AAAA"], 2, "bad-input"),
         (["get", "/missing.md"], 3, "not-found"),
@@ -183,4 +184,4 @@ def test_bash_completes_commands_and_options(home):
 def test_commands_that_need_no_model_import_nothing_heavy(home):
     script = "import sys, json; from kith.fronts.cli import run; run(['put', '/a.md', 'x']); run(['list']); print(json.dumps(list(sys.modules)))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script], env=home.environment).splitlines()[-1])
-    assert {"numpy", "onnxruntime", "libp2p", "aiohttp", "mcp", "lxml"}.isdisjoint(loaded)
+    assert {"numpy", "onnxruntime", "libp2p", "aiohttp", "mcp", "lxml", "pydantic", "rich"}.isdisjoint(loaded)

@@ -17,7 +17,7 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Matrices here are small, and idle BLAS threads would spin on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of the time of importing
+    gc.set_threshold(200_000)  # so that no collection runs while modules load: it would take a tenth of that time
     code = run(sys.argv[1:])
     try:
         sys.stdout.flush()

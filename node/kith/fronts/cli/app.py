@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from kith.fronts.cli.terminal import terminal
+from kith.fronts.cli.values import read_plainly
 from kith.fronts.cli.words import options_first
 
 COMPLETE_VARIABLE = "_KITH_COMPLETE"
@@ -61,11 +62,19 @@ class Command(TyperCommand):
         super().__init__(*arguments, **settings)
         self.params += shared_options()
 
+    def get_params(self, ctx: Any) -> list[Any]:
+        return read_plainly(super().get_params(ctx))
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:
             options = [each for each in self.get_params(ctx) if isinstance(each, TyperOption)]
             args = options_first(args, options, has_query=self.name == "search")
         return super().parse_args(ctx, args)
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return read_plainly(super().get_params(ctx))
 
 
 class _App(typer.Typer):
@@ -76,6 +85,7 @@ class _App(typer.Typer):
 # Rich would read "[/etc/hosts]" in an error as markup, and it passes control characters through.
 app = _App(
     name="kith",
+    cls=_Group,
     help="Search your files, notes and friends' stores, and verify every hit.",
     epilog="`kith COMMAND --help` says more. Any command takes --json, --yes and --verbose.",
     rich_markup_mode=None,
@@ -86,6 +96,6 @@ app = _App(
 
 def group(name: str, purpose: str) -> typer.Typer:
     """A word that has commands under it, as `kith store add` is under `store`."""
-    commands = _App(help=purpose)
+    commands = _App(cls=_Group, help=purpose)
     app.add_typer(commands, name=name)
     return commands
