@@ -1,19 +1,19 @@
 """The web page in Chromium: from a keystroke to painted hits at 100,000 chunks, and opening a 5 MB document."""
 
+import json
 import shutil
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from tests.bench import corpus, large
+from tests.bench.keystrokes import built
 from tests.bench.measuring import rfcs, warm
-from tests.bench.speed import built
 from tests.homes import Home, write_files
 from tests.page.person import Person, launch
 
 DOCUMENT_BYTES = 5_000_000
-QUERIES, WARM_UP = 25, 5
-PAUSE_MS = 60  # between a paint and the next key
+QUERIES, WARM_UP = 15, 3
+PAUSE_MS = 40  # between a paint and the next key
 
 # Notes the time from each key's own timestamp to the frame after the one that shows its hits.
 TIME_KEYS = """() => {
@@ -79,11 +79,9 @@ def opening(browser, data, work):
 
 
 def main(data, work):
-    documents, queries, vectors = corpus.load(data, work)
-    np.save(saved := work / "vectors.npy", vectors)
-    built(work, "100k", saved, {"all": lambda folder: large.write_documents(folder, documents)}).close()
+    root, queries = built(data, work, 1), json.loads((work / "corpus.json").read_text())["queries"]
     with sync_playwright() as playwright:
-        browser, home = launch(playwright), Home(work / "100k", model="default")
+        browser, home = launch(playwright), Home(root / "kith", model="default")
         try:
             warm(home.path)
             person = Person(browser, home.serve(), "desk")

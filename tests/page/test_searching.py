@@ -75,7 +75,7 @@ def test_more_hits_are_offered_and_back_returns_to_the_same_place_with_current_r
     node.add(write_files(folder, {f"{at}.md": f"# Quince {at}\n\nquince number {at}" for at in range(30)}), store=store)
     try:
         carol.search("quince")
-        expect(carol.hits).to_have_count(20)
+        expect(carol.hits).to_have_count(10)
         carol.press("Show more")
         expect(carol.hits).to_have_count(30)
         chosen, gone = (titles(carol).nth(at).inner_text() for at in (22, 29))

@@ -14,7 +14,7 @@ import { clearFilters, filterRow, filtersIn, isFiltered, offersFor } from "./fil
 import { hit } from "./hit.js";
 import { welcome } from "./welcome.js";
 
-const HITS_AT_A_TIME = 20, MOST_HITS = 1000;
+const FIRST_HITS = 10, MORE_HITS = 20, MOST_HITS = 1000;
 const IDLE_HINT = "Ask in plain words. What you type stays on this computer until you ask friends.";
 
 /** Only what this screen shows, so that it is drawn again no more than it must be. */
@@ -141,14 +141,14 @@ class SearchScreen {
 
   async #showMore() {
     const shown = all(this.output, ".hit").length;
-    this.memory.hits = Math.min((this.memory.hits ?? HITS_AT_A_TIME) + HITS_AT_A_TIME, MOST_HITS);
+    this.memory.hits = Math.min((this.memory.hits ?? FIRST_HITS) + MORE_HITS, MOST_HITS);
     await this.#search();
     all(this.output, ".hit h2 a")[shown]?.focus();
   }
 
   #search() {
     const turn = ++this.#turn, peers = Boolean(this.memory.asked), query = this.values.get("q") ?? "";
-    const request = { ...filtersIn(this.values), query: query || null, peers, limit: this.memory.hits ?? HITS_AT_A_TIME, excerpts: true, proofs: true };
+    const request = { ...filtersIn(this.values), query: query || null, peers, limit: this.memory.hits ?? FIRST_HITS, excerpts: true, proofs: true };
     this.element.dataset.work = peers ? "asking" : "searching";
     if (peers) show(this.summary, "Asking friends…");
     const drawn = api("POST /search", request).then((result) => () => this.#results(result), (error) => () => this.#failure(error));
