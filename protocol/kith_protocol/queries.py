@@ -145,7 +145,7 @@ def may_be_guessed(word: str) -> bool:
 def places_to_guess(query: Query, lacking: Sequence[int]) -> list[int]:
     """The terms that a store finds other words for, given the loose ones that it lacks."""
     starred = [at for at, term in enumerate(query.terms) if term.starts and at != query.completion]
-    places = starred[:_MOST_WORDS_GUESSED] + list(lacking[-_MOST_WORDS_GUESSED:])
+    places = starred + list(lacking[-_MOST_WORDS_GUESSED:])
     if query.completion is not None and (query.last in lacking or completes_known_word(query)):
         places.append(query.completion)
     return places
@@ -299,7 +299,7 @@ class _Reader:
     def _add_either(self, choice: Sequence[_Part]) -> None:
         """`a OR b` is one term, which a chunk holds if it holds either."""
         forms: list[Phrase] = []
-        starts = []
+        begun = []
         for part in choice:
             pieces, phrase = tokens_of(part.text.encode()), _phrase(part.text)
             if part.text.encode() in SHOUTED:
@@ -309,10 +309,11 @@ class _Reader:
             else:
                 forms += _phrases(part.text)
             if part.starred and len(phrase) == 1:
-                starts.append(phrase[0])
+                begun.append(phrase[0])
         if forms:
+            starts = tuple(dict.fromkeys(begun))
             self.row.append(Slot(tuple(forms), len(self.terms)))
-            self.terms.append(Term(" OR ".join(part.text for part in choice), tuple(forms), tuple(starts)))
+            self.terms.append(Term(" OR ".join(part.text for part in choice), tuple(forms), starts))
             self.size += 1
 
 

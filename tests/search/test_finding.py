@@ -6,8 +6,11 @@ from pathlib import Path
 
 import apsw
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kith import Node
+from kith.errors import BadInputError
 from kith.store.sqlite.migrations import downgrade
 from tests.homes import Home, paths, write_files
 
@@ -198,9 +201,31 @@ def test_copies_in_a_store_are_one_hit_and_crowd_nothing_out(node, folder):
     assert second.path == "/docs/other.md"
 
 
-def test_empty_files_are_not_copies_of_each_other(node, folder):
-    node.add(write_files(folder, {"todo-home.md": "", "todo-work.md": ""}))
+def test_empty_and_unread_files_are_not_copies_of_each_other(node, folder):
+    files = {"todo-home.md": "", "todo-work.md": "", "a/clip.mp4": b"\0\1", "b/clip.mp4": b"\0\2"}
+    node.add(write_files(folder, files))
     assert sorted(paths(node.search("todo"))) == ["/docs/todo-home.md", "/docs/todo-work.md"]
+    assert sorted(paths(node.search("clip"))) == ["/docs/a/clip.mp4", "/docs/b/clip.mp4"]
+
+
+def test_no_mixture_of_operators_is_an_error_but_too_many_stars_are_refused(corpus):
+    @given(
+        st.lists(
+            st.sampled_from(["OR", "ro*", "*", '"', "-", "1", "20", "getUser", "🦉", "בבית", "IT", "the", " ", " "]),
+            max_size=9,
+        )
+    )
+    def check(parts):
+        assert (
+            len(corpus.search("".join(["form ", *parts]), mode="keyword", excerpts=True, explain=True).citations) <= 10
+        )
+
+    check()
+    assert paths(corpus.search(" OR ".join(["tabby", *(f"w{number}" for number in range(900))]), mode="keyword")) == [
+        "/d/cat.md"
+    ]
+    with pytest.raises(BadInputError, match="end in"):
+        corpus.search(" OR ".join(f"{letter}*" for letter in "abcdefghi"))
 
 
 def test_hits_far_below_a_clear_winner_are_set_apart(corpus):

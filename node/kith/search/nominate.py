@@ -11,7 +11,7 @@ from kith.search.evidence import Findings, Gatherer
 from kith.search.matching import Matches, match_terms
 from kith.search.nomination import Floats, Nomination, Scale, Statistics
 from kith.search.query import Question
-from kith.search.scoring import EMPTY_TEXT, FEEDBACK_CANDIDATES, fuse, meaning_of, repeat_share, repeats_of, saturation
+from kith.search.scoring import FEEDBACK_CANDIDATES, fuse, meaning_of, repeat_share, repeats_of, saturation
 from kith.store.content import chunks as chunk_rows
 from kith.store.keyword_index import postings
 from kith.store.keyword_index.columns import Columns, Mask, columns, passing
@@ -197,7 +197,7 @@ def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: 
         order = (-fused).argsort(kind="stable")
         ordered = ids.take(order)
         spread = fused.take(order) * repeat_share(leg.question) ** repeats_of(leg.columns.document.take(ordered))
-        copies = repeats_of(_copy_keys(leg.columns, ordered))
+        copies = repeats_of(leg.columns.text_key.take(ordered))
         by_spread = (-spread).argsort(kind="stable")
         order, copies = order.take(by_spread), copies.take(by_spread)
         kept = (np.cumsum(copies == 0) <= wanted) & (copies < _MOST_COPIES)
@@ -208,12 +208,6 @@ def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: 
         rows += leading(leg.typed_scores, _TYPED_NOMINEES)
     rows += ids.searchsorted(sorted(leg.findings.candidates)).tolist()
     return np.array(list(dict.fromkeys(rows)), np.intp)
-
-
-def _copy_keys(held: Columns, ids: Ids) -> Ids:
-    """Equal for chunks that are copies of each other."""
-    keys = held.text_key.take(ids)
-    return np.where(keys == EMPTY_TEXT, ids, keys)
 
 
 def _allowed(snapshot: Snapshot, question: Question, held: Columns) -> Mask | None:
@@ -251,7 +245,7 @@ def _best(
             found.append(ids)
             break
         found.append(ids.take(_highest(scores, wanted)))
-        taken, texts = set(held.document.take(found[-1]).tolist()), set(_copy_keys(held, found[-1]).tolist())
+        taken, texts = set(held.document.take(found[-1]).tolist()), set(held.text_key.take(found[-1]).tolist())
         documents += min(len(taken), len(texts))
         if documents >= question.limit:
             break

@@ -8,7 +8,7 @@ from kith.search.citations import Hit
 from kith.search.matching import with_implied
 from kith.search.nomination import UNFINISHED, WHOLE, Nomination
 from kith.search.query import Question
-from kith.store.content.draft import key_of
+from kith.store.content.draft import text_key_of
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.names import name_fit, wanted_by, with_last_unfinished
@@ -54,7 +54,7 @@ class Claims:
         if (
             (claimed.frequencies[row] > self._frequencies(terms)).any()
             or claimed.lengths[row] < length
-            or claimed.text_keys[row] != key_of(text)
+            or claimed.text_keys[row] != text_key_of(hit.document, hit.chunk)
             or (claimed.literals[row] and claimed.literals[row] > count_literals(query, text.decode()))
             or (query.required and not holds_phrases(query, text))
         ):

@@ -14,6 +14,7 @@ Mode = Literal["hybrid", "keyword", "semantic"]
 
 MOST_CHARACTERS = 10_000
 MOST_PHRASES = 16
+MOST_STARS = 8
 MOST_HITS = 1000
 
 
@@ -37,4 +38,6 @@ def parse_query(text: str) -> Query:
     query = read_query(text)
     if sum(map(len, query.required)) + len(query.excluded) > MOST_PHRASES:
         raise BadInputError(f"The query has more than {MOST_PHRASES} phrases and exclusions. Use fewer.")
+    if sum(len(term.starts) for at, term in enumerate(query.terms) if at != query.completion) > MOST_STARS:
+        raise BadInputError(f"The query has more than {MOST_STARS} words that end in *. Use fewer.")
     return query

@@ -19,7 +19,6 @@ from kith.search.nomination import Candidates, Entry, Floats, Nomination, Place,
 from kith.search.pooling import pool
 from kith.search.query import Question
 from kith.search.scoring import (
-    EMPTY_TEXT,
     FEEDBACK_CANDIDATES,
     KEYWORD_WEIGHT,
     REPEAT,
@@ -216,6 +215,5 @@ def _choose(scores: Floats, candidates: Candidates, limit: int, best_only: bool 
             passages[document] += 1
             firsts += not repeats
             chosen.append(_Choice(listed[at] * REPEAT**repeats, at, repeats, []))
-            if text_keys[at] != EMPTY_TEXT:
-                by_text[text_keys[at]] = chosen[-1]
+            by_text[text_keys[at]] = chosen[-1]
     return sorted(chosen, key=lambda choice: -choice.score)[:limit]

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from kith.search.nomination import Floats, Integers
 from kith.search.query import Question
-from kith.store.content.draft import key_of
 from kith_protocol.queries import Query
 
 K1, B = 1.2, 0.75
@@ -17,7 +16,6 @@ KEYWORD_WEIGHT = 1.0  # beside 1 for a model that knows the query's language
 LITERAL_BONUS = 1.0  # enough to come first, when the literal is the whole query
 REPEAT = 0.8  # each further passage of a document keeps this share of its score
 FEEDBACK_CANDIDATES = 20
-EMPTY_TEXT = key_of(b"")  # empty documents are no copies of each other
 _UNEMBEDDED = 0.9  # of the best meaning, credited to the best keyword match if it has no vector
 
 

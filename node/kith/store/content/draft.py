@@ -106,5 +106,10 @@ def embedding_input(title: str, chunk: ChunkRecord) -> str:
     return f"{' > '.join(context)}\n\n{text}" if context else text
 
 
+def text_key_of(record: DocumentRecord, chunk: ChunkRecord) -> int:
+    """Equal for passages that are copies. Files that are empty or unread are not, though their texts may be alike."""
+    return key_of(chunk.text if chunk.text and not is_name_only(record) else record.path.encode())
+
+
 def key_of(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)

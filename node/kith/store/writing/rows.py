@@ -9,7 +9,7 @@ from kith.store.content import facets, texts, worth
 from kith.store.content.chunks import listed
 from kith.store.content.dates import FLOATING, date_of
 from kith.store.content.documents import Stored
-from kith.store.content.draft import Draft, embedding_input, is_name_only, key_of
+from kith.store.content.draft import Draft, embedding_input, is_name_only, key_of, text_key_of
 from kith.store.content.links import link_facets
 from kith.store.keyword_index.writing import LAYOUT, KeywordWriter
 from kith.store.sqlite import arrays
@@ -122,7 +122,7 @@ class Rows:
         first_alike = alike and old and first_chunk_context(old.record) == first_chunk_context(record)
         rows, inputs = [], []
         for position, chunk in enumerate(draft.chunks, kept):
-            input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), key_of(chunk.text)
+            input_key, text_key = key_of(embedding_input(record.title, chunk).encode()), text_key_of(record, chunk)
             headings = json.encode(chunk.headings).decode()
             if (alike if position else first_alike) and (
                 same := held.get((input_key, text_key, headings, not position))
