@@ -31,7 +31,9 @@ A password manager removes the need to remember more than one, and lets every si
 BY_NAME = """bitwarden_export_20260101120000.csv|bitwarden_export_20260101120000.json|logins.csv|Chrome Passwords (1).csv
 |passwords.txt|secrets.prod.yaml|prod.env.bak|terraform.tfstate.backup|PROD.ENV|env.production|credentials (2).json
 |secrets copy.yml|id_ed25519.old|server.key.20260101|terraform.tfstate.1700000000.backup|1PasswordExport-AB12.1pux
-|My Passwords.txt|github-recovery-codes.txt|prod.tfvars.json|Passwords.xlsx""".replace("\n", "").split("|")
+|My Passwords.txt|github-recovery-codes.txt|prod.tfvars.json|Passwords.xlsx|Passwo\u0308rter.txt""".replace(
+    "\n", ""
+).split("|")
 BY_CONTENT = {
     "key.md": KEY,
     "setup.md": f"# The server\n\n{ESSAY * 40}\n```\n{KEY}```\n",

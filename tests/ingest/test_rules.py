@@ -153,6 +153,11 @@ def test_paths_listings_and_links_reach_a_decomposed_name(node, folder):
     assert len(node.list_documents("/docs/Été").entries) == 2
 
 
+def test_a_glob_that_matches_the_home_does_not_add_it(home):
+    home.node.add(sorted(write_files(home.path.parent, files("a.md")).iterdir()))
+    assert listing(home.node) == ["/a.md"]
+
+
 def test_unfinished_downloads_are_left_out(node, folder):
     node.add(write_files(folder, files("a.md", "b.txt.part", "c.txt.download", "d.download/d.txt", "e.txt.crdownload")))
     assert listing(node) == ["/docs/a.md"]

@@ -12,12 +12,12 @@ from msgspec import Struct
 
 from kith.daemon.folder_events import EventsLostError, FolderEvents
 from kith.errors import KithError
-from kith.home.system.disk import WATCHES_TREES, real_path, relative_to
+from kith.home.system.disk import WATCHES_TREES, relative_to
 from kith.ingest.indexing import places_to_avoid
 from kith.ingest.sources import ignore_files
 from kith.ingest.sources.folder import scan
 from kith.ingest.sources.ignore import FOLDER_MARKS, Rules
-from kith.ingest.sources.layout import Layout, Place
+from kith.ingest.sources.layout import Layout, Place, home_of
 from kith.ingest.sources.names import lies_in, location_of
 from kith.store.content import sources
 from kith.store.content.sources import Source
@@ -204,7 +204,8 @@ def _sources_on_disk(snapshot: Snapshot) -> list[Source]:
 
 
 def _settings_of(source: Source) -> object:
-    return source.name, source.kind, source.location, source.include, source.exclude, source.reach, source.alone
+    rules = source.include, source.exclude, source.reach, source.alone, source.ocr
+    return source.name, source.kind, source.location, rules
 
 
 def _shelve(store: Store, known: list[Source], settings: list[object]) -> _Shelf:
@@ -214,7 +215,7 @@ def _shelve(store: Store, known: list[Source], settings: list[object]) -> _Shelf
 
 
 def _is_in_home(store: Store, path: bytes) -> bool:
-    return WATCHES_TREES and bool(relative_to(os.fsencode(real_path(str(store.path.parent.parent))), path))
+    return WATCHES_TREES and bool(relative_to(home_of(store), path))
 
 
 def _stamp_of(path: Path) -> object:

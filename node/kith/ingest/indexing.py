@@ -1,14 +1,12 @@
 """Indexes a store's sources: text first, so that it can be searched at once, then vectors, and then OCR."""
 
-import os
 from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
 from kith.home.locks import turn
-from kith.home.system.disk import real_path
 from kith.ingest.sources.ignore import Rules
-from kith.ingest.sources.layout import Layout, Place
+from kith.ingest.sources.layout import Layout, Place, home_of
 from kith.ingest.sources.moving import follow_inner_moves
 from kith.ingest.sources.passes import Pass
 from kith.store.content import sources
@@ -63,7 +61,7 @@ def read_sources(store: Store, identity: Identity, places: Sequence[Place], how:
 
 def places_to_avoid(store: Store, layout: Layout) -> set[bytes]:
     """A source leaves out the others that lie inside it, and the home, which holds the node's key and token."""
-    return {os.fsencode(real_path(str(store.path.parent.parent))), *layout.sources}
+    return {home_of(store), *layout.sources}
 
 
 def outermost(parts: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ out, and an essay about them is not. Whatever the name, a key, a token or a pass
 """
 
 import re
+import unicodedata
 
 VERSION = 1  # raise it when these rules grow stricter, and what stores hold already is judged again
 
@@ -108,7 +109,7 @@ def judge_text(name: str, text: bytes, type: str) -> str:
 
 def _originals(name: str) -> list[str]:
     """A name, then that of which it is a copy: `prod.env` for `prod.env.bak`, and `a.csv` for `a (1).csv`."""
-    names = [name.lower()]
+    names = [unicodedata.normalize("NFC", name).lower()]
     while True:
         stem, dot, ending = names[-1].rpartition(".")
         shorter = _COPY.sub("", names[-1])

@@ -60,8 +60,9 @@ def _out_of_reach(source: Source, found: Scan, missing: Sequence[str]) -> dict[s
     """Files are deleted only if the very folder that held them is still there. An unplugged drive leaves another."""
     kept = dict(found.unreadable)
     if source.kind == "file":
-        deleted = not os.path.lexists(source.location) and _is_same_folder(source, "")
-        return {} if deleted else kept
+        # kith 0.1 recorded no identity, so there a folder that holds other files must do.
+        same = _is_same_folder(source, "") if source.identities else not is_bare(os.path.dirname(source.location))
+        return {} if same and not os.path.lexists(source.location) else kept
     for folder in ("", *source.mounts):
         if any(lies_in(folder, place) for place in kept) or not any(lies_in(name, folder) for name in missing):
             continue

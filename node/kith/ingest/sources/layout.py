@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, structs
 
+from kith.home.system.disk import real_path
 from kith.ingest.sources.ignore import in_git_syntax
 from kith.ingest.sources.names import name_within
 from kith.ingest.sources.patterns import Patterns, seen_from, sparing
 from kith.store.content.sources import Source
+from kith.store.store import Store
 
 
 class Place(Struct, frozen=True):
@@ -53,6 +55,10 @@ class Layout:
             if down:
                 source = inheriting(source, outer, down)
         return source
+
+
+def home_of(store: Store) -> bytes:
+    return os.fsencode(real_path(str(store.path.parent.parent)))
 
 
 def inheriting(inner: Source, outer: Source, down: str) -> Source:

@@ -13,7 +13,7 @@ from kith.errors import NotFoundError
 from kith.ingest.sources import moving
 from kith.ingest.sources.addresses import without_password
 from kith.ingest.sources.ignore import EXCLUDED, Rules, checked_patterns
-from kith.ingest.sources.layout import Layout, Place, inheriting
+from kith.ingest.sources.layout import Layout, Place, home_of, inheriting
 from kith.ingest.sources.names import name_of
 from kith.ingest.sources.patterns import literal
 from kith.ingest.sources.targets import Settings, Target, from_inside, judge
@@ -121,10 +121,13 @@ class _Mounting:
         self.joining: dict[str, str] = {}  # by source
         self.excluded: set[str] = set()
         self._snapshot, self._settings = snapshot, settings
+        self._home = home_of(snapshot.store)
         self._vanished = moving.vanished(self.layout)
 
     def add(self, target: Target) -> None:
         new = target.source
+        if new.location == self._home:
+            target = structs.replace(target, objection="it is kith's own home")
         if target.objection:
             self._leave_out(target)
             return
