@@ -25,7 +25,12 @@ class Lookout:
 
     def answered(self, key: bytes, route: str, delay: float | None = None) -> None:
         self._note(key, seen_at=now_ms(), reached_at=now_ms(), route=route)
-        if delay is not None:
+        if delay is None:
+            return
+        # A peer that woke while it was being dialled is no further away than it was.
+        known = self._known[key]
+        woke_meanwhile = known.delay_ms is not None and known.missed_at > now_ms() - delay * 1000
+        if not woke_meanwhile:
             self._note(key, delay_ms=round(delay * 1000))
 
     def called(self, key: bytes) -> None:
