@@ -89,11 +89,10 @@ def test_patience_ends_for_a_silent_peer_and_not_for_a_slow_one(ends):
         with pytest.raises(TimeoutError):
             caller.ask(asleep, b"x", seconds=3600, patience=0.31).result()
     assert caller.transport.sightings()[asleep.key].asleep
-    caller.transport.reach(peer.key, [peer.address], 30).result()
+    caller.ask(peer, b"first").result()
     slow = caller.ask(peer, b"wait", patience=1)
     threading.Timer(1.3, peer.go.set).start()
     assert slow.result() == b"wait"
-    caller.transport.reach(peer.key, [peer.address], 30).result()
     assert caller.transport.sightings()[peer.key].reachable
 
 

@@ -1,17 +1,19 @@
 """The file itself: only with the right to it, only the bytes that were indexed, and whole across any break."""
 
+import gc
 import hashlib
 import os
 import random
 import signal
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
 
 from kith.errors import NotFoundError, RefusedError, UnavailableError
 from kith.home.system.names import safe_file_name
-from kith.peers.calls import PeerError
+from kith.peers.calls import Dialler, PeerError
 from kith.peers.originals.pieces import PieceReader
 from kith_protocol import messages as wire
 from kith_protocol.originals import PIECE_BYTES, File
@@ -139,6 +141,24 @@ def test_a_large_file_resumes_after_its_origin_is_killed(homes, folder):
     reached = []
     assert fetched(reader, "alice/films:/docs/film.mp4", progress=lambda _, done, total: reached.append(done)) == film
     assert reached[0] > len(film) / 2
+
+
+def test_a_piece_is_freed_once_it_is_written_without_waiting_for_the_collector(reader, monkeypatch):
+    calls, call = [], Dialler.call
+
+    def watched(*arguments):
+        made = call(*arguments)
+        calls.append(weakref.ref(made))
+        return made
+
+    monkeypatch.setattr(Dialler, "call", watched)
+    gc.disable()
+    try:
+        assert fetched(reader, "alice/papers:/docs/films/trip.mp4") == FILM
+        assert len(calls) > 10
+        assert not any(each() for each in calls)
+    finally:
+        gc.enable()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it stands in for xdg-open")

@@ -1,13 +1,19 @@
+import contextlib
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec import structs
 
+from kith_protocol.cid import digest
+from kith_protocol.codec import from_base64, to_base64
 from kith_protocol.errors import InvalidError
 from kith_protocol.grants import Rights, verified_path
+from kith_protocol.keys import node_id
 from kith_protocol.manifest import check_succession
 from kith_protocol.proofs import verified_proof, verified_store
-from kith_protocol.tickets import read_ticket
+from kith_protocol.tickets import Origin, read_ticket, write_ticket
 from tests.protocol import examples
 from tests.protocol.examples import FIRST, FIRST_LINK, HEAD, NOW, PATH, PROOF, SECOND, TICKET, A, B, C, link
 
@@ -72,3 +78,18 @@ def test_a_ticket_survives_being_pasted_but_not_being_cut():
     for size in range(len(TICKET)):
         with pytest.raises(InvalidError):
             read_ticket(TICKET[:size])
+
+
+@given(st.integers(1, 150), st.binary(max_size=6), st.integers(0, 3))
+def test_a_mangled_ticket_with_a_good_checksum_is_refused_or_offers_the_same_invite(at, junk, dropped):
+    data = from_base64(TICKET[5:], url=True)[:-2]
+    data = data[:at] + junk + data[at + dropped :]
+    with contextlib.suppress(InvalidError):
+        assert read_ticket("kith:" + to_base64(data + digest(data)[:2], url=True)).offers == read_ticket(TICKET).offers
+
+
+def test_every_kind_of_address_survives_a_ticket():
+    relay = f"/p2p/{node_id(B.key)}/p2p-circuit"
+    addresses = ("/ip4/47.0.2.1/tcp/1", f"/ip6/2001:db8::1/tcp/65535{relay}", f"/dns/example.org/tcp/7701{relay}")
+    ticket = structs.replace(read_ticket(TICKET), origins=(Origin(A.key, "a", addresses),))
+    assert read_ticket(write_ticket(ticket)) == ticket

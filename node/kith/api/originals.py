@@ -13,6 +13,7 @@ from kith.ingest.sources.originals import as_indexed, on_disk
 from kith.peers.client import reading
 from kith.peers.originals import fetching
 from kith.store.content import documents
+from kith.store.content.note_marks import is_note
 from kith.support.progress import Progress, quiet
 from kith_protocol.cid import digest
 from kith_protocol.manifest import DocumentRecord
@@ -61,7 +62,7 @@ def _friends(parts: Parts, place: Place, reference: str, progress: Progress) -> 
             record = stored.record
     else:
         record = reading.fetch_record(parts.network, place.remote, reference)
-    if record.optional_field("note", bool):
+    if is_note(record):
         if not place.store:
             return _note(parts, place, record, reading.fetch_document(parts.network, place.remote, reference).text)
         with opened_document(parts, place, reference) as (snapshot, stored):

@@ -65,13 +65,15 @@ class Call(Generic[M]):
 
     def __init__(self, future: "Future[bytes]", kind: type[M], settled: Callable[[], None] = lambda: None) -> None:
         self.future, self._kind, self._settled = future, kind, settled
-        self._ended_at: float | None = None
-        future.add_done_callback(self._note_end)
+        # The callback must not refer to this call: the cycle would keep each reply until the collector next runs.
+        ended: list[float] = []
+        future.add_done_callback(lambda _: ended.append(time.monotonic()))
+        self._ended = ended
 
     @property
     def ended_at(self) -> float:
         """By the monotonic clock. Now, if it has not ended."""
-        return self._ended_at or time.monotonic()
+        return self._ended[0] if self._ended else time.monotonic()
 
     @property
     def size(self) -> int:
@@ -95,9 +97,6 @@ class Call(Generic[M]):
             state, kind, why = _FAILURES[reply.code]
             raise PeerError(state, why, kind, reply)
         return reply
-
-    def _note_end(self, _: object) -> None:
-        self._ended_at = time.monotonic()
 
 
 class Dialler:

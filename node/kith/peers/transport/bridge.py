@@ -39,12 +39,6 @@ class Transport:
         """The future fails with TimeoutError or ConnectionError; early, if the peer is silent for `patience`."""
         return self._submit(self.switchboard.caller.request, key, _usable(addresses), payload, seconds, patience)
 
-    def reach(
-        self, key: bytes, addresses: Sequence[str], seconds: float, patience: float | None = None
-    ) -> "Future[None]":
-        """Like `request`, but only finds out whether the peer is awake, and keeps the connection."""
-        return self._submit(self.switchboard.caller.reach, key, _usable(addresses), seconds, patience)
-
     def routes(self) -> dict[bytes, str]:
         """For each peer that is connected now, `direct` or `relayed`."""
         return self.switchboard.connector.routes()

@@ -44,17 +44,6 @@ class Caller:
 
         return await self._attempt(key, addresses, exchange, seconds, patience)
 
-    async def reach(self, key: bytes, addresses: Sequence[Address], seconds: float, patience: float | None) -> None:
-        """Returns once the peer is known to be awake. It is told nothing but this node's key."""
-        began = time.monotonic()
-
-        async def confirm(connection: Connection) -> None:
-            if connection.heard_at < began:
-                with connection.in_use():
-                    await connection.ping()
-
-        await self._attempt(key, addresses, confirm, seconds, patience)
-
     async def _attempt(
         self,
         key: bytes,
@@ -63,6 +52,7 @@ class Caller:
         seconds: float,
         patience: float | None,
     ) -> T:
+        """Do the work on the kept connection, or else on a new one, and note whether the peer answered."""
         began = time.monotonic()
 
         def awake() -> bool:

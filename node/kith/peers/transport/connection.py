@@ -4,7 +4,6 @@ import contextlib
 import logging
 import math
 import socket
-import struct
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
@@ -18,7 +17,7 @@ from libp2p.peer.id import ID
 from libp2p.security.noise.exceptions import PeerIDMismatchesPubkey
 from libp2p.security.noise.transport import Transport as Noise
 from libp2p.stream_muxer.exceptions import MuxedConnUnavailable
-from libp2p.stream_muxer.yamux.yamux import FLAG_SYN, TYPE_PING, YAMUX_HEADER_FORMAT, Yamux
+from libp2p.stream_muxer.yamux.yamux import Yamux
 from msgspec import Struct
 from noise.exceptions import NoiseInvalidMessage, NoiseValueError
 
@@ -115,9 +114,6 @@ class _Muxer(Yamux):  # type: ignore[misc,unused-ignore]
             async with self._write_lock:
                 await self.secured_conn.write(data)
 
-    async def ping(self) -> None:
-        await self._write_frame(struct.pack(YAMUX_HEADER_FORMAT, 0, TYPE_PING, FLAG_SYN, 0, 0))
-
     async def wake_readers(self) -> None:
         """`close` does not do that at once."""
         await self._cleanup_on_error()
@@ -146,7 +142,6 @@ class Connection:
         self._muxer: Any = None
         self._opened_at = time.monotonic()
         self._sent = self._received = self._users = 0
-        self._next_byte = trio.Event()
         self._idle: dict[bytes, list[Buffered]] = {}  # by protocol, the streams that wait for another request
         self._abandoned: list[Buffered] = []
 
@@ -223,18 +218,6 @@ class Connection:
     def heard_since(self, moment: float) -> Callable[[], bool]:
         return lambda: self.heard_at >= moment
 
-    async def ping(self) -> None:
-        """Returns at the next byte from the peer."""
-        if self._next_byte.is_set():
-            self._next_byte = trio.Event()
-        heard = self._next_byte
-        await self._muxer.ping()
-        while not heard.is_set():
-            if self.closed:
-                raise LinkError("it hung up")
-            with trio.move_on_after(0.05):
-                await heard.wait()
-
     async def exchange(self, protocol: bytes, request: bytes) -> bytes:
         """Streams are kept, and a new one carries its request right behind its proposal: either way, one round trip."""
         while self._abandoned:
@@ -270,7 +253,6 @@ class Connection:
         self._received += n
         self.heard_at = time.monotonic()
         self.first_heard_at = self.first_heard_at or self.heard_at
-        self._next_byte.set()
         self.on_heard()
         return data
 

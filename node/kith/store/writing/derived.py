@@ -15,7 +15,7 @@ from kith.store.content.draft import Draft
 from kith.store.store import Snapshot, State
 from kith.store.writing.editor import Editor
 from kith.store.writing.mirror import add_vectors
-from kith.store.writing.rows import drop_vectors
+from kith.store.writing.rows import drop_vectors, set_embed_data
 from kith_protocol.manifest import ChunkRecord, DocumentRecord
 from kith_protocol.messages import Filters
 
@@ -82,6 +82,8 @@ def follow(parent: Snapshot, editor: Editor, selection: Selection) -> None:
     if own.state.model != parent.state.model or own.state.fingerprint not in ("", parent.state.fingerprint):
         own.state.model = parent.state.model
         drop_vectors(own)
+    if bool(own.state.embed_data) != bool(parent.state.embed_data):
+        set_embed_data(own, bool(parent.state.embed_data))
     if parent.state.seq != before.seq:
         # After a restore by hand, the parent's slots do not show what changed.
         _follow_documents(parent, editor, selection, before.seq if parent.state.seq > before.seq else -1)
