@@ -2,22 +2,26 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import structs
 
+from kith.api import folder_stores
 from kith.api.finding.choosing import Chosen, choose, without_peers
 from kith.api.finding.filters import narrowing
 from kith.api.finding.inline import read_typed
 from kith.api.finding.surveying import Facets, facets_of, why_nothing
 from kith.api.freshness import search_afresh
 from kith.api.parts import Parts, listed
-from kith.errors import BadInputError
+from kith.errors import BadInputError, KithError
 from kith.search.query import MOST_CHARACTERS, MOST_HITS, Mode, Question, parse_query
 from kith.search.results import SearchResult
 from kith.search.verify import Verification
 from kith.search.verify import verify as verify_citations
+from kith.store.content import scans
 from kith.store.content.facets import NO_FILTERS, DiskFilters
+from kith.store.content.scans import Recognition
 from kith_protocol.messages import Clause, Condition, Filters
 
 if TYPE_CHECKING:
@@ -114,6 +118,7 @@ def search(
             return later_page(question, options, offset, ask) if offset else ask(question, options)
 
     result = search_afresh(parts, chosen.own, bool(asked) and mode != "keyword", run)
+    folder_stores.note_use(parts, [*narrowed.stores, *(hit.store for hit in result.citations)])
     notices = typed.notices
     if not result.citations and not offset and narrowed.filters != NO_FILTERS:
         answered = {report.store for report in result.stores if report.state == "ok"}
@@ -129,7 +134,18 @@ def facets(parts: Parts, *, stores: str | Sequence[str] | None = None, peers: bo
 
 def verify(parts: Parts, citations: object) -> Verification:
     """Check one citation, several, or a whole search result, offline. They may be objects or JSON."""
-    return verify_citations(citations, parts.name_for, parts.identity.key)
+    return verify_citations(
+        citations, parts.name_for, parts.identity.key, recognised=functools.partial(_recognised, parts)
+    )
+
+
+def _recognised(parts: Parts, keys: list[bytes]) -> dict[bytes, Recognition]:
+    """What any of the user's stores has read in these scans."""
+    found: dict[bytes, Recognition] = {}
+    for store in filter(None, map(parts.catalogue.find, parts.catalogue.names())):
+        with suppress(KithError), store.read() as snapshot:
+            found |= {key: each for key, each in scans.recognitions(snapshot.db, keys).items() if each.lines}
+    return found
 
 
 def _check(query: str, limit: int, offset: int, mode: str, sort: str, timeout: float | None) -> None:
