@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from kith import Node
 from kith.fronts.cli import run
 from kith.fronts.cli.words import command_first
 from tests.fronts.commands import every_command, own_parameters
@@ -106,6 +107,15 @@ def test_an_error_is_a_sentence_with_its_exit_code_and_changes_nothing(home, wor
     home.node.put("/a.md", "kept")
     error = home.json(*words, code=code)["error"]
     assert error["code"] == name and error["message"][-1] in ".?" and home.node.get("/a.md").version == 1
+
+
+def test_a_fault_in_kith_is_exit_1_and_blames_nothing_else(monkeypatch, capfd):
+    monkeypatch.delenv("KITH_DEBUG", raising=False)
+    monkeypatch.setattr(Node, "list_stores", lambda node: None + 1)
+    assert run(["store", "list", "--json"]) == 1
+    error = json.loads(capfd.readouterr().out)["error"]
+    assert error["code"] == "internal"
+    assert error["message"].startswith("This is a fault in kith: TypeError")
 
 
 def test_notes_round_trip_through_the_command_line(home, tmp_path):

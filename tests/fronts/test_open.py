@@ -92,6 +92,14 @@ def test_what_has_no_file_is_shown(node, desktop):
     assert desktop("open", "a.md", "--print") == "family:/a.md\n"
 
 
+def test_a_message_that_no_program_would_know_is_shown(node, folder, desktop):
+    message = "From: ada@example.org\nSubject: Keys\n\nUnder the pot.\n"
+    node.add(write_files(folder, {"cur/1772529300.M41P7.laptop": message}))
+    desktop("search", "pot")
+    assert "Under the pot." in desktop("open", "1")
+    assert desktop.calls() == []
+
+
 def test_hits_are_numbered_on_from_the_offset(node, folder, desktop):
     node.add(write_files(folder, {f"2026-01-0{day}.md": "text" for day in (1, 2, 3)}))
     assert desktop("search", "type:md", "--offset", "2").startswith(f"3. {folder}/2026-01-01.md:1  2026-01-01")

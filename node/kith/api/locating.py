@@ -2,6 +2,7 @@
 
 import functools
 import glob
+import posixpath
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -172,7 +173,8 @@ def _path_at_peer(parts: Parts, place: Place, address: Address) -> str:
     """A bare name is looked up first. If it is found nowhere, reading it gives the reason."""
     from kith.peers.client.listing import newest_of_peers
 
-    path = path_for_peer(Address(address.store, without_line(address.reference)[0]))
+    shorter = without_line(address.reference)[0]  # only after an ending, since a name may be "call at 10:30"
+    path = path_for_peer(Address(address.store, shorter) if posixpath.splitext(shorter)[1] else address)
     if address.reference.startswith("/") or path == "/" or not place.remote:
         return path
     either = Clause(tuple(Condition("path", each) for each in (path[1:], f"{glob.escape(path[1:])}.*")))

@@ -30,6 +30,7 @@ class Whereabouts(Struct, frozen=True):
     inside: bool = False  # the file holds other documents too, as a mailbox or an archive does
     line: int | None = None  # if the address ended in one
     notices: tuple[str, ...] = ()
+    name_only: bool = False  # the file could not be read, so there is no text to show in its place
 
 
 def where(
@@ -51,8 +52,9 @@ def where(
         raise NotFoundError(f"{file} is not there now. Its text is still in the store: see `kith get`.")
     with opened_document(parts, place_of(parts, document.store, False), document.id) as (_, stored):
         inside = document.path != f"/{stored.source}/{stored.file}".rstrip("/")
-        is_text = not inside and not is_name_only(stored.record) and _is_verbatim(stored.record.type, file)
-    return Whereabouts(document.store, document.path, document.uri, False, file, is_text, inside, line)
+        name_only = is_name_only(stored.record)
+        is_text = not inside and not name_only and _is_verbatim(stored.record.type, file)
+    return Whereabouts(document.store, document.path, document.uri, False, file, is_text, inside, line, (), name_only)
 
 
 def _fetched(parts: Parts, bare: Whereabouts, progress: Progress) -> Whereabouts:

@@ -50,7 +50,6 @@ class Options(Struct, frozen=True):
     proofs: bool = True
     excerpts: bool = False
     depth: Depth | None = None  # for benchmarks
-    offset: int = 0  # so many of the first hits are left out
     only_good: bool = False  # leave out the hits that match weakly
 
 
@@ -91,8 +90,8 @@ def search(
     found, more = found[: question.limit], len(found) > question.limit
     reports = [each.report for each in (*stores, *remote)] + list(unasked)
     notices += [f"{report.store}: {report.detail}." for report in reports if report.detail]
-    citations = [_citation(question, each, options) for each in found[options.offset :]]
-    for citation in citations[max(verdict.clear_winners(found) - options.offset, 0) :]:
+    citations = [_citation(question, each, options) for each in found]
+    for citation in citations[verdict.clear_winners(found) :]:
         citation.set_apart = not options.only_good
     notices += verdict.unknown_words(question.query, found)
     corrected = verdict.corrections(question.query, found)

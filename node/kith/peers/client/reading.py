@@ -13,7 +13,7 @@ from kith.peers.client.routing import Route, Routing
 from kith.peers.mirror.transfer import SECONDS_FOR_A_PAGE
 from kith.peers.network import Network
 from kith.search.citations import Lineage
-from kith.store.content.facets import folder_range
+from kith.store.content.places import folder_range
 from kith_protocol import messages as wire
 from kith_protocol.cid import digest
 from kith_protocol.errors import InvalidError

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kith.store.content import texts
 from kith.store.content.chunks import listed
-from kith.store.content.facets import folder_range
+from kith.store.content.places import folder_range
 from kith.store.store import Snapshot
 from kith_protocol.codec import decode
 from kith_protocol.manifest import DocumentRecord

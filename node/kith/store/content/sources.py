@@ -6,7 +6,7 @@ import apsw
 from msgspec import Struct, json, msgpack
 
 from kith.errors import NotFoundError
-from kith.store.content.facets import folder_range
+from kith.store.content.places import folder_range
 
 Kind = Literal["folder", "file", "url"]
 

@@ -37,10 +37,16 @@ def open_original(
             terminal.show(place, _named(place))
         else:
             document = node.get(place["path"], store=place["store"])
-            is_copy = place["untrusted"] and place["file"]
-            why = "is a friend's, and is not of a kind that kith opens" if is_copy else "has no file of its own to open"
-            terminal.say(f"{_named(place)} {why}, so here is its text.")
+            terminal.say(f"{_why_not_opened(place)}, so here is its text.")
             terminal.show(place | {"text": document.text}, lambda _: [safe_text(document.text).removesuffix("\n")])
+
+
+def _why_not_opened(place: Any) -> str:
+    address = f"{place['store']}:{place['path']}"
+    if not place["file"] or place["inside"]:
+        return f"{address} has no file of its own to open"
+    whose = "a friend's, and is " if place["untrusted"] else ""
+    return f"{place['file']} is {whose}not of a kind that kith opens"
 
 
 def _named(place: Any) -> str:
@@ -65,7 +71,9 @@ def _open(place: Any) -> bool:
     file, line, page = place["file"], place["line"], place["page"]
     if _is_web_page(place):
         return webbrowser.open(place["uri"])
-    if not file or (place["inside"] and not opening.is_harmless(file)):  # as a message in a mailbox
+    if not file:
+        return False
+    if not place["is_text"] and not place["name_only"] and not opening.is_harmless(file):  # as a mailbox, or macros
         return False
     # A friend's web page would run its scripts as one of this machine's own files; and their text is as good printed.
     if place["untrusted"] and (opening.is_text_or_web_page(file) or not opening.is_harmless(file)):
