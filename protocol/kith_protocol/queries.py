@@ -156,6 +156,11 @@ def completes_known_word(query: Query) -> bool:
     return query.size <= _MOST_WORDS_BEFORE_A_KNOWN_START
 
 
+def ends_in_long_number(query: Query) -> bool:
+    """Such a number finds the longer ones that it begins even if a store has it as it stands. A year does not."""
+    return query.unfinished.isdigit() and len(query.unfinished) > _FEWEST_DIGITS_GUESSED
+
+
 def is_slip_of(typed: str, word: str) -> bool:
     """Whether a letter is wrong, missing, extra or swapped with the next; or two are, in a long word."""
     from rapidfuzz.distance import OSA

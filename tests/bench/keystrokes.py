@@ -135,6 +135,8 @@ def warm_search(root, work, queries):
 def main(data, work, copies=1):
     root = built(data, work, copies)
     queries = json.loads((work / "corpus.json").read_text())["queries"][300:]  # the first were used in tuning
+    with Node(root / "kith") as node:
+        node.index(embed=False)  # brings a store that an earlier kith built up to date
     warm(root / "kith", root / "lance", root / "fused")
     warm_search(root, work, queries)
     as_you_type(root, queries[::-1])

@@ -142,6 +142,12 @@ def test_a_star_completes_a_word_that_exists(corpus):
     assert sorted(paths(corpus.search("form*", mode="keyword"))) == ["/d/form.md", "/d/format.md"]
 
 
+def test_a_number_that_exists_still_finds_those_that_it_begins(node):
+    node.put("/a.md", "Order 774103.")
+    node.put("/b.md", "Order 774103962.")
+    assert paths(node.search("774103")) == ["/a.md", "/b.md"]
+
+
 def test_a_word_that_one_store_has_is_not_replaced_in_another(node):
     node.put("/a.md", "The grape harvest.", store="one")
     node.put("/b.md", "A graph of the harvest, and a graph of the rain.", store="two")

@@ -19,7 +19,7 @@ from kith.store.keyword_index.postings import Ids, Postings
 from kith.store.store import Snapshot, State
 from kith.store.vector_index import vectors
 from kith.store.vector_index.neighbours import neighbours
-from kith_protocol.queries import Query, count_literals, holds_phrases
+from kith_protocol.queries import Query, count_literals, ends_in_long_number, holds_phrases
 from kith_protocol.terms import words
 
 _MOST_COPIES = 10  # of one passage, so that copies do not crowd out the other candidates
@@ -119,8 +119,9 @@ def _scored_lists(query: Query, matches: Matches, holding: list[int]) -> tuple[l
     for at, term in enumerate(query.terms):
         scored = _Scored(matches.lists[at], holding[at])
         if at == query.completion:
-            continue
-        if not term.loose or (holding[at] and not matches.guessed[at]):
+            if ends_in_long_number(query):
+                guessed.append(scored)
+        elif not term.loose or (holding[at] and not matches.guessed[at]):
             typed.append(scored)
         elif at == query.last and query.completion is not None:
             either = postings.merged([matches.lists[at], matches.lists[query.completion]])

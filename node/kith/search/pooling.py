@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kith.search.nomination import UNFINISHED, WHOLE, Entry, Evidence, Integers, Nomination
 from kith.search.query import Question
 from kith.search.weighing import WHOLE_NAME, Pool, Reading
-from kith_protocol.queries import Query, completes_known_word
+from kith_protocol.queries import Query, completes_known_word, ends_in_long_number
 from kith_protocol.terms import is_spelt
 
 Flags = NDArray[np.bool_]
@@ -55,7 +55,8 @@ def pool(question: Question, entries: Sequence[Entry]) -> Pool:
         belief[last] = _GUESS * max(_belief_in_guess(question, query.unfinished), _REAL_START)
         doubts[last] = doubts.get(last, 1) * _SLIP_OF_A_START
     if completion is not None:
-        belief[completion] = 0
+        known = last is not None and not replaced[last]
+        belief[completion] = _KNOWN_START if known and ends_in_long_number(query) else 0
 
     readings = [_reading(WHOLE, min(doubts.values(), default=1.0), nominations, standing)]
     if query.unfinished and (likely := _belief_in_completion(query, holding, replaced, readings[WHOLE], evidence)):

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 from kith.search.settling import Found
 from kith_protocol.queries import Query
-from kith_protocol.terms import IMPLIED, analyser_for, chunk_text, fold, tokens_of, words
+from kith_protocol.terms import IMPLIED, STOP_WORDS, analyser_for, chunk_text, fold, tokens_of, words
 
 _MOST_WINNERS = 3
 _MOST_WORDS_NAMED = 5
@@ -54,7 +54,7 @@ def words_to_mark(query: Query, found: Found) -> set[str]:
     """The words for which a hit was found: the query's, in all their forms, and the guesses that stand."""
     marked = {word for term in query.terms for form in term.forms for word in form}
     for at, term in enumerate(query.terms):
-        if at in found.ranked.replaced or (term.starts and at != query.completion):
+        if at in found.ranked.replaced or (term.starts and at in found.ranked.matched):
             marked.update(word for guess in _guesses(query, at, found) for word in guess.split())
     return marked
 
@@ -74,6 +74,8 @@ def _used(query: Query, at: int, found: Found) -> str | None:
     text = b"\n".join(chunk_text(hit.document, hit.chunk, 0))  # as if first, since a name may have found it
     spelt, terms = f" {' '.join(words(text))} ", f" {analyser.terms(text).replace(IMPLIED, '')} "
     held = [guess for guess in guesses if f" {' '.join(analyser.stems(guess.split()))} " in terms]
+    if ranked.weak:  # `hash` is no slip for `has`, unless the rest of the query bears that out
+        held = [guess for guess in held if guess not in STOP_WORDS]
     if held:
         return next((guess for guess in held if f" {guess} " in spelt), held[0])
     if ranked.spread:  # another passage of the document may have the word
