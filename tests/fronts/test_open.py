@@ -93,7 +93,7 @@ def test_what_has_no_file_is_shown(node, desktop):
 
 
 def test_a_message_that_no_program_would_know_is_shown(node, folder, desktop):
-    message = "From: ada@example.org\nSubject: Keys\n\nUnder the pot.\n"
+    message = "From: ada@example.org\nDate: Tue, 3 Mar 2026 09:15:00 +0000\nMIME-Version: 1.0\nSubject: Keys\n\nUnder the pot.\n"
     node.add(write_files(folder, {"cur/1772529300.M41P7.laptop": message}))
     desktop("search", "pot")
     assert "Under the pot." in desktop("open", "1")
