@@ -56,17 +56,13 @@ def coverage(home, draw):
         for reader in (with_keeper, without):
             origin.introduce("notes", reader)
     wait_for(lambda: all(each.readers == 2 for each in keeper.node.keeper_list().kept))
-    rounds, whole, stores = scaled(100), {with_keeper: 0, without: 0}, {with_keeper: 0, without: 0}
-    for _ in range(rounds):
-        for origin in origins:
-            origin.daemon.send_signal(signal.SIGCONT if draw.random() < 1 / 3 else signal.SIGSTOP)
-        for reader in whole:
-            answered = [each.state == "ok" for each in reader.node.search("tea", peers=True).stores]
-            whole[reader] += all(answered)
-            stores[reader] += sum(answered) / len(answered)
-    setting = f"{len(origins)} origins, {rounds} searches"
-    row(f"searches that cover every store, with a keeper ({setting})", f"{whole[with_keeper] / rounds:.0%}", "99%")
-    row("the same, without", f"{whole[without] / rounds:.0%}", "none")
-    row(
-        "stores that answer, with and without", " and ".join(f"{each / rounds:.0%}" for each in stores.values()), "none"
-    )
+    for name, reader, rounds, target in (("a", with_keeper, scaled(100), "99%"), ("no", without, scaled(20), "none")):
+        shares = []
+        for _ in range(rounds):
+            for origin in origins:
+                origin.daemon.send_signal(signal.SIGCONT if draw.random() < 1 / 3 else signal.SIGSTOP)
+            reports = reader.node.search("tea", peers=True).stores
+            shares.append(sum(each.state == "ok" for each in reports) / len(reports))
+        setting = f"with {name} keeper ({len(origins)} origins, {rounds} searches)"
+        row(f"searches that cover every store, {setting}", f"{shares.count(1) / rounds:.0%}", target)
+        row("stores that answer, on average", f"{sum(shares) / rounds:.0%}", "none")
