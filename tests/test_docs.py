@@ -81,6 +81,11 @@ def test_every_link_leads_somewhere(file):
             ]
 
 
+def test_the_install_line_overrides_what_the_project_does():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    assert (ROOT / "node/overrides.txt").read_text().splitlines()[1:] == project["tool"]["uv"]["override-dependencies"]
+
+
 def test_the_sharing_walk_through_does_what_it_says(homes, folder):
     people, ticket, output = {name: homes(name, model="default") for name in ("alice", "bob", "carol")}, "", ""
     for line in "".join(blocks("sharing", "console")).splitlines():

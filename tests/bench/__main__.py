@@ -24,6 +24,7 @@ PARTS = (
     "million",
     "commands",
     "asking",
+    "agents",
     "peers",
     "keepers",
     "keeper_costs",

@@ -27,6 +27,7 @@ def with_pip(python, source, place):
 def with_uv(python, source, place):
     """The README's own line, with no compiler to be had."""
     line = re.search(r"^uv tool install .*", (ROOT / "README.md").read_text(), re.MULTILINE)[0].removesuffix(" .")
+    line = line.replace("node/overrides.txt", str(ROOT / "node/overrides.txt"))
     tools = {"UV_TOOL_DIR": str(place / "tools"), "UV_TOOL_BIN_DIR": str(place / "bin"), "CC": "false"}
     call("bash", "-c", f'{line} --quiet --python "$0" "$1"', python, source, env=os.environ | tools)
 
