@@ -38,6 +38,8 @@ def test_a_frozen_friend_is_remembered_from_one_command_to_the_next(homes, waits
     assert (awake.reachable, awake.route) == (True, "direct")
     assert "search" in awake.capabilities
     reader.stop()
+    last_seen = reader.node.list_peers().peers[0].last_seen
+    assert last_seen
 
     friend.daemon.send_signal(signal.SIGSTOP)
     waits.clear()
@@ -47,7 +49,7 @@ def test_a_frozen_friend_is_remembered_from_one_command_to_the_next(homes, waits
     assert waits[1] < waits[0] < reader.node.config.peer_timeout_seconds / 2
     (asleep,) = reader.node.list_peers().peers
     assert (asleep.reachable, asleep.route) == (False, None)
-    assert asleep.last_seen == awake.last_seen
+    assert asleep.last_seen == last_seen
 
     friend.daemon.send_signal(signal.SIGCONT)
     waits.clear()
