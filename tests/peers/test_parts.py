@@ -237,3 +237,16 @@ def test_a_doubtful_request_shares_nothing(homes, gardener):
         node.share(["default"], "bob", tag="spring", name="garden")
     with pytest.raises(RefusedError, match="Only its origin"):
         bob.node.share(["alice/garden:/beds"], "carol")
+
+
+def test_a_parts_file_is_checked_and_vacuum_erases_deleted_text_from_it(homes, gardener):
+    gardener.node.put("/home/garden/mole.md", "zyzzogeton")
+    share(gardener, "default:/home/garden", bob := homes("bob"))
+    (file,) = gardener.path.glob("derived/*.db")
+    assert str(file) in [each.path for each in gardener.node.db_check().databases]
+    gardener.node.delete("/home/garden/mole.md")
+    assert gardener.node.db_vacuum().ok
+    assert not any(
+        b"zyzzogeton" in each.read_bytes() for each in file.parent.glob("*.db*") if each.suffix != ".following"
+    )
+    assert listing(bob, "alice/garden") == ["/beds/beans.md", "/roses.md"]

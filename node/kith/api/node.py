@@ -8,7 +8,9 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 from kith.api import (
     backups,
     documents,
+    dumping,
     health,
+    history,
     indexing,
     keepers,
     login_service,
@@ -114,14 +116,14 @@ class Node:
     move = _method(notes.move)
     restore_note = _method(notes.restore_note)
     delete = _method(notes.delete)
-    versions = _method(notes.versions)
-    diff = _method(notes.diff)
-    retain = _method(notes.retain)
-    prune = _method(notes.prune)
-    remove_version = _method(notes.remove_version)
-    dump = _method(notes.dump)
-    dump_files = _method(notes.dump_files)
-    load = _method(notes.load)
+    versions = _method(history.versions)
+    diff = _method(history.diff)
+    retain = _method(history.retain)
+    prune = _method(history.prune)
+    remove_version = _method(history.remove_version)
+    dump = _method(dumping.dump)
+    dump_files = _method(dumping.dump_files)
+    load = _method(dumping.load)
 
     # Friends
     init = _method(people.init)

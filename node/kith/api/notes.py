@@ -1,32 +1,26 @@
-"""Writing notes, and their versions.
+"""Writing notes.
 
 `path` is any address. With no `store`, a path alone is written in `default`, and read wherever it is.
 A write is durable once its method returns. With `prune` false, it removes no version, whatever the retention.
 """
 
 import contextlib
-import os
 import posixpath
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from kith.access.book.derived import SharedPart
-from kith.access.names import is_friends_store
 from kith.api.addresses import is_disk_path, parse_address
-from kith.api.consent import require_consent
-from kith.api.locating import existing_note, locate, locate_note, note_to_change, opened_document
-from kith.api.mirrors import copy_of
-from kith.api.parts import DEFAULT_STORE, Parts, listed
-from kith.api.stores import embed_waiting
+from kith.api.history import Removal
+from kith.api.locating import existing_note, locate, note_to_change, opened_document
+from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, ConflictError, ModelError, NotFoundError
 from kith.ingest.indexing import tend_keywords
 from kith.ingest.pipeline.embedding import embed_document
-from kith.notes import dumps, edits, retention, writing
-from kith.notes.dumps import Entry, LoadReport
-from kith.notes.unified_diff import apply_diff, make_diff
+from kith.notes import edits, writing
+from kith.notes.unified_diff import apply_diff
 from kith.notes.writing import Written
 from kith.search.verify import verify
 from kith.store.content import versions as version_rows
@@ -35,36 +29,9 @@ from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot, Store
 from kith.store.writing.derived import Selection, members
 from kith.store.writing.editor import editing
-from kith.support.progress import Progress, quiet
-from kith.support.times import iso
 from kith_protocol.codec import from_base64
 
 Change = Callable[[Snapshot], tuple[Note | None, Content]]
-
-
-class NoteVersion(Struct, frozen=True):
-    version: int
-    written_at: str
-    size: int
-
-
-class History(Struct, frozen=True):
-    store: str
-    path: str
-    id: str
-    retention: str
-    deleted: bool
-    versions: list[NoteVersion]
-
-
-class Removal(Struct, frozen=True):
-    store: str
-    paths: list[str]
-    versions: int  # how many versions are, or would be, gone for good
-
-
-class Difference(Struct, frozen=True):
-    diff: str
 
 
 def put(
@@ -238,132 +205,6 @@ def delete(
     return Removal(opened.name, [note.path for note in doomed], lost)
 
 
-def versions(parts: Parts, path: str, *, store: str | None = None) -> History:
-    """The versions of a note that are kept, oldest first."""
-    opened, reference = locate_note(parts, path, listed(store))
-    with opened.read() as snapshot:
-        note = writing.require(snapshot, reference, deleted=True)
-        kept = [
-            NoteVersion(each.number, iso(each.written), each.size) for each in version_rows.history(snapshot, note.id)
-        ]
-        policy = note.retention or snapshot.state.retention or retention.KEEP_ALL
-    return History(opened.name, note.path, note.id, policy, bool(note.deleted), kept)
-
-
-def diff(parts: Parts, path: str, old: int, new: int | None = None, *, store: str | None = None) -> Difference:
-    """A unified diff from one version of a note to another, or to the latest."""
-    opened, reference = locate_note(parts, path, listed(store))
-    with opened.read() as snapshot:
-        note = writing.require(snapshot, reference, deleted=True)
-        before, after = (writing.content_of(snapshot, note, each).body.decode() for each in (old, new))
-    return Difference(make_diff(before, after, (f"version {old}", f"version {new}" if new else "latest")))
-
-
-def retain(
-    parts: Parts,
-    path: str,
-    *,
-    store: str | None = None,
-    keep_all: bool = False,
-    keep_last: int | None = None,
-    keep_within: str | None = None,
-) -> History:
-    """Set which versions a note keeps from its next write on. With no rule, it follows its store again."""
-    opened, reference = existing_note(parts, path, store)
-    kept = retention.policy(keep_all, keep_last, keep_within) or ""
-    with opened.write() as snapshot:
-        version_rows.save(snapshot, structs.replace(writing.require(snapshot, reference), retention=kept))
-    return versions(parts, reference, store=opened.name)
-
-
-def prune(
-    parts: Parts, path: str, *, store: str | None = None, keep_last: int | None = None, keep_within: str | None = None
-) -> Removal:
-    """Remove a note's older versions, once. The latest always stays."""
-    opened, reference = existing_note(parts, path, store)
-    if not (kept := retention.policy(False, keep_last, keep_within)):
-        raise BadInputError("Say what to keep, with --keep-last or --keep-within.")
-    with opened.write() as snapshot:
-        note = writing.require(snapshot, reference, deleted=True)
-        gone = retention.expired(kept, version_rows.history(snapshot, note.id))
-        version_rows.remove(snapshot, note.id, gone)
-    return Removal(opened.name, [note.path], len(gone))
-
-
-def remove_version(parts: Parts, path: str, version: int, *, store: str | None = None) -> Removal:
-    """Remove one earlier version of a note."""
-    opened, reference = existing_note(parts, path, store)
-    with opened.write() as snapshot:
-        note = writing.require(snapshot, reference, deleted=True)
-        writing.content_of(snapshot, note, version)
-        if version == version_rows.latest(snapshot, note.id):
-            raise ConflictError("That is the latest version. Write a newer one first, or delete the note.")
-        version_rows.remove(snapshot, note.id, [version])
-    return Removal(opened.name, [note.path], 1)
-
-
-def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versions: bool = False) -> Iterator[Entry]:
-    """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes.
-
-    A mirror, or a store that this node keeps, has only each note's latest version.
-    """
-    address = parse_address(parts, path, store)
-    if (name := address.store or store) and is_friends_store(name):
-        return _dump_copy(copy_of(parts, name), unicodedata.normalize("NFC", rooted(address.reference)))
-    name, reference = note_to_change(parts, path, store)
-    opened = parts.own_store(name)
-
-    def entries() -> Iterator[Entry]:
-        with opened.read() as snapshot:
-            note = version_rows.with_id(snapshot, reference)
-            folder = note.path if note else unicodedata.normalize("NFC", rooted(reference))
-            yield from dumps.dump(snapshot, folder, with_versions)
-
-    return entries()
-
-
-def _dump_copy(copy: Store, path: str) -> Iterator[Entry]:
-    with copy.read() as snapshot:
-        yield from dumps.dump_copy(snapshot, path)
-
-
-def dump_files(
-    parts: Parts,
-    folder: str | os.PathLike[str],
-    path: str = "/",
-    *,
-    store: str | None = None,
-    with_versions: bool = False,
-) -> int:
-    """Write each note as a file in a new folder, with `notes.jsonl` for `load`. Returns how many."""
-    return dumps.write_files(dump(parts, path, store=store, with_versions=with_versions), Path(folder))
-
-
-def load(
-    parts: Parts,
-    lines: Iterable[bytes],
-    *,
-    store: str | None = None,
-    embed: bool = True,
-    yes: bool = False,
-    progress: Progress = quiet,
-) -> LoadReport:
-    """Read a dump's JSON Lines: all of them, or none. A note that exists and differs gains a version."""
-    name = store or DEFAULT_STORE
-    require_consent(parts, name, yes, "the notes in this dump")
-    with dumps.spooled(lines) as spool:
-        if _is_new(parts, name):  # a dump that fails must not leave an empty store behind
-            dumps.check(spool)
-            spool.seek(0)
-        opened = parts.own_or_new_store(name)
-        with editing(opened, parts.identity) as editor:
-            report = dumps.load(editor, spool)
-    tend_keywords(opened)
-    if embed:
-        embed_waiting(parts, opened, progress)
-    return report
-
-
 def _proofs_of(parts: Parts, cite: object) -> list[bytes]:
     """The proofs of some citations, once they are verified."""
     checked = verify(cite, parts.name_for, parts.identity.key, check_files=False).citations if cite else []
@@ -388,14 +229,10 @@ def _link(parts: Parts, store: str, text: str) -> str:
     reference = _within(parts, store, text, "A note links only within its store. Quote the other with `cite`.")
     if address.id:
         return f"id:{address.id}"
-    if is_disk_path(address) and not _is_new(parts, store):
+    if is_disk_path(address) and not parts.would_be_new(store):
         with contextlib.suppress(NotFoundError), opened_document(parts, *locate(parts, text, [store], False)) as found:
             return found[1].record.path
     return rooted(reference)
-
-
-def _is_new(parts: Parts, store: str) -> bool:
-    return not is_friends_store(store) and not parts.catalogue.find(store)
 
 
 def _create_or_revise(
@@ -419,7 +256,7 @@ def _create_or_revise(
             return note, revise(writing.content_of(snapshot, note))
         return note, revise(empty(note.path if note else note_path(reference)))
 
-    if _is_new(parts, store):
+    if parts.would_be_new(store):
         writing.draft_for(revise(empty(note_path(reference))), 0)
         if if_version:
             raise ConflictError(f"There is no store named {store}, so the note is not at version {if_version}.")

@@ -67,8 +67,12 @@ class Parts:
             )
         return self.catalogue.require(name)
 
+    def would_be_new(self, name: str) -> bool:
+        """Whether a write to a store of this name would create it."""
+        return not is_friends_store(name) and not self.catalogue.find(name)
+
     def own_or_new_store(self, name: str) -> Store:
-        if not is_friends_store(name) and not self.catalogue.find(name):
+        if self.would_be_new(name):
             with contextlib.suppress(ConflictError):  # another process was quicker
                 self.create_store(name, None, None)
         return self.own_store(name)

@@ -4,7 +4,7 @@ Each of these goes through every database, and reports one that fails rather tha
 """
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from msgspec import Struct
 from kith.access.book import schema as book_schema
 from kith.api.parts import Parts
 from kith.errors import KithError
+from kith.peers.server.derived import follow_all
 from kith.store import schema as store_schema
 from kith.store.catalogue import remove_database
 from kith.store.sqlite.database import Database
@@ -70,7 +71,7 @@ def db_downgrade(parts: Parts, to: int | None = None) -> Databases:
         with file.raw.connection() as db:
             downgrade(db, file.raw.path, len(file.migrations) if to is None else to)
 
-    return _each(parts, step_down)
+    return _each(parts, step_down, with_parts=False)  # format 1 has no parts, and passes their files over
 
 
 def db_check(parts: Parts) -> Databases:
@@ -95,6 +96,8 @@ def db_vacuum(parts: Parts) -> Databases:
     """Return free space to the disk, leaving nothing of deleted text in the files."""
     from kith.store.upkeep.vacuum import vacuum, vacuum_store
 
+    with suppress(KithError):  # the store at fault is reported below
+        follow_all(parts.network)  # a part that nobody has asked for of late may still hold deleted text
     return _each(parts, lambda file: vacuum_store(file.store) if file.store else vacuum(parts.book.database))
 
 
@@ -112,7 +115,7 @@ def _set_aside(parts: Parts, file: _File) -> None:
     remove_database(file.raw.path)
 
 
-def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
+def _each(parts: Parts, work: Callable[[_File], list[str] | None], *, with_parts: bool = True) -> Databases:
     names = {}
     try:
         if parts.book.path.exists():
@@ -130,6 +133,7 @@ def _each(parts: Parts, work: Callable[[_File], list[str] | None]) -> Databases:
         *sorted(parts.home.glob("stores/[!.]*.db")),
         *sorted(parts.home.glob("mirrors/[!.]*.db")),
         *sorted(parts.home.glob("kept/[!.]*.db")),
+        *sorted(parts.home.glob("derived/[!.]*.db") if with_parts else ()),
     ]
     found = [_one(parts, path, names.get(path, path.stem), work) for path in paths]
     return Databases(not any(each.problems for each in found), found)

@@ -9,9 +9,9 @@ from kith.api.agent.handles import Handles, is_handle
 from kith.api.agent.near_copies import near_copies
 from kith.api.agent.quoting import quote, split_place
 from kith.api.agent.scope import Scope
+from kith.api.history import History, Removal
 from kith.api.news.listing import News
 from kith.api.node import Node
-from kith.api.notes import History, Removal
 from kith.api.recent import RecentNotes
 from kith.api.searching import Sort
 from kith.api.stores import StoreInfo, StoreList

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from kith.api.agent.handles import Handles
 from kith.api.agent.tools import Moved, Saved, Stats
+from kith.api.history import History, Removal
 from kith.api.news.listing import News
-from kith.api.notes import History, Removal
 from kith.api.recent import RecentNotes
 from kith.api.stores import StoreInfo, StoreList
 from kith.api.views import Chunks, Document, Links, Listing
