@@ -82,7 +82,7 @@ def test_a_filter_in_the_query_narrows_a_search_or_stands_alone(library, typed):
         ({"path": "/d/Privé"}, {"my"}),
         ({"after": "2026-03-12"}, {"2026-03-12"}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_options_take_the_same_words(library, options, expected):
     assert names(library.node.search("plan", **options)) == expected

@@ -1,6 +1,7 @@
 """The parsers that kith wrote, as fuzzing sees them. Each may refuse its input, but only with its own error."""
 
 import contextlib
+from typing import get_args
 
 from kith.errors import KithError
 from kith.ingest.extract.markdown import read_markdown
@@ -19,6 +20,11 @@ from kith_protocol.tickets import read_ticket
 from tests.protocol import examples
 
 
+_REPLIES = [
+    kind for kind in messages.Message.__subclasses__() if kind not in (messages.Failure, *get_args(messages.Request))
+]
+
+
 class Bytes:
     def __init__(self, data):
         self.data = data
@@ -35,7 +41,7 @@ def frames(data):
     async def serve(pipe):
         await agree(pipe, [b"/kith"])
         frame = await read_frame(pipe, messages.MOST_STRANGER_FRAME_BYTES)
-        for kind in (messages.Nominated, messages.Proved, messages.Synced, messages.Redeemed):
+        for kind in _REPLIES:
             with contextlib.suppress(InvalidError):
                 messages.read_reply(frame, kind)
         assert messages.write_message(messages.read_request(frame)) == frame
@@ -64,7 +70,7 @@ def queries(data):
         assert all(term and '"' not in term and " " not in term for term in terms)
         holds_phrases(query, text.encode())
         count_literals(query, text)
-        excerpt(words, analyser_for("english"), text, 1)
+        excerpt(words, analyser_for("english"), text, 1, "md")
 
 
 def notes(data):
@@ -75,7 +81,8 @@ def notes(data):
         apply_diff("a\nb\n", text)
 
 
-_CANDIDATE = messages.Candidate(1, 1, -5, 9, b"\1", 500_000, 0, b"\1\2")
+_EVIDENCE = messages.Evidence((100, 0), (True, False), 9, (2,), (True,), (3,))
+_CANDIDATE = messages.Candidate(1, 1, -5, 9, b"\1", 500_000, 0, b"\1\2", _EVIDENCE)
 _REPLY = messages.write_message(
     messages.Nominated(bytes(32), 1, "english", "f", (1, 2, 3), 1, 5, 50, (1,), (_CANDIDATE,))
 )
@@ -83,7 +90,7 @@ SEEDS = {
     frames: [proposal(b"/kith") + framed(each) for each in (examples.ASK, _REPLY)],
     tickets: [examples.TICKET.encode(), from_base64(examples.TICKET[5:], url=True)],
     proofs: [examples.PROOF],
-    queries: ['"exact phrase" -not c++ src/x.py NOT 北京大学 Größe don\'t \\u00e9'.encode()],
+    queries: ['"exact phrase" -not c++ src/x.py NOT a OR b* 北京大学 Größe don\'t \\u00e9'.encode()],
     notes: [
         b"---\ntags: [a]\nx: &a {b: *a}\n---\n# T\n\n```\nx\n```\n[a](b) [[c]] #t\nS\n==\n",
         b"@@ -1,2 +1 @@\n a\n-b\n\\ No newline\n",
