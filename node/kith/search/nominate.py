@@ -57,11 +57,11 @@ class Depth(Struct, frozen=True):
 def depth_for(limit: int, share: float = 1.0) -> Depth:
     """`share` is the store's part of all the chunks searched on this disk: many small stores need less of each."""
     reach = share**0.95
-    # Ten nominees more than the ranker looks at, since a store's own statistics order them a little differently.
+    # More nominees than the ranker looks at, since pooled counts, guesses and evidence order them differently.
     limit = max(limit, FEEDBACK_CANDIDATES // 2)
-    keyword, semantic, nominees = int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 10
+    keyword, semantic, nominees = int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 40
     # A store that is asked alone always sorts: a reply to a peer carries vectors for its first rows only.
-    return Depth(keyword, semantic, nominees, unsorted=2 * nominees if share < 1 else 0)
+    return Depth(keyword, semantic, nominees, unsorted=nominees if share < 1 else 0)
 
 
 class KeywordLeg(Struct, frozen=True):

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from kith.search.nominate import KeywordLeg, depth_for
+from kith.search.nominate import KeywordLeg
 from kith.search.nomination import Evidence, Nomination, Scale, Statistics
 from kith.search.query import Question
 from kith.store.content import chunks
@@ -15,6 +15,7 @@ from kith_protocol.messages import MILLIONTHS
 from kith_protocol.queries import has_verbatim, may_stand_for
 
 _AVERAGE_LENGTH = 20, 1000  # in terms; no honest store is far outside this
+_ROWS_WITH_VECTORS = 30  # feedback looks only at the best
 _NARROWEST_SCALE = 0.03
 _MOST_WITNESSES_READ = 64
 
@@ -39,7 +40,6 @@ def write_nomination(leg: KeywordLeg, found: Nomination) -> NominatedFields:
     state, statistics, scale = leg.snapshot.state, found.statistics, found.scale
     # Row numbers would tell how many documents there have been.
     places = {document: place for place, document in enumerate(found.documents.tolist())}
-    with_vectors = depth_for(1).nominees
     candidates = tuple(
         wire.Candidate(
             int(found.chunks[row]),
@@ -49,7 +49,7 @@ def write_nomination(leg: KeywordLeg, found: Nomination) -> NominatedFields:
             bytes(found.frequencies[row].tolist()),
             None if math.isnan(found.cosines[row]) else _millionths(found.cosines[row]),
             min(int(found.literals[row]), 128),
-            found.vector(row) if row < with_vectors else b"",
+            found.vector(row) if row < _ROWS_WITH_VECTORS else b"",
             _write_evidence(leg, found, row),
         )
         for row in range(min(len(found.chunks), wire.MOST_CANDIDATES))
