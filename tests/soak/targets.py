@@ -19,7 +19,6 @@ from kith_protocol.terms import analyser_for
 from kith_protocol.tickets import read_ticket
 from tests.protocol import examples
 
-
 _REPLIES = [
     kind for kind in messages.Message.__subclasses__() if kind not in (messages.Failure, *get_args(messages.Request))
 ]

@@ -18,13 +18,24 @@ import { newsView } from "./stores/news.js";
 import { storesView } from "./stores/view.js";
 
 /** @type {Map<string, (visit: import("./lib/place.js").Visit) => Promise<import("./lib/place.js").Screen>>} */
-const VIEWS = new Map(Object.entries({
-  search: searchView, read: readView, follow: followView, edit: editView, browse: browseView, new: newsView,
-  stores: storesView, friends: friendsView, network: friendsView, settings: settingsView,
-}));
+const VIEWS = new Map(
+  Object.entries({
+    search: searchView,
+    read: readView,
+    follow: followView,
+    edit: editView,
+    browse: browseView,
+    new: newsView,
+    stores: storesView,
+    friends: friendsView,
+    network: friendsView,
+    settings: settingsView,
+  }),
+);
 
 const main = region("main");
-let leave = () => {}, note = () => {};
+let leave = () => {},
+  note = () => {};
 /** @type {"shown" | "offline" | "signed-out"} */
 let state = "shown";
 
@@ -48,7 +59,8 @@ async function navigate() {
   leave = () => controller.abort();
   note = () => {};
   await redeemLink();
-  const key = memoryKey(), memory = JSON.parse(sessionStorage.getItem(key) ?? "{}");
+  const key = memoryKey(),
+    memory = JSON.parse(sessionStorage.getItem(key) ?? "{}");
   const [, name = "search", query = ""] = location.hash.match(/^#\/(\w+)\??(.*)$/) ?? [];
   const view = VIEWS.get(name) ?? searchView;
   main.ariaBusy = "true";
@@ -73,7 +85,10 @@ async function navigate() {
   const { leaving } = screen;
   note = () => {
     leaving?.();
-    sessionStorage.setItem(key, JSON.stringify({ ...memory, scroll: scrollY, focus: identify(document.activeElement) }));
+    sessionStorage.setItem(
+      key,
+      JSON.stringify({ ...memory, scroll: scrollY, focus: identify(document.activeElement) }),
+    );
   };
 }
 
@@ -88,7 +103,13 @@ function present(screen, memory) {
 
 /** @param {KeyboardEvent} event */
 function goToSearch(event) {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || first(document, ":is(input, textarea, select):focus, dialog")) return;
+  if (
+    event.key !== "/" ||
+    event.ctrlKey ||
+    event.metaKey ||
+    first(document, ":is(input, textarea, select):focus, dialog")
+  )
+    return;
   event.preventDefault();
   const box = document.getElementById("query");
   if (box instanceof HTMLInputElement) box.select();

@@ -19,11 +19,23 @@ async function load() {
 /** @param {Awaited<ReturnType<typeof load>>} state @param {URLSearchParams} given */
 function draw({ grants: { stores, joining }, peers, keepers }, given) {
   return [
-    stores.length + joining.length + peers.length === 0
-      && h("p.vacant", {}, "You share nothing yet, and nobody shares with you. Share a store to get a ticket for a friend, or join with a ticket of theirs."),
+    stores.length + joining.length + peers.length === 0 &&
+      h(
+        "p.vacant",
+        {},
+        "You share nothing yet, and nobody shares with you. Share a store to get a ticket for a friend, or join with a ticket of theirs.",
+      ),
     joining.map(waitingJoin),
-    stores.length > 0 && h("figure.card.graph", { tabindex: 0, "aria-label": "Who shares with whom" }, graph(stores, given.get("store"))),
-    peers.length > 0 && [h("h2.label", {}, "People"), h("ul.card.peers", {}, peers.map((peer) => peerRow(peer, peer.name === given.get("peer"))))],
+    stores.length > 0 &&
+      h("figure.card.graph", { tabindex: 0, "aria-label": "Who shares with whom" }, graph(stores, given.get("store"))),
+    peers.length > 0 && [
+      h("h2.label", {}, "People"),
+      h(
+        "ul.card.peers",
+        {},
+        peers.map((peer) => peerRow(peer, peer.name === given.get("peer"))),
+      ),
+    ],
     stores.length > 0 && [h("h2.label", {}, "Who can read what"), stores.map(readersCard)],
     keepersSection(keepers),
   ];
@@ -33,7 +45,19 @@ function draw({ grants: { stores, joining }, peers, keepers }, given) {
 export async function friendsView({ given, memory, signal }) {
   // These dial friends, to see who is online and what has become of tickets, so the screen does not wait for them.
   Promise.allSettled([api("GET /peers", { check: true }), api("GET /grants", { check: true })]).then(changed);
-  const actions = [button([icon("ticket"), "Join"], join), button([icon("plus"), "Share a store"], () => share(), { class: "primary" })];
-  const element = h("div", {}, heading("Friends", actions), await live(h("div"), signal, load, (state) => draw(state, given)));
-  return { title: "Friends", element, shown: () => void (memory.scroll ?? first(element, ".chosen")?.scrollIntoView({ block: "nearest" })) };
+  const actions = [
+    button([icon("ticket"), "Join"], join),
+    button([icon("plus"), "Share a store"], () => share(), { class: "primary" }),
+  ];
+  const element = h(
+    "div",
+    {},
+    heading("Friends", actions),
+    await live(h("div"), signal, load, (state) => draw(state, given)),
+  );
+  return {
+    title: "Friends",
+    element,
+    shown: () => void (memory.scroll ?? first(element, ".chosen")?.scrollIntoView({ block: "nearest" })),
+  };
 }

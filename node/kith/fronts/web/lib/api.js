@@ -18,7 +18,9 @@ export async function send(route, parameters) {
     return encodeURIComponent(String(parameters[name]));
   });
   const inQuery = verb === "GET" || verb === "DELETE";
-  const pairs = Object.entries(rest).flatMap(([name, value]) => (inQuery && value != null ? [[name, String(value)]] : []));
+  const pairs = Object.entries(rest).flatMap(([name, value]) =>
+    inQuery && value != null ? [[name, String(value)]] : [],
+  );
   const response = await fetch(`/v1${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`, {
     method: verb,
     headers: { Authorization: `Bearer ${session()}`, "Content-Type": "application/json" },

@@ -33,7 +33,8 @@ export function action(work) {
 }
 
 /** @param {Child} label @param {() => unknown} work @param {import("./dom.js").Attributes} attributes */
-export const button = (label, work, attributes = {}) => h("button", { type: "button", onclick: action(work), ...attributes }, label);
+export const button = (label, work, attributes = {}) =>
+  h("button", { type: "button", onclick: action(work), ...attributes }, label);
 
 /** A button that looks like a link. `name` is what a screen reader says. @param {Child} label @param {() => unknown} work @param {string} [name] */
 export const quiet = (label, work, name) => button(label, work, { class: "quiet", "aria-label": name });
@@ -46,18 +47,21 @@ export const field = (label, control, hint) =>
   h("div.field", {}, h("label", {}, h("span", {}, label), control), hint && h("p.faint", {}, hint));
 
 /** @param {string} label @param {HTMLInputElement} box @param {string} [hint] */
-export const choice = (label, box, hint) => h("label.choice", {}, box, h("span", {}, label, hint && h("span.faint", {}, hint)));
+export const choice = (label, box, hint) =>
+  h("label.choice", {}, box, h("span", {}, label, hint && h("span.faint", {}, hint)));
 
 export const checkbox = (checked = false) => h("input", { type: "checkbox", checked });
 
 /** @param {import("./dom.js").Attributes} attributes */
-export const textInput = (attributes = {}) => h("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+export const textInput = (attributes = {}) =>
+  h("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 
 /** @param {string | number} value @param {string} label */
 export const option = (value, label = String(value), selected = false) => h("option", { value, selected }, label);
 
 /** @param {string} label @param {number} done @param {number} total with none, it only shows that work goes on */
-export const meter = (label, done, total) => h("progress", { value: total ? done : null, max: total || null, "aria-label": label });
+export const meter = (label, done, total) =>
+  h("progress", { value: total ? done : null, max: total || null, "aria-label": label });
 
 /** @param {string} title @param {Child[]} content */
 export const empty = (title, ...content) => h("section.empty", {}, h("h1", {}, title), content);
@@ -70,7 +74,8 @@ export const named = (text) => h("bdi", {}, text);
 
 /** @param {string} text @param {string} what */
 export async function copy(text, what) {
-  if (!navigator.clipboard) throw new Error("This browser does not allow copying here. Select the text, and copy it yourself.");
+  if (!navigator.clipboard)
+    throw new Error("This browser does not allow copying here. Select the text, and copy it yourself.");
   await navigator.clipboard.writeText(text);
   tell(`Copied ${what}.`);
 }

@@ -13,7 +13,8 @@ export class Dialog {
     this.closed = new Promise((resolve) => {
       this.#element.addEventListener("close", () => {
         this.#element.remove();
-        if (document.activeElement === document.body && !refocus(document, opener)) (first(document, "main [autofocus]") ?? region("main")).focus({ preventScroll: true });
+        if (document.activeElement === document.body && !refocus(document, opener))
+          (first(document, "main [autofocus]") ?? region("main")).focus({ preventScroll: true });
         resolve();
       });
     });
@@ -25,14 +26,22 @@ export class Dialog {
    * @param {{ label?: string, submit?: () => unknown, dangerous?: boolean, back?: () => void }} [buttons] with no label, there is only Done
    */
   step(title, content, { label, submit, dangerous, back } = {}) {
-    const leave = h("button", { type: "button", onclick: back ?? (() => this.close()) }, back ? "Back" : label ? "Cancel" : "Done");
+    const leave = h(
+      "button",
+      { type: "button", onclick: back ?? (() => this.close()) },
+      back ? "Back" : label ? "Cancel" : "Done",
+    );
     const onsubmit = action(async () => {
       await submit?.();
       if (form.isConnected) this.close();
     });
-    const form = h("form", { onsubmit },
-      h("h2", {}, title), h("div.content", {}, content, h("p.problem", { role: "alert" })),
-      h("div.buttons", {}, leave, label && h("button.primary", { class: dangerous && "danger" }, label)));
+    const form = h(
+      "form",
+      { onsubmit },
+      h("h2", {}, title),
+      h("div.content", {}, content, h("p.problem", { role: "alert" })),
+      h("div.buttons", {}, leave, label && h("button.primary", { class: dangerous && "danger" }, label)),
+    );
     show(this.#element, form).ariaLabel = title;
     if (!this.#element.open) {
       document.body.append(this.#element);

@@ -64,7 +64,11 @@ export const region = (selector) => /** @type {HTMLElement} */ (document.querySe
 export function identify(control) {
   if (!control?.matches(FOCUSABLE)) return "";
   const owner = control.closest("[data-key]")?.getAttribute("data-key");
-  return [owner, control.tagName, control.getAttribute("data-name") ?? control.getAttribute("aria-label") ?? control.textContent].join("|");
+  return [
+    owner,
+    control.tagName,
+    control.getAttribute("data-name") ?? control.getAttribute("aria-label") ?? control.textContent,
+  ].join("|");
 }
 
 /** @param {ParentNode} parent @param {string | undefined} identity */

@@ -1,6 +1,10 @@
 // Numbers, sizes and times as people say them.
 
-const UNITS = /** @type {const} */ ([["day", 86400], ["hour", 3600], ["minute", 60]]);
+const UNITS = /** @type {const} */ ([
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+]);
 
 /** @param {number} number @param {string} thing */
 export const count = (number, thing) => `${number.toLocaleString()} ${thing}${number === 1 ? "" : "s"}`;
@@ -12,7 +16,11 @@ export const times = (number) => ["once", "twice"][number - 1] ?? `${number} tim
 export const inWords = (names) => new Intl.ListFormat("en-GB").format(names);
 
 /** @param {string} text */
-export const commaList = (text) => text.split(",").map((each) => each.trim()).filter(Boolean);
+export const commaList = (text) =>
+  text
+    .split(",")
+    .map((each) => each.trim())
+    .filter(Boolean);
 
 /** Facts on one line, without those that are missing. @param {unknown[]} items */
 export const facts = (...items) => items.filter(Boolean).join(" · ");

@@ -14,7 +14,9 @@ export const changed = () => void changes.dispatchEvent(new Event("changed"));
  * @param {(state: T) => import("./dom.js").Child} draw
  */
 export async function live(element, signal, load, draw) {
-  let drawn = "", turn = 0, loading = 0;
+  let drawn = "",
+    turn = 0,
+    loading = 0;
   async function refresh() {
     const mine = ++turn;
     loading++;

@@ -11,7 +11,9 @@
 
 /** @param {string} view @param {Parameters} parameters */
 export function link(view, parameters = {}) {
-  const pairs = Object.entries(parameters).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, String(each)]));
+  const pairs = Object.entries(parameters).flatMap(([name, value]) =>
+    [value ?? []].flat().map((each) => [name, String(each)]),
+  );
   const query = String(new URLSearchParams(pairs.filter(([, value]) => value)));
   return `#/${view}${query && `?${query}`}`;
 }

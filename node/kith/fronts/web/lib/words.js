@@ -19,8 +19,23 @@ export function plain(message) {
 
 /** @type {Record<string, string>} */
 const KINDS = {
-  md: "Markdown", txt: "Text", html: "Web page", eml: "Mail", msg: "Mail", docx: "Word", doc: "Word", xlsx: "Excel", xls: "Excel",
-  pptx: "PowerPoint", ppt: "PowerPoint", epub: "E-book", ics: "Calendar", vcf: "Contact", ipynb: "Notebook", py: "Python", js: "JavaScript",
+  md: "Markdown",
+  txt: "Text",
+  html: "Web page",
+  eml: "Mail",
+  msg: "Mail",
+  docx: "Word",
+  doc: "Word",
+  xlsx: "Excel",
+  xls: "Excel",
+  pptx: "PowerPoint",
+  ppt: "PowerPoint",
+  epub: "E-book",
+  ics: "Calendar",
+  vcf: "Contact",
+  ipynb: "Notebook",
+  py: "Python",
+  js: "JavaScript",
 };
 
 /** A document's type, as people call it. @param {string} type */
@@ -51,4 +66,6 @@ export const SKIP_REASONS = {
 
 /** What a parser says of a damaged file means nothing to its owner. @param {Kith.Skip} skip */
 export const whySkipped = ({ reason, detail }) =>
-  (reason === "corrupt" || reason === "crashed" ? "it is damaged, or is not the kind of file that its name says" : detail || reason);
+  reason === "corrupt" || reason === "crashed"
+    ? "it is damaged, or is not the kind of file that its name says"
+    : detail || reason;

@@ -8,13 +8,18 @@ import { go, link } from "../lib/place.js";
 
 /** @param {Kith.Document} note */
 function move({ store, path }) {
-  const folder = textInput({ value: folderOf(path) }), name = textInput({ value: baseName(path), required: true, autofocus: true });
+  const folder = textInput({ value: folderOf(path) }),
+    name = textInput({ value: baseName(path), required: true, autofocus: true });
   const submit = async () => {
     const moved = await api("POST /document/move", { store, path, to: pathFrom(folder.value, name.value) });
     tell(`Moved to ${moved.path}.`);
     location.replace(link("read", { store, path: moved.path }));
   };
-  new Dialog().step("Rename or move", [field("Name", name), field("Folder", folder, "A folder that is not there yet is made.")], { label: "Move", submit });
+  new Dialog().step(
+    "Rename or move",
+    [field("Name", name), field("Folder", folder, "A folder that is not there yet is made.")],
+    { label: "Move", submit },
+  );
 }
 
 /** A name with no ending of a note's is given Markdown's. @param {string} folder @param {string} name */
@@ -33,16 +38,26 @@ export async function bringBack(store, id) {
 /** @param {Kith.Document} note */
 async function remove({ store, path, id, title, version }) {
   await api("DELETE /document", { store, path, keep_versions: true, if_version: version });
-  tell(`“${title}” is now among the deleted notes. `, quiet("Undo", () => bringBack(store, id)));
+  tell(
+    `“${title}” is now among the deleted notes. `,
+    quiet("Undo", () => bringBack(store, id)),
+  );
   location.replace(link("browse", { store }));
 }
 
 /** @param {string} store @param {string} id @param {string} name */
 export async function erase(store, id, name) {
   const { versions } = await api("DELETE /document", { store, path: id, dry_run: true });
-  beSure(`Delete ${name} for good?`, `Its ${count(versions, "version")} cannot be brought back.`, "Delete for good",
-    () => api("DELETE /document", { store, path: id }));
+  beSure(
+    `Delete ${name} for good?`,
+    `Its ${count(versions, "version")} cannot be brought back.`,
+    "Delete for good",
+    () => api("DELETE /document", { store, path: id }),
+  );
 }
 
 /** @param {Kith.Document} note */
-export const noteActions = (note) => [button("Rename or move…", () => move(note)), danger("Delete", () => remove(note))];
+export const noteActions = (note) => [
+  button("Rename or move…", () => move(note)),
+  danger("Delete", () => remove(note)),
+];

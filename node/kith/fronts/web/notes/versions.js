@@ -11,14 +11,33 @@ const MOST_LISTED = 100;
 /** @param {Kith.History} history @param {number | null} shown */
 export function versionList({ store, path, versions }, shown) {
   const newestFirst = versions.slice(-MOST_LISTED).reverse();
-  return h("ul", {}, newestFirst.map(({ version, written_at }, at) => h("li.version", {},
-    h("a", { href: link("read", { store, path, version: at ? version : null }), "aria-current": version === shown && "true" }, `Version ${version}`),
-    h("span.faint", {}, age(written_at)))));
+  return h(
+    "ul",
+    {},
+    newestFirst.map(({ version, written_at }, at) =>
+      h(
+        "li.version",
+        {},
+        h(
+          "a",
+          {
+            href: link("read", { store, path, version: at ? version : null }),
+            "aria-current": version === shown && "true",
+          },
+          `Version ${version}`,
+        ),
+        h("span.faint", {}, age(written_at)),
+      ),
+    ),
+  );
 }
 
 /** @param {string} diff */
 function difference(diff) {
-  const lines = diff.split("\n").slice(2, -1).filter((line) => line[0] !== "\\");
+  const lines = diff
+    .split("\n")
+    .slice(2, -1)
+    .filter((line) => line[0] !== "\\");
   const shown = lines.map((line) => {
     if (line[0] === "@") return h("span.faint", {}, "⋯");
     return h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", {}, line);
@@ -34,8 +53,16 @@ export async function earlierVersion({ store, id, modified_at }, version) {
     tell(`Version ${version} is the latest again. The others are kept.`);
     go(link("read", { store, path }));
   };
-  return h("div.notice.earlier", {},
-    h("div.row", {}, h("p.grow", {}, `This is version ${version}, written ${age(modified_at)}.`),
-      h("a", { href: link("read", { store, path: id }) }, "See the latest"), button("Restore this version", restore)),
-    h("details", {}, h("summary", {}, "What has changed since"), difference(diff)));
+  return h(
+    "div.notice.earlier",
+    {},
+    h(
+      "div.row",
+      {},
+      h("p.grow", {}, `This is version ${version}, written ${age(modified_at)}.`),
+      h("a", { href: link("read", { store, path: id }) }, "See the latest"),
+      button("Restore this version", restore),
+    ),
+    h("details", {}, h("summary", {}, "What has changed since"), difference(diff)),
+  );
 }

@@ -9,23 +9,51 @@ import { kindOf } from "../lib/words.js";
 import { versionList } from "../notes/versions.js";
 
 const MOST_LISTED = 200;
-const LABELS = new Map([["creator", "Author"], ["recognised", "Scanned pages"]]);
+const LABELS = new Map([
+  ["creator", "Author"],
+  ["recognised", "Scanned pages"],
+]);
 const NOT_SHOWN = ["title", "identifier", "relation", "skipped"];
 
-const readable = (/** @type {string} */ value) => (/^\d{4}-\d\d-\d\dT/.test(value) && Date.parse(value) ? date(value) : value);
+const readable = (/** @type {string} */ value) =>
+  /^\d{4}-\d\d-\d\dT/.test(value) && Date.parse(value) ? date(value) : value;
 
 /** @param {string} title @param {import("../lib/dom.js").Children} content */
 const panel = (title, ...content) => h("section", {}, h("h2", {}, title), content);
 
 /** @param {Kith.Reading} reading */
 function about({ document: { type, modified_at, tags, metadata }, location, has_file }) {
-  const stated = Object.entries(metadata).filter(([name]) => !NOT_SHOWN.includes(name) && !(type === "eml" && name !== "date"));
-  const facts = [["Kind", kindOf(type)], ["Changed", age(modified_at)], ...stated.map(([name, value]) => [LABELS.get(name) ?? name, [value].flat().map(readable).join(", ")])];
+  const stated = Object.entries(metadata).filter(
+    ([name]) => !NOT_SHOWN.includes(name) && !(type === "eml" && name !== "date"),
+  );
+  const facts = [
+    ["Kind", kindOf(type)],
+    ["Changed", age(modified_at)],
+    ...stated.map(([name, value]) => [LABELS.get(name) ?? name, [value].flat().map(readable).join(", ")]),
+  ];
   const missing = location && !has_file && !/^https?:/.test(location);
-  return panel("About",
-    h("dl", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, named(value))])),
-    tags.length > 0 && h("p.tags", {}, tags.map((tag) => h("a.tag", { href: link("search", { tag }) }, `#${tag}`))),
-    location && h("p.location", {}, missing ? "It was read from " : "It lies at ", named(location), missing && ", which is not there now."));
+  return panel(
+    "About",
+    h(
+      "dl",
+      {},
+      facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, named(value))]),
+    ),
+    tags.length > 0 &&
+      h(
+        "p.tags",
+        {},
+        tags.map((tag) => h("a.tag", { href: link("search", { tag }) }, `#${tag}`)),
+      ),
+    location &&
+      h(
+        "p.location",
+        {},
+        missing ? "It was read from " : "It lies at ",
+        named(location),
+        missing && ", which is not there now.",
+      ),
+  );
 }
 
 /** @param {Kith.Heading[]} outline @param {(start: number) => unknown} goTo */
@@ -34,13 +62,19 @@ function contents(outline, goTo) {
   const deepest = [6, 3, 2].find((level) => outline.filter((each) => each.level <= level).length <= MOST_LISTED) ?? 1;
   const listed = outline.filter((each) => each.level <= deepest).slice(0, MOST_LISTED);
   const top = Math.min(...listed.map((each) => each.level));
-  const item = (/** @type {Kith.Heading} */ { level, text, start }) => h("li", { class: `depth-${level - top}` }, quiet(named(text), () => goTo(start)));
+  const item = (/** @type {Kith.Heading} */ { level, text, start }) =>
+    h(
+      "li",
+      { class: `depth-${level - top}` },
+      quiet(named(text), () => goTo(start)),
+    );
   return listed.length > 1 && panel("Contents", h("ul.outline", {}, listed.map(item)));
 }
 
 /** @param {string} title @param {string} store @param {Kith.Link[]} links */
 function linkList(title, store, links) {
-  const item = (/** @type {Kith.Link} */ each) => h("li", {}, h("a", { href: link("read", { store, path: each.path }) }, named(each.title ?? "")));
+  const item = (/** @type {Kith.Link} */ each) =>
+    h("li", {}, h("a", { href: link("read", { store, path: each.path }) }, named(each.title ?? "")));
   const found = links.filter((each) => each.path).slice(0, MOST_LISTED);
   return found.length > 0 && panel(title, h("ul", {}, found.map(item)));
 }
@@ -53,10 +87,14 @@ export async function aside(reading, goTo) {
     isHere && api("GET /document/links", { store, path }),
     version && api("GET /document/versions", { store, path: id }),
   ]);
-  const cited = (/** @type {Kith.Citation} */ each) => h("li", {}, h("blockquote", {}, each.snippet.slice(0, 200)), provenance(each.provenance, each.store));
+  const cited = (/** @type {Kith.Citation} */ each) =>
+    h("li", {}, h("blockquote", {}, each.snippet.slice(0, 200)), provenance(each.provenance, each.store));
   return [
     about(reading),
-    contents(reading.outline.filter((each, at) => at > 0 || each.text !== title), goTo),
+    contents(
+      reading.outline.filter((each, at) => at > 0 || each.text !== title),
+      goTo,
+    ),
     cites.length > 0 && panel("Quotes", h("ul", {}, cites.map(cited))),
     links && [linkList("Links to", store, links.links), linkList("Linked from", store, links.backlinks)],
     history && panel("Versions", versionList(history, version)),

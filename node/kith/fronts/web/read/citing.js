@@ -23,5 +23,10 @@ export function quotation(text, { title, store, path, metadata }, place) {
 
 /** @param {Kith.Citation} citation */
 export function proofButton({ title, path, snippet, proof }) {
-  return button("Copy with proof", () => copy(JSON.stringify({ title, path, snippet, proof }, null, 2), "the passage with its proof. Anyone with kith can check it"));
+  return button("Copy with proof", () =>
+    copy(
+      JSON.stringify({ title, path, snippet, proof }, null, 2),
+      "the passage with its proof. Anyone with kith can check it",
+    ),
+  );
 }

@@ -8,19 +8,30 @@ import { readView } from "./view.js";
 
 /** @param {string} store @param {string} target */
 function deadEnd(store, target) {
-  const name = target.replace(/^\[\[|\]\]$/g, ""), canWrite = !store.includes("/") && name !== target;
+  const name = target.replace(/^\[\[|\]\]$/g, ""),
+    canWrite = !store.includes("/") && name !== target;
   const title = "Nothing is there yet";
   return {
     title,
-    element: empty(title, h("p", {}, `Nothing in ${store} is called “${name}”.`),
-      h("div.row", {}, button("Go back", () => history.back()), h("a.button", { href: link("search", { q: name }) }, "Search for it"),
-        canWrite && h("a.button.primary", { href: link("edit", { store, name }) }, "Write it"))),
+    element: empty(
+      title,
+      h("p", {}, `Nothing in ${store} is called “${name}”.`),
+      h(
+        "div.row",
+        {},
+        button("Go back", () => history.back()),
+        h("a.button", { href: link("search", { q: name }) }, "Search for it"),
+        canWrite && h("a.button.primary", { href: link("edit", { store, name }) }, "Write it"),
+      ),
+    ),
   };
 }
 
 /** @param {import("../lib/place.js").Visit} visit */
 export async function followView(visit) {
-  const [store, origin, target, heading] = ["store", "path", "link", "heading"].map((name) => visit.given.get(name) ?? "");
+  const [store, origin, target, heading] = ["store", "path", "link", "heading"].map(
+    (name) => visit.given.get(name) ?? "",
+  );
   let path = origin;
   try {
     if (target) path = (await api("POST /page/follow", { store, origin, link: target })).path ?? "";

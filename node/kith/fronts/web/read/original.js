@@ -35,7 +35,10 @@ export function originalActions({ store, path, uri, type, untrusted, page }, may
   }
   const open = () => api("POST /page/open", { store, path, page: typeof page === "number" ? page : null });
   if (untrusted ? mayFetch : uri.startsWith("file:")) {
-    return [!untrusted && IS_SAME_MACHINE && button("Open the original", open), button("Save the original", saveOriginal)];
+    return [
+      !untrusted && IS_SAME_MACHINE && button("Open the original", open),
+      button("Save the original", saveOriginal),
+    ];
   }
   return [
     /^https?:/.test(uri) && h("a", { href: uri, target: "_blank", rel: "noopener noreferrer" }, "Open the web page"),

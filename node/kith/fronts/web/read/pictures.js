@@ -10,11 +10,22 @@ const image = ({ jpeg, width, height }, alt) => h("img", { src: `data:image/jpeg
 /** @param {Kith.Picture} picture */
 export function sheet(picture) {
   const boxes = (/** @type {Kith.Picture["passage"]} */ list, /** @type {string} */ kind) =>
-    list.map(([left, top, right, bottom]) => svg("rect", { class: kind, x: left, y: top, width: right - left, height: bottom - top }));
+    list.map(([left, top, right, bottom]) =>
+      svg("rect", { class: kind, x: left, y: top, width: right - left, height: bottom - top }),
+    );
   const label = `Page ${picture.page} of ${picture.pages}`;
-  const marks = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
-    boxes(picture.passage, "passage"), boxes(picture.matches, "match"));
-  return h("figure.sheet", {}, h("div", {}, image(picture, `${label}. Choose Text to have it read.`), marks), picture.pages > 1 && h("figcaption", {}, label));
+  const marks = svg(
+    "svg",
+    { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
+    boxes(picture.passage, "passage"),
+    boxes(picture.matches, "match"),
+  );
+  return h(
+    "figure.sheet",
+    {},
+    h("div", {}, image(picture, `${label}. Choose Text to have it read.`), marks),
+    picture.pages > 1 && h("figcaption", {}, label),
+  );
 }
 
 /**

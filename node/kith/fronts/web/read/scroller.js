@@ -19,9 +19,13 @@ export class Scroller {
     this.later = button("Read on", () => this.#extend(1), { class: "more" });
     this.element = h("div.scroller", {}, this.earlier, this.#parts, this.later);
     // If a fetch fails, the button stays, and pressing it says why.
-    this.observer = new IntersectionObserver((entries) => {
-      for (const { target, isIntersecting } of entries) if (isIntersecting) this.#extend(target === this.later ? 1 : -1).catch(() => {});
-    }, { rootMargin: AHEAD });
+    this.observer = new IntersectionObserver(
+      (entries) => {
+        for (const { target, isIntersecting } of entries)
+          if (isIntersecting) this.#extend(target === this.later ? 1 : -1).catch(() => {});
+      },
+      { rootMargin: AHEAD },
+    );
     signal.addEventListener("abort", () => this.observer.disconnect());
   }
 
@@ -37,7 +41,10 @@ export class Scroller {
   /** Which part is at the top of the window, and how far into it. */
   position() {
     const parts = all(this.#parts, ":scope > *");
-    const at = Math.max(parts.findIndex((part) => part.getBoundingClientRect().bottom > 0), 0);
+    const at = Math.max(
+      parts.findIndex((part) => part.getBoundingClientRect().bottom > 0),
+      0,
+    );
     return { part: this.#first + at, offset: -(parts[at]?.getBoundingClientRect().top ?? 0) };
   }
 
@@ -55,12 +62,15 @@ export class Scroller {
 
   /** @param {1 | -1} step */
   async #extend(step) {
-    const index = step > 0 ? this.#last + 1 : this.#first - 1, generation = this.#generation, key = `${generation} ${index}`;
+    const index = step > 0 ? this.#last + 1 : this.#first - 1,
+      generation = this.#generation,
+      key = `${generation} ${index}`;
     if (index < 0 || index >= this.total || this.#loading.has(key)) return;
     this.#loading.add(key);
     const part = await this.load(index).finally(() => this.#loading.delete(key));
     if (generation !== this.#generation) return;
-    const anchor = this.#parts.firstElementChild ?? this.#parts, top = anchor.getBoundingClientRect().top;
+    const anchor = this.#parts.firstElementChild ?? this.#parts,
+      top = anchor.getBoundingClientRect().top;
     if (step > 0) {
       this.#last = index;
       this.#parts.append(part);

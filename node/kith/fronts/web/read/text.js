@@ -15,15 +15,23 @@ export class TextPane {
     this.opened = { store, path, content_hash, version };
     this.title = title;
     this.untrusted = untrusted;
-    this.scroller = new Scroller(parts, async (index) => this.#part(await api("POST /page/part", { ...this.opened, index })), signal);
+    this.scroller = new Scroller(
+      parts,
+      async (index) => this.#part(await api("POST /page/part", { ...this.opened, index })),
+      signal,
+    );
     this.element = h("div.document", {}, this.scroller.element);
   }
 
   /** @param {Kith.Rendered[]} shown @param {import("./marks.js").Passage} [passage] */
   show(shown, passage) {
-    this.scroller.reset(shown[0].index, shown.map((each) => this.#part(each)));
+    this.scroller.reset(
+      shown[0].index,
+      shown.map((each) => this.#part(each)),
+    );
     this.target = passage && markPassage(this.element, passage);
-    if (this.scroller.total === 1 && !first(this.element, "[data-last]:not(.passage)")) first(this.element, ".part")?.classList.add("whole");
+    if (this.scroller.total === 1 && !first(this.element, "[data-last]:not(.passage)"))
+      first(this.element, ".part")?.classList.add("whole");
   }
 
   /** Go to the heading that begins at a byte. @param {number} start */
@@ -42,7 +50,11 @@ export class TextPane {
 
   /** @param {Kith.Rendered} rendered */
   #part({ index, elements }) {
-    const part = h("div.part", {}, elements.map((each) => build(each, this.opened)));
+    const part = h(
+      "div.part",
+      {},
+      elements.map((each) => build(each, this.opened)),
+    );
     const opening = index === 0 && first(part, ":scope > h1:first-child");
     if (opening && opening.textContent === this.title) opening.remove(); // the page has shown the title already
     if (!this.untrusted) showPictures(part, this.opened);

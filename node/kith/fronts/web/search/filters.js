@@ -46,7 +46,10 @@ export function filtersIn(values) {
 export async function offersFor(stores, chosen) {
   const facets = await api("GET /facets", { stores: chosen[0], peers: false }).catch(() => null);
   /** @param {Kith.Count[] | undefined} counts @param {(name: string) => string} label */
-  const listed = (counts = [], label) => counts.slice(0, MOST_OFFERED).map(({ name, documents }) => ({ value: name, label: `${label(name)} (${documents.toLocaleString()})` }));
+  const listed = (counts = [], label) =>
+    counts
+      .slice(0, MOST_OFFERED)
+      .map(({ name, documents }) => ({ value: name, label: `${label(name)} (${documents.toLocaleString()})` }));
   return {
     store: stores.map((name) => ({ value: name, label: name })),
     type: listed(facets?.types, kindOf),
@@ -58,31 +61,62 @@ export async function offersFor(stores, chosen) {
 /** @param {URLSearchParams} values changed in place @param {Offers} offers @param {() => void} onChange */
 export function filterRow(values, offers, onChange) {
   /** @param {string} name */
-  const changing = (name) => (/** @type {{ target: HTMLInputElement }} */ { target }) => {
-    if (target.value) values.set(name, target.value);
-    else values.delete(name);
-    if (name === "when") for (const each of ["after", "before"]) values.delete(each);
-    onChange();
-  };
+  const changing =
+    (name) =>
+    (/** @type {{ target: HTMLInputElement }} */ { target }) => {
+      if (target.value) values.set(name, target.value);
+      else values.delete(name);
+      if (name === "when") for (const each of ["after", "before"]) values.delete(each);
+      onChange();
+    };
   /** @param {string} name @param {string} label @param {string} unset @param {Offer[]} listed */
   function pill(name, label, unset, listed) {
     const value = values.get(name) ?? "";
     // Whatever the address asks for is shown, so that no filter is ever on unseen.
     const shown = value && !listed.some((each) => each.value === value) ? [...listed, { value, label: value }] : listed;
-    return shown.length > 0 && h("select", { class: value && "on", "aria-label": label, onchange: changing(name) },
-      option("", unset), shown.map((each) => option(each.value, each.label, each.value === value)));
+    return (
+      shown.length > 0 &&
+      h(
+        "select",
+        { class: value && "on", "aria-label": label, onchange: changing(name) },
+        option("", unset),
+        shown.map((each) => option(each.value, each.label, each.value === value)),
+      )
+    );
   }
-  const day = (/** @type {string} */ name) => h("input", { type: "date", value: values.get(name), "aria-label": name === "after" ? "From" : "Before", onchange: changing(name) });
+  const day = (/** @type {string} */ name) =>
+    h("input", {
+      type: "date",
+      value: values.get(name),
+      "aria-label": name === "after" ? "From" : "Before",
+      onchange: changing(name),
+    });
   if (values.has("after") || values.has("before")) values.set("when", "between");
   return [
-    h("div.pills", {},
-      values.has("like") && button([`Like ${baseName(values.get("like") ?? "")}`, icon("close")], () => (values.delete("like"), onChange()), { class: "like on" }),
-      pill("store", "Store", "All stores", offers.store), pill("type", "Kind", "Any kind", offers.type),
-      pill("tag", "Tag", "Any tag", offers.tag), pill("path", "Folder", "Any folder", offers.path),
-      pill("when", "Date", "Any time", fixed({ week: "Past week", month: "Past month", year: "Past year", between: "Between dates" })),
+    h(
+      "div.pills",
+      {},
+      values.has("like") &&
+        button(
+          [`Like ${baseName(values.get("like") ?? "")}`, icon("close")],
+          () => (values.delete("like"), onChange()),
+          { class: "like on" },
+        ),
+      pill("store", "Store", "All stores", offers.store),
+      pill("type", "Kind", "Any kind", offers.type),
+      pill("tag", "Tag", "Any tag", offers.tag),
+      pill("path", "Folder", "Any folder", offers.path),
+      pill(
+        "when",
+        "Date",
+        "Any time",
+        fixed({ week: "Past week", month: "Past month", year: "Past year", between: "Between dates" }),
+      ),
       pill("mode", "Match by", "Any match", fixed({ keyword: "Words only", semantic: "Meaning only" })),
       pill("sort", "Order", "Best first", fixed({ documents: "One for each document", newest: "Newest first" })),
-      (isFiltered(values) || values.has("mode") || values.has("sort")) && quiet("Clear filters", () => (clearFilters(values), onChange()))),
+      (isFiltered(values) || values.has("mode") || values.has("sort")) &&
+        quiet("Clear filters", () => (clearFilters(values), onChange())),
+    ),
     values.get("when") === "between" && h("div.dates", {}, field("From", day("after")), field("Before", day("before"))),
   ];
 }

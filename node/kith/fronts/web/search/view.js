@@ -14,12 +14,18 @@ import { clearFilters, filterRow, filtersIn, isFiltered, offersFor } from "./fil
 import { hit } from "./hit.js";
 import { welcome } from "./welcome.js";
 
-const FIRST_HITS = 10, MORE_HITS = 20, MOST_HITS = 1000;
+const FIRST_HITS = 10,
+  MORE_HITS = 20,
+  MOST_HITS = 1000;
 const IDLE_HINT = "Ask in plain words. What you type stays on this computer until you ask friends.";
 
 /** Only what this screen shows, so that it is drawn again no more than it must be. */
 async function surroundings() {
-  const [{ stores }, { peers }, grants] = await Promise.all([api("GET /stores"), api("GET /peers"), api("GET /grants")]);
+  const [{ stores }, { peers }, grants] = await Promise.all([
+    api("GET /stores"),
+    api("GET /peers"),
+    api("GET /grants"),
+  ]);
   return {
     stores: stores.map(({ name, kind, documents }) => ({ name, kind, documents })),
     peers: peers.map(({ id, name, muted, blocked, trust }) => ({ id, name, muted, blocked, trust })),
@@ -46,17 +52,41 @@ class SearchScreen {
     this.memory = memory;
     this.signal = signal;
     this.box = h("input", {
-      id: "query", type: "search", value: given.get("q"), placeholder: "Search", "aria-label": "Search", dir: "auto",
-      autofocus: true, autocomplete: "off", autocapitalize: "off", spellcheck: "false", oninput: () => this.#typed(),
+      id: "query",
+      type: "search",
+      value: given.get("q"),
+      placeholder: "Search",
+      "aria-label": "Search",
+      dir: "auto",
+      autofocus: true,
+      autocomplete: "off",
+      autocapitalize: "off",
+      spellcheck: "false",
+      oninput: () => this.#typed(),
     });
-    this.ask = button("Ask friends", () => this.#askFriends(), { class: "primary", title: "Your friends will see this query. Shift+Enter" });
+    this.ask = button("Ask friends", () => this.#askFriends(), {
+      class: "primary",
+      title: "Your friends will see this query. Shift+Enter",
+    });
     this.filters = h("div.filters");
     this.greeting = h("div");
     this.summary = h("p.unseen", { "aria-live": "polite" });
     this.output = h("div.results");
     const onsubmit = (/** @type {Event} */ event) => event.preventDefault();
-    this.form = h("form", { role: "search", onsubmit }, h("div.bar", {}, h("div.query", {}, icon("search"), this.box), this.ask), this.filters);
-    this.element = h("div.searching", { onkeydown: (event) => this.#keyPressed(event) }, this.greeting, this.form, this.summary, this.output);
+    this.form = h(
+      "form",
+      { role: "search", onsubmit },
+      h("div.bar", {}, h("div.query", {}, icon("search"), this.box), this.ask),
+      this.filters,
+    );
+    this.element = h(
+      "div.searching",
+      { onkeydown: (event) => this.#keyPressed(event) },
+      this.greeting,
+      this.form,
+      this.summary,
+      this.output,
+    );
   }
 
   get title() {
@@ -89,14 +119,25 @@ class SearchScreen {
   }
 
   async #offer() {
-    const chosen = this.values.getAll("store"), offers = await offersFor(this.#known.stores.map((each) => each.name), chosen);
-    if (String(chosen) !== String(this.values.getAll("store")) || JSON.stringify(offers) === JSON.stringify(this.#offers)) return;
+    const chosen = this.values.getAll("store"),
+      offers = await offersFor(
+        this.#known.stores.map((each) => each.name),
+        chosen,
+      );
+    if (
+      String(chosen) !== String(this.values.getAll("store")) ||
+      JSON.stringify(offers) === JSON.stringify(this.#offers)
+    )
+      return;
     this.#offers = offers;
     this.#drawFilters();
   }
 
   #drawFilters() {
-    redraw(this.filters, filterRow(this.values, this.#offers, () => this.#filtersChanged()));
+    redraw(
+      this.filters,
+      filterRow(this.values, this.#offers, () => this.#filtersChanged()),
+    );
   }
 
   #filtersChanged() {
@@ -147,11 +188,23 @@ class SearchScreen {
   }
 
   #search() {
-    const turn = ++this.#turn, peers = Boolean(this.memory.asked), query = this.values.get("q") ?? "";
-    const request = { ...filtersIn(this.values), query: query || null, peers, limit: this.memory.hits ?? FIRST_HITS, excerpts: true, proofs: true };
+    const turn = ++this.#turn,
+      peers = Boolean(this.memory.asked),
+      query = this.values.get("q") ?? "";
+    const request = {
+      ...filtersIn(this.values),
+      query: query || null,
+      peers,
+      limit: this.memory.hits ?? FIRST_HITS,
+      excerpts: true,
+      proofs: true,
+    };
     this.element.dataset.work = peers ? "asking" : "searching";
     if (peers) show(this.summary, "Asking friends…");
-    const drawn = api("POST /search", request).then((result) => () => this.#results(result), (error) => () => this.#failure(error));
+    const drawn = api("POST /search", request).then(
+      (result) => () => this.#results(result),
+      (error) => () => this.#failure(error),
+    );
     this.#settled = drawn.then((draw) => {
       if (turn !== this.#turn) return;
       redraw(this.output, draw());
@@ -163,7 +216,9 @@ class SearchScreen {
 
   /** A word in quotes is never corrected. @param {string[]} typed */
   #insist(typed) {
-    this.box.value = this.box.value.replace(/[\p{L}\p{M}\p{N}]+/gu, (word) => (typed.some((each) => each.toLowerCase() === word.toLowerCase()) ? `"${word}"` : word));
+    this.box.value = this.box.value.replace(/[\p{L}\p{M}\p{N}]+/gu, (word) =>
+      typed.some((each) => each.toLowerCase() === word.toLowerCase()) ? `"${word}"` : word,
+    );
     this.box.focus();
     return this.#typed();
   }
@@ -177,23 +232,45 @@ class SearchScreen {
   #failure(error) {
     show(this.summary, messageOf(error));
     const isFilters = isFiltered(this.values) && (hasCode(error, "not-found") || hasCode(error, "bad-input"));
-    return h("p.notice", {}, messageOf(error), " ", isFilters ? quiet("Search without filters", () => this.#clearFilters()) : quiet("Try again", () => this.#search()));
+    return h(
+      "p.notice",
+      {},
+      messageOf(error),
+      " ",
+      isFilters
+        ? quiet("Search without filters", () => this.#clearFilters())
+        : quiet("Try again", () => this.#search()),
+    );
   }
 
   /** @param {Kith.SearchResult} result */
   #results(result) {
-    const { citations } = result, worded = this.values.has("q"), isIdle = !worded && !isFiltered(this.values);
+    const { citations } = result,
+      worded = this.values.has("q"),
+      isIdle = !worded && !isFiltered(this.values);
     const circumstances = {
-      ...this.#known, asked: Boolean(this.memory.asked), filtered: isFiltered(this.values), worded,
-      askFriends: () => this.#askFriends(), clearFilters: () => this.#clearFilters(), again: () => this.#search(),
+      ...this.#known,
+      asked: Boolean(this.memory.asked),
+      filtered: isFiltered(this.values),
+      worded,
+      askFriends: () => this.#askFriends(),
+      clearFilters: () => this.#clearFilters(),
+      again: () => this.#search(),
     };
-    const list = (/** @type {Kith.Citation[]} */ some) => some.length > 0 && h("ol.hits", {}, some.map((each) => hit(each, worded && each.score.fused !== 0, this.#known.fetchable)));
+    const list = (/** @type {Kith.Citation[]} */ some) =>
+      some.length > 0 &&
+      h(
+        "ol.hits",
+        {},
+        some.map((each) => hit(each, worded && each.score.fused !== 0, this.#known.fetchable)),
+      );
     const apart = citations.filter((each) => each.set_apart);
     recentHits.splice(0, Infinity, ...citations);
     show(this.summary, `${count(citations.length, "hit")}${result.more ? ", and more" : ""}`);
     return [
       isIdle ? citations.length > 0 && h("h2.label", {}, "Newest") : states(result, circumstances),
-      corrections(result, (typed) => this.#insist(typed)), cautions(result),
+      corrections(result, (typed) => this.#insist(typed)),
+      cautions(result),
       list(citations.filter((each) => !each.set_apart)),
       apart.length > 0 && [h("h2.label.apart", {}, "Less likely"), list(apart)],
       citations.length === 0 && (isIdle ? h("p.none", {}, IDLE_HINT) : whyNone(result, circumstances)),
@@ -205,7 +282,8 @@ class SearchScreen {
   async #keyPressed(event) {
     const stops = () => [this.box, ...all(this.output, ".hit h2 a, .more")];
     if (event.isComposing || !stops().some((each) => each === event.target)) return;
-    if (event.key === "Enter" && event.target === this.box && event.shiftKey && !this.ask.hidden) return this.ask.click();
+    if (event.key === "Enter" && event.target === this.box && event.shiftKey && !this.ask.hidden)
+      return this.ask.click();
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;
     event.preventDefault();
@@ -218,5 +296,9 @@ class SearchScreen {
 export async function searchView(visit) {
   const screen = new SearchScreen(visit);
   await screen.open();
-  return { title: screen.title, element: screen.element, shown: () => screen.box.setSelectionRange(screen.box.value.length, screen.box.value.length) };
+  return {
+    title: screen.title,
+    element: screen.element,
+    shown: () => screen.box.setSelectionRange(screen.box.value.length, screen.box.value.length),
+  };
 }

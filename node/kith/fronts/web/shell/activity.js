@@ -9,16 +9,25 @@ import { warn } from "../lib/notices.js";
 import { session } from "../lib/session.js";
 import { report } from "./outcomes.js";
 
-const BUSY_MS = 400, IDLE_MS = 3000, OFFLINE_MS = 1000;
+const BUSY_MS = 400,
+  IDLE_MS = 3000,
+  OFFLINE_MS = 1000;
 
 /** @type {Record<string, string>} */
 const STAGES = {
-  waiting: "Waiting to work on", reading: "Reading", embedding: "Learning the meaning of", copying: "Copying", pushing: "Sending a keeper",
-  checking: "Checking", fetching: "Fetching a file from", recognising: "Reading the scans in",
+  reading: "Reading",
+  embedding: "Learning the meaning of",
+  copying: "Copying",
+  pushing: "Sending a keeper",
+  checking: "Checking",
+  fetching: "Fetching a file from",
+  recognising: "Reading the scans in",
 };
 
 const unreported = new Set();
-let timer = 0, offline = false, drawn = "";
+let timer = 0,
+  offline = false,
+  drawn = "";
 
 /** The jobs whose end has still to be reported. They are kept across reloads. @returns {string[]} */
 const awaited = () => JSON.parse(localStorage.getItem("jobs") ?? "[]");
@@ -57,10 +66,14 @@ async function stop(job) {
 function jobRow(job) {
   const stores = inWords(job.stores) || "your stores";
   const label = `${job.state === "queued" ? "Waiting to work on" : (STAGES[job.stage] ?? "Working on")} ${stores}`;
-  return h("div.job", { "data-key": job.id },
-    h("span", {}, label), meter(label, job.done, job.total),
+  return h(
+    "div.job",
+    { "data-key": job.id },
+    h("span", {}, label),
+    meter(label, job.done, job.total),
     job.total > 0 && h("span.faint", {}, `${job.done.toLocaleString()} of ${job.total.toLocaleString()}`),
-    quiet("Stop", () => stop(job)));
+    quiet("Stop", () => stop(job)),
+  );
 }
 
 /** @param {Kith.Job[]} active */
@@ -73,12 +86,14 @@ function draw(active) {
 
 /** @param {string[]} ids those that were awaited before `jobs` was asked for @param {Kith.Job[]} jobs */
 async function reportEnded(ids, jobs) {
-  const active = jobs.filter(isActive).map((job) => job.id), ended = ids.filter((id) => !active.includes(id));
+  const active = jobs.filter(isActive).map((job) => job.id),
+    ended = ids.filter((id) => !active.includes(id));
   const mine = ended.filter((id) => awaited().includes(id) && !unreported.has(id)); // another window may have been quicker
   setAwaited([...awaited().filter((id) => !ended.includes(id)), ...active]);
   for (const id of mine) {
     if (jobs.some((job) => job.id === id)) report(await api("GET /jobs/{id}", { id }));
-    else warn("kith was restarted in the middle of some work. It takes up reading folders again by itself; see Stores.");
+    else
+      warn("kith was restarted in the middle of some work. It takes up reading folders again by itself; see Stores.");
   }
   if (ended.length) changed();
 }
@@ -87,7 +102,15 @@ async function look() {
   let pause = IDLE_MS;
   try {
     // While the daemon is away, something else may hold its port, and is not sent the session.
-    if (offline && (await fetch("/v1/health").then((reply) => reply.json()).catch(() => null))?.status !== "ok") throw new Offline();
+    if (
+      offline &&
+      (
+        await fetch("/v1/health")
+          .then((reply) => reply.json())
+          .catch(() => null)
+      )?.status !== "ok"
+    )
+      throw new Offline();
     if (offline) {
       offline = false;
       connection.dispatchEvent(new Event("online"));

@@ -13,16 +13,23 @@ const seeStores = () => h("a", { href: "#/stores" }, "See Stores");
 /** @param {Kith.IndexReport} result */
 function reportIndexing({ added, updated, removed, skipped, notices }) {
   const changes = [
-    added && `added ${count(added, "document")}`, updated && `updated ${count(updated, "document")}`,
+    added && `added ${count(added, "document")}`,
+    updated && `updated ${count(updated, "document")}`,
     removed && `removed ${count(removed, "document")}`,
   ].filter((each) => typeof each === "string");
   const done = changes.length ? `kith ${inWords(changes)}. ` : "";
-  const unread = skipped.filter((each) => !ORDINARY.includes(each.reason)), [only] = unread;
+  const unread = skipped.filter((each) => !ORDINARY.includes(each.reason)),
+    [only] = unread;
   const named = skipped.length - unread.length;
   if (notices.length) warn(done, notices.slice(0, 3).map(plain).join(" "), " ", seeStores());
-  else if (unread.length === 1) warn(done, plain(`The text of ${baseName(only.path)} was not read: ${whySkipped(only)}`), " ", seeStores());
+  else if (unread.length === 1)
+    warn(done, plain(`The text of ${baseName(only.path)} was not read: ${whySkipped(only)}`), " ", seeStores());
   else if (unread.length) warn(done, `The text of ${count(unread.length, "file")} was not read. `, seeStores());
-  else tell(done || "Nothing new was found. ", named > 0 && `${count(named, "file")} with no text to read can be found by name.`);
+  else
+    tell(
+      done || "Nothing new was found. ",
+      named > 0 && `${count(named, "file")} with no text to read can be found by name.`,
+    );
 }
 
 /** @param {Kith.SyncReport[]} copies */
@@ -42,8 +49,10 @@ function reportKeeping({ keeper, pushed }) {
 export function report({ kind, state, error, result, stores }) {
   if (error) warn(`Work on ${inWords(stores) || "your stores"} failed. ${new ApiError(error).message}`);
   else if (kind === "original") return;
-  else if (state === "cancelled" && kind === "keeper_add") tell("Stopped sending for now. To end the keeping, see Friends.");
-  else if (state === "cancelled") tell("Stopped. What was read so far can be searched, and the rest waits until you resume it. ", seeStores());
+  else if (state === "cancelled" && kind === "keeper_add")
+    tell("Stopped sending for now. To end the keeping, see Friends.");
+  else if (state === "cancelled")
+    tell("Stopped. What was read so far can be searched, and the rest waits until you resume it. ", seeStores());
   else if (kind === "keeper_add") reportKeeping(/** @type {Kith.KeeperAdded} */ (result));
   else if (kind === "mirror") reportCopying([/** @type {Kith.SyncReport} */ (result)]);
   else if (kind === "sync") reportCopying(/** @type {Kith.Synced} */ (result).stores);

@@ -25,31 +25,55 @@ export async function moveSource({ store, name }) {
 
 /** @param {Kith.SourceInfo} source */
 export function changeRules({ store, name, kind, location, include, exclude, ocr }) {
-  const rules = [...include.map((pattern) => ({ pattern, label: `Read only ${pattern}` })), ...exclude.map((pattern) => ({ pattern, label: `Leave out ${pattern}` }))];
-  const boxes = rules.map(() => checkbox(true)), more = textInput({ placeholder: "private/, *.log", autofocus: true }), scans = checkbox(ocr);
+  const rules = [
+    ...include.map((pattern) => ({ pattern, label: `Read only ${pattern}` })),
+    ...exclude.map((pattern) => ({ pattern, label: `Leave out ${pattern}` })),
+  ];
+  const boxes = rules.map(() => checkbox(true)),
+    more = textInput({ placeholder: "private/, *.log", autofocus: true }),
+    scans = checkbox(ocr);
   async function submit() {
     // What narrows comes first, so that nothing is shared between the two requests that the user did not mean to be.
-    const added = commaList(more.value), patterns = rules.filter((_, at) => !boxes[at].checked).map((each) => each.pattern);
-    if (added.length || scans.checked !== ocr) await follow(await api("POST /sources", { targets: [location], store, exclude: added, ocr: scans.checked }));
+    const added = commaList(more.value),
+      patterns = rules.filter((_, at) => !boxes[at].checked).map((each) => each.pattern);
+    if (added.length || scans.checked !== ocr)
+      await follow(await api("POST /sources", { targets: [location], store, exclude: added, ocr: scans.checked }));
     if (patterns.length) await follow(await api("POST /sources/drop-rules", { store, name, patterns }));
   }
-  new Dialog().step(`What is read in ${name}`, [
-    rules.map(({ label }, at) => choice(label, boxes[at])), kind === "folder" && field("Also leave out", more), choice("Read the text in scans and pictures", scans),
-  ], { label: "Save", submit });
+  new Dialog().step(
+    `What is read in ${name}`,
+    [
+      rules.map(({ label }, at) => choice(label, boxes[at])),
+      kind === "folder" && field("Also leave out", more),
+      choice("Read the text in scans and pictures", scans),
+    ],
+    { label: "Save", submit },
+  );
 }
 
 /** @param {Kith.SourceInfo} source */
 export function removeSource({ store, name, documents, replaceable }) {
-  const loss = replaceable ? "The files themselves are not touched." : "kith may hold the only copy of their text, which will be lost.";
-  beSure(`Remove ${name} from ${store}?`, `Its ${count(documents, "document")} will no longer be searched. ${loss}`, "Remove", async () => {
-    await api("DELETE /sources", { store, name });
-    tell(`Removed ${name}.`);
-  });
+  const loss = replaceable
+    ? "The files themselves are not touched."
+    : "kith may hold the only copy of their text, which will be lost.";
+  beSure(
+    `Remove ${name} from ${store}?`,
+    `Its ${count(documents, "document")} will no longer be searched. ${loss}`,
+    "Remove",
+    async () => {
+      await api("DELETE /sources", { store, name });
+      tell(`Removed ${name}.`);
+    },
+  );
 }
 
 /** @param {Kith.StoreInfo} store */
 export function removeStore({ name, notes, shared }) {
-  const losses = [notes && `Its ${count(notes, "note")} will be deleted for good.`, shared && "Your friends will lose access to it.", "Files in its folders are not touched."];
+  const losses = [
+    notes && `Its ${count(notes, "note")} will be deleted for good.`,
+    shared && "Your friends will lose access to it.",
+    "Files in its folders are not touched.",
+  ];
   beSure(`Delete the store ${name}?`, losses.filter(Boolean).join(" "), "Delete", async () => {
     await api("DELETE /stores/{store}", { store: name });
     tell(`Deleted ${name}.`);
@@ -58,17 +82,27 @@ export function removeStore({ name, notes, shared }) {
 
 /** @param {Kith.StoreInfo} store */
 export function removeCopy({ name }) {
-  beSure(`Delete your copy of ${name}?`, "You can still search it whenever your friend is online.", "Delete the copy", async () => {
-    await api("DELETE /mirror", { store: name });
-    tell(`Deleted your copy of ${name}.`);
-  });
+  beSure(
+    `Delete your copy of ${name}?`,
+    "You can still search it whenever your friend is online.",
+    "Delete the copy",
+    async () => {
+      await api("DELETE /mirror", { store: name });
+      tell(`Deleted your copy of ${name}.`);
+    },
+  );
 }
 
 /** @param {string} store */
 export function leave(store) {
-  const message = "Any copy of it here is deleted, and whoever you passed it on to loses it too. To come back, you need a new ticket.";
+  const message =
+    "Any copy of it here is deleted, and whoever you passed it on to loses it too. To come back, you need a new ticket.";
   beSure(`Leave ${store}?`, message, "Leave", async () => {
     const { cut_off: names, pending } = await api("POST /leave", { store });
-    tell(`You have left ${store}.`, names.length > 0 && (pending ? ` ${inWords(names)} will lose it once its owner is online.` : ` ${inWords(names)} lost it too.`));
+    tell(
+      `You have left ${store}.`,
+      names.length > 0 &&
+        (pending ? ` ${inWords(names)} will lose it once its owner is online.` : ` ${inWords(names)} lost it too.`),
+    );
   });
 }
