@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from kith.search.evidence import Findings, Gatherer
@@ -59,9 +59,14 @@ def depth_for(limit: int, share: float = 1.0) -> Depth:
     reach = share**0.95
     # More nominees than the ranker looks at, since pooled counts, guesses and evidence order them differently.
     limit = max(limit, FEEDBACK_CANDIDATES // 2)
-    keyword, semantic, nominees = int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach), 2 * limit + 40
-    # A store that is asked alone always sorts: a reply to a peer carries vectors for its first rows only.
+    keyword, semantic = int(max(limit + 230 * reach, 2 * limit)), int(2 * limit + 180 * reach)
+    nominees = 2 * limit + 40 + int(60 * share)
     return Depth(keyword, semantic, nominees, unsorted=nominees if share < 1 else 0)
+
+
+def depth_for_peer(limit: int) -> Depth:
+    """Fewer nominees, since each costs bytes. They are sorted, as a reply carries vectors for its first rows only."""
+    return structs.replace(depth_for(limit), nominees=depth_for(limit, 0).nominees)
 
 
 class KeywordLeg(Struct, frozen=True):

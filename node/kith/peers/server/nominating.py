@@ -5,7 +5,7 @@ from kith.models.names import NO_MODEL, is_ready
 from kith.peers.keepers.copies import card_of
 from kith.peers.network import Network
 from kith.peers.server.locating import Served
-from kith.search.nominate import Probe, depth_for, keyword_leg, nominate
+from kith.search.nominate import Probe, depth_for_peer, keyword_leg, nominate
 from kith.search.nomination_messages import write_nomination
 from kith.search.query import Question, parse_query
 from kith.search.query_vectors import Probes, scale_of
@@ -25,7 +25,7 @@ def nominated(network: Network, served: Served, snapshot: Snapshot, request: wir
     card = card_of(served.kept) if served.kept else load_card(state.model) if has_model else None
     if has_model and not vector:
         probes.start_for(state)
-    leg = keyword_leg(snapshot, question, depth_for(request.limit))
+    leg = keyword_leg(snapshot, question, depth_for_peer(request.limit))
     probe = None
     if vector and card and state.embedded:
         if len(vector) != card.dimensions:
