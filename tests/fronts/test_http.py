@@ -102,7 +102,8 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description
     home.node.put("/a.md", "tea")
     home.environment["HF_HUB_OFFLINE"] = "1"
     home.serve()
-    # Adding a source would have the daemon read whatever path or URL was made up, so that one is tested above.
+    # These reach outside the home: a source is whatever path or URL was made up, and the login service is the user's.
+    outside = ("add", "move_source", "install_service", "remove_service", "service_status")
     command = [
         sys.executable,
         "-c",
@@ -116,7 +117,8 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description
         "--checks",
         "not_a_server_error,response_schema_conformance",
     ]
-    command += ["--exclude-operation-id", "add", "--max-examples", "15", "--seed", "1", "--phases", "coverage,fuzzing"]
+    command += [word for name in outside for word in ("--exclude-operation-id", name)]
+    command += ["--max-examples", "15", "--seed", "1", "--phases", "coverage,fuzzing"]
     offline = os.environ | {"NO_PROXY": "127.0.0.1"}
     done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:]

@@ -108,7 +108,7 @@ def test_over_stdio_the_process_ends_in_mid_call_when_its_client_goes(home, fold
         for message in messages:
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
         assert "serverInfo" in server.stdout.readline()
-        assert json.loads(server.stdout.readline())["params"]["message"].startswith("waiting")
+        assert any(json.loads(line)["params"]["message"].startswith("waiting") for line in server.stdout)
         server.stdin.close()
         assert server.wait(60) == 0
 

@@ -184,7 +184,7 @@ def test_dump_then_load_loses_nothing_and_a_bad_line_loads_nothing(node, tmp_pat
     lines = dumped(node)
     with pytest.raises(BadInputError, match="Line 4"):
         node.load([*lines, b"{"], store="copy")
-    assert dumped(node, "copy") == []
+    assert "copy" not in [each.name for each in node.list_stores().stores]
     assert node.load(lines, store="copy").added == 3 and dumped(node, "copy") == lines
     assert node.load(lines, store="copy").unchanged == 3 and node.db_check().ok
     assert node.dump_files(tmp_path / "out") == 2 and (tmp_path / "out" / "a.md").read_text() == "two\u2028"

@@ -5,6 +5,7 @@ import json
 import threading
 
 import pytest
+from msgspec import structs
 from playwright.sync_api import expect
 
 from tests.page import library
@@ -137,6 +138,20 @@ def tracker():
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}", calls
         server.shutdown()
+
+
+def test_markup_in_a_peers_name_is_only_text(carol, circle):
+    people = circle.carol.node.parts.book.people
+    bob = people.save(structs.replace(people.require("bob"), name=MARKUP))  # no command would accept this name
+    try:
+        carol.search("pizza")
+        expect(carol.hits.first).to_contain_text(MARKUP)
+        assert carol.page.locator("main img[src], main script").count() == 0
+        carol.visit("friends")
+        expect(carol.main).to_contain_text(MARKUP)
+        assert carol.page.locator("main img[src], main script").count() == 0
+    finally:
+        people.save(structs.replace(bob, name="bob"))
 
 
 def test_a_peers_hostile_markdown_and_html_stay_text_and_load_nothing(carol, circle, tracker, folder):

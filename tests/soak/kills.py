@@ -118,7 +118,7 @@ class Soak:
             b'{"path": "/%d.md", "body": "%b"}' % (number, b"round %d " % self.round * 400)
             for number in self.draw.sample(range(500), 400)
         )
-        self.origin.node.load(lines, store="notes")
+        self.origin.node.load(lines, store="notes", yes=True)
         before, after = self.home.node.manifest("origin/notes").root, self.origin.node.manifest("notes").root
 
         def finish(output):
@@ -146,7 +146,9 @@ class Soak:
         def finish(output):
             for words in (["migrate"], ["check"]):
                 assert self.script(NEWER_KITH, "db", *words).wait() == 0
-            assert {each.format for each in self.home.node.db_status().databases if each.name != "node"} == {2}
+            assert {each.format for each in self.home.node.db_status().databases if each.name != "node"} == {
+                len(schema.MIGRATIONS) + 1
+            }
             assert self.home.node.db_downgrade().ok
 
         return lambda: self.script(NEWER_KITH, "db", "migrate"), finish

@@ -192,6 +192,11 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     )
 
 
+def _first_in_their_documents(leg: KeywordLeg, ids: Ids) -> Mask:
+    """A passage that its own document repeats is no further place, and must not use up the room for copies."""
+    return repeats_of(leg.columns.text_key.take(ids) ^ leg.columns.document.take(ids)) == 0
+
+
 def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: Scale) -> Ids:
     """The rows of the candidates that rank best within this store, then of those that have evidence."""
     meaning = meaning_of(cosines, scale.unrelated, scale.related)
@@ -201,6 +206,7 @@ def _nominees(leg: KeywordLeg, ids: Ids, cosines: Floats, literals: Ids, scale: 
         best = int(keyword.argmax())  # every other keyword score is measured against this one
         fused = fuse(leg.question, keyword / max(keyword[best], 1e-9), meaning, scale.weight, literals)
         order = (-fused).argsort(kind="stable")
+        order = order[_first_in_their_documents(leg, ids.take(order))]
         ordered = ids.take(order)
         spread = fused.take(order) * repeat_share(leg.question) ** repeats_of(leg.columns.document.take(ordered))
         copies = repeats_of(leg.columns.text_key.take(ordered))

@@ -52,6 +52,7 @@ class Ranked(Struct, frozen=True):
     coverage: float  # the share of the query's terms that it holds, by their rarity
     frequencies: list[int]  # of each term, without what was counted under a wrong guess
     least_meaning: float  # for it to be a good hit by its meaning alone
+    least_coverage: float  # and by its words alone
     matched: list[int]  # the terms that added to its BM25
     unknown: tuple[int, ...]  # the words that no store has, or has a good guess at
     replaced: tuple[int, ...]  # the loose words that no store has
@@ -66,7 +67,7 @@ class Ranked(Struct, frozen=True):
     def weak(self) -> bool:
         if (self.meaning or 0) >= self.least_meaning or self.name + self.in_row >= _WEAK_EVIDENCE:
             return False
-        return self.coverage < (_WEAK_COVERAGE_BESIDE_UNKNOWN if self.unknown else _WEAK_COVERAGE)
+        return self.coverage < self.least_coverage
 
 
 class _Choice(NamedTuple):
@@ -108,6 +109,8 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     replaced = tuple(pooled.replaced.nonzero()[0].tolist())
     unknown = tuple(at for at in question.query.core if not pooled.holding[at] or not pooled.belief[at])
     least_meaning = _least_meaning(question, pooled)
+    # That a small store lacks a word says little.
+    least_coverage = _WEAK_COVERAGE_BESIDE_UNKNOWN if unknown and pooled.chunks >= _FEW_CHUNKS else _WEAK_COVERAGE
     coverage = _coverage(question, pooled, bonuses.spread >= _WEAK_EVIDENCE)
     chosen = _choose(scores, candidates, limit, best_only=question.documents)
     rows = [choice.at for choice in chosen]
@@ -134,6 +137,7 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
                 coverage=covered,
                 frequencies=frequencies,
                 least_meaning=least_meaning,
+                least_coverage=least_coverage,
                 matched=[at for at, count in enumerate(frequencies) if count and counted[at]],
                 unknown=unknown,
                 replaced=replaced,

@@ -137,4 +137,7 @@ def serve_stdio(agent: Agent) -> None:
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
-    asyncio.run(run())
+    try:
+        asyncio.run(run())
+    except* BrokenPipeError:
+        log.debug("The client went in mid-reply.")
