@@ -5,7 +5,7 @@ import time
 import pytest
 
 from kith.errors import RefusedError
-from tests.homes import paths, states
+from tests.homes import paths, states, write_files
 
 YEAR_NS = 365 * 86_400 * 10**9
 
@@ -66,3 +66,25 @@ def test_a_write_under_a_wrong_clock_does_not_lock_friends_out_after_a_restore(
     assert states(bob.node.search("tea", peers=True)) == {"alice/notes": "ok"}
     bob.node.sync("alice/notes")
     assert bob.node.manifest("alice/notes").root == restored.node.manifest("notes").root
+
+
+@pytest.mark.parametrize(("place", "rule"), [("", "work/private/"), ("work", "private/")])
+def test_a_restore_keeps_the_rules_that_were_added_since_the_backup(alice, bob, folder, tmp_path, place, rule):
+    backup = alice.node.db_backup(tmp_path / "backup").file
+    alice.node.add(write_files(folder, {"work/a.md": "open"}) / place, store="notes", exclude=[rule], yes=True)
+    write_files(folder, {"work/private/diary.md": "confession"})
+    alice.node.db_restore(backup, yes=True)
+    alice.node.index()
+    assert paths(bob.node.search("confession", peers=True)) == []
+    assert len(bob.node.search('"open"', peers=True).citations) == 1
+
+
+def test_a_restore_asks_before_it_brings_back_a_removed_source_and_names_later_notes(alice, bob, folder, tmp_path):
+    (empty := tmp_path / "inbox").mkdir()
+    alice.node.add(empty, store="notes", yes=True)
+    backup = alice.node.db_backup(tmp_path / "backup").file
+    alice.node.remove_source("inbox", store="notes")
+    alice.node.put("/later.md", "only here", store="notes")
+    with pytest.raises(RefusedError, match=r"bob .* /inbox"):
+        alice.node.db_restore(backup)
+    assert "/later.md" in alice.node.db_restore(backup, dry_run=True).notices[0]

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from kith.store import schema
 from tests.homes import Home, write_files
 
 # A kith with a second format, which takes a while to reach.

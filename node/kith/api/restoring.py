@@ -16,16 +16,20 @@ from kith.api.parts import Parts
 from kith.errors import ConflictError, ConsentError, DamagedError, KithError, NotFoundError
 from kith.home.daemon_file import find_daemon
 from kith.home.key import load_identity
+from kith.ingest.sources.mounting import keep_rules
 from kith.notes.recovery import Baseline, own_digests
 from kith.peers.mirror.taking_back import sign_after_loss
 from kith.store.catalogue import remove_database
-from kith.store.content import documents
+from kith.store.content import documents, sources
+from kith.store.content.sources import Source
 from kith.store.sqlite.migrations import copy_database
 from kith.store.store import Snapshot, Store
 from kith.support.times import now_ms
 from kith_protocol.keys import Identity
 from kith_protocol.leases import Gap
 from kith_protocol.manifest import store_id
+
+_NOTES_NAMED = 10
 
 
 class Restored(Struct):
@@ -41,7 +45,8 @@ class _Current(Struct, frozen=True):
 
     seq: int
     served: set[tuple[str, bytes]]  # the path and text digest of each document
-    notes: set[str]  # ids
+    notes: dict[str, tuple[str, bytes]]  # the same for each note, by id
+    sources: list[Source]
 
 
 class _Incoming(Struct, frozen=True):
@@ -53,6 +58,8 @@ class _Incoming(Struct, frozen=True):
     baseline: Baseline
     replaced_seq: int  # 0 if the home has no sound copy of it
     revived: int | None  # how many of its documents that copy no longer has
+    revived_sources: list[str] = []
+    later_notes: list[str] = []  # the paths of that copy's notes that were written or changed since the backup
 
 
 def db_restore(parts: Parts, file: str | os.PathLike[str], *, dry_run: bool = False, yes: bool = False) -> Restored:
@@ -74,6 +81,7 @@ def db_restore(parts: Parts, file: str | os.PathLike[str], *, dry_run: bool = Fa
         stores = [_examine(parts, path, identity, same_node) for path in paths]
         names = [path.stem for path in paths]
         report = Restored(names, [name for name in names if parts.catalogue.path_of(name).exists()])
+        report.notices += [_later_notes(each) for each in stores if each.later_notes]
         if own_key and not same_node:
             report.replaces.append("this node's key")
         keeps_book = _prepare_book(parts, unpacked, same_node, report)
@@ -98,21 +106,32 @@ def _own_key(home: Path) -> bytes | None:
 
 
 def _examine(parts: Parts, path: Path, identity: Identity, same_node: bool) -> _Incoming:
-    """Opening it migrates an old backup, and refuses a newer one."""
-    with closing(Store(path, path.stem)) as store, store.read() as snapshot:
+    """Opening it migrates an old backup, and refuses a newer one. Its sources are given today's rules."""
+    with closing(Store(path, path.stem)) as store, store.write() as snapshot:
         nonce, notes = snapshot.state.nonce, own_digests(snapshot)
         id = store_id(identity.key, nonce)
         if not same_node or not (current := _current(parts, path.stem, nonce)):
             return _Incoming(path, id, nonce, Baseline(notes), 0, None)
-        baseline = Baseline(notes, only=frozenset(current.notes - notes.keys()))
-        return _Incoming(path, id, nonce, baseline, current.seq, len(_served(snapshot) - current.served))
+        baseline = Baseline(notes, only=frozenset(current.notes.keys() - notes.keys()))
+        served, revived_sources = _served(snapshot), keep_rules(snapshot, current.sources)
+        later = sorted(note[0] for note in current.notes.values() if note not in served)
+        return _Incoming(path, id, nonce, baseline, current.seq, len(served - current.served), revived_sources, later)
+
+
+def _later_notes(store: _Incoming) -> str:
+    named = ", ".join(store.later_notes[:_NOTES_NAMED])
+    if len(store.later_notes) > _NOTES_NAMED:
+        named += f" and {len(store.later_notes) - _NOTES_NAMED:,} more"
+    return f"What was written in {store.path.stem} since the backup is moved aside with it: {named}."
 
 
 def _current(parts: Parts, name: str, nonce: bytes) -> _Current | None:
     with suppress(DamagedError):
         if (store := parts.catalogue.find(name)) and store.state().nonce == nonce:
             with store.read() as snapshot:
-                return _Current(snapshot.state.seq, _served(snapshot), set(own_digests(snapshot)))
+                notes = (stored.record for stored in documents.every(snapshot) if stored.source is None)
+                by_id = {record.id: (record.path, record.text) for record in notes}
+                return _Current(snapshot.state.seq, _served(snapshot), by_id, sources.all_sources(snapshot.db))
     return None
 
 
@@ -159,6 +178,11 @@ def _exposures(before: TrustBook | None, after: TrustBook, stores: list[_Incomin
             yield (
                 f"{', '.join(readers)} will be able to read again {store.revived:,} of the documents in {name} that "
                 "you have deleted or changed since the backup."
+            )
+        if readers and store.revived_sources:
+            yield (
+                f"{', '.join(readers)} will be able to read all that is now in /{', /'.join(store.revived_sources)}, "
+                f"which you have removed from {name} since the backup."
             )
 
 

@@ -103,6 +103,26 @@ def unmount(store: Store, identity: Identity, name: str) -> int:
         removed += len(numbers)
 
 
+def keep_rules(restored: Snapshot, today: Sequence[Source]) -> list[str]:
+    """Give a store from a backup the rules that its sources have today, or it would read what was excluded since.
+
+    Returns the names of its sources that have been removed since.
+    """
+    before, removed = sources.all_sources(restored.db), []
+    by_place, old_places = {each.location: each for each in today}, {each.location for each in before}
+    moved = {each.name: each for each in today if each.location not in old_places}
+    for old in before:
+        if now := by_place.get(old.location) or moved.get(old.name):
+            sources.save(restored.db, structs.replace(now, name=old.name, screened=old.screened))
+        else:
+            removed.append(old.name)
+    layout = Layout(sources.all_sources(restored.db))
+    for inner in today:
+        if inner.location not in layout.sources and layout.holder(inner.location):  # it may be stricter than its holder
+            sources.save(restored.db, structs.replace(inner, name=_free_name(restored, inner.name)))
+    return removed
+
+
 def _bequeath(snapshot: Snapshot, name: str) -> None:
     """Removing a source must let nothing in: those inside keep its rules, and the one around does not take it over."""
     if not (source := sources.find(snapshot.db, name)):
@@ -184,8 +204,7 @@ class _Mounting:
         self.result.places += [Place(old.name)] if new == old else _change_rules(self._snapshot, self.layout, new)
 
     def _add_new(self, new: Source, holder: tuple[Source, str] | None) -> None:
-        names = itertools.chain([new.name], (f"{new.name}-{number}" for number in itertools.count(2)))
-        new = structs.replace(new, name=next(filter(self._is_free, names)))
+        new = structs.replace(new, name=_free_name(self._snapshot, new.name))
         if new.kind == "url":
             new = structs.replace(new, refresh_ms=new.refresh_ms or DEFAULT_REFRESH_MS)
         if holder and self._settings.ocr is None:
@@ -196,10 +215,13 @@ class _Mounting:
     def _admits(self, outer: Source, down: str, new: Source) -> bool:
         return not Rules(self.layout.in_force(outer)).objection_on_route(down, new.kind == "folder")
 
-    def _is_free(self, name: str) -> bool:
-        snapshot = self._snapshot
+
+def _free_name(snapshot: Snapshot, wanted: str) -> str:
+    def is_free(name: str) -> bool:
         taken = documents.at_path(snapshot, f"/{name}") or documents.under(snapshot, f"/{name}", "", 1)
         return not taken and not sources.find(snapshot.db, name)
+
+    return next(filter(is_free, itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))))
 
 
 def _change_rules(snapshot: Snapshot, layout: Layout, source: Source) -> list[Place]:

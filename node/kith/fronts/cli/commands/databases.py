@@ -87,6 +87,7 @@ def restore(file: Annotated[str, Argument(metavar="FILE", help="The backup.")]) 
         if planned.replaces:
             consequences.insert(0, f"This replaces {', '.join(planned.replaces)}, moving aside what is there now.")
         if consequences:
+            consequences += planned.notices
             terminal.confirm(" ".join(consequences), ConsentError if planned.exposes else RefusedError)
         for line in planned.exposes if terminal.yes else ():
             terminal.say(line)
