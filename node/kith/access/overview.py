@@ -50,9 +50,27 @@ class Joining(Struct, frozen=True):
     lapses_at: str
 
 
+class Unheard(Struct, frozen=True):
+    """A keeper that still serves one of this node's stores to people whose access has been ended here."""
+
+    store: str
+    keeper: str
+
+
+class EmptyPart(Struct, frozen=True):
+    """A shared part with no documents left. It never follows a renamed folder, which could widen the share."""
+
+    store: str
+    part_of: str
+    by_tag: bool
+
+
 class Grants(Struct, frozen=True):
     stores: list[StoreGrants]
     joining: list[Joining] = []
+    unheard: list[Unheard] = []
+    kept: list[str] = []  # the stores that this node keeps for others
+    empty_parts: list[EmptyPart] = []
 
 
 def readers_of(book: TrustBook, store: bytes, reaches: Callable[[SharedPart], bool] = lambda part: True) -> list[str]:

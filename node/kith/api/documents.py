@@ -6,10 +6,19 @@ from typing import Any
 
 from kith.api import views
 from kith.api.freshness import refresh_document
-from kith.api.locating import Place, folder_in, locate, locate_note, opened_document, path_for_peer, place_of
+from kith.api.locating import (
+    NoMirrorError,
+    Place,
+    folder_in,
+    locate,
+    locate_note,
+    opened_document,
+    path_for_peer,
+    place_of,
+)
 from kith.api.parts import DEFAULT_STORE, Parts, listed
 from kith.api.views import Branch, Chunk, Chunks, Document, Entry, Link, Links, Listing, Pager
-from kith.errors import BadInputError, NotFoundError
+from kith.errors import BadInputError, NotFoundError, RefusedError
 from kith.ingest.sources.addresses import uris_of
 from kith.notes import writing
 from kith.peers.client import reading
@@ -139,7 +148,10 @@ def tree(parts: Parts, path: str = "/", *, store: str | None = None, max_depth: 
 
 def links(parts: Parts, path: str, *, store: str | Sequence[str] | None = None) -> Links:
     """What a document links to, and what links to it."""
-    place, id = locate(parts, path, listed(store), False)
+    try:
+        place, id = locate(parts, path, listed(store), False)
+    except NoMirrorError:
+        raise RefusedError("Links in a friend's store need a mirror of it. Run `kith mirror`, if you may.") from None
     with opened_document(parts, place, id) as (snapshot, stored):
         out = [_link(target, found) for target, found in link_rows.outgoing(snapshot, stored)]
         back = [_link(found.record.path, found) for found in link_rows.incoming(snapshot, stored)]

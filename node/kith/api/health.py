@@ -8,9 +8,11 @@ from typing import Literal
 from msgspec import Struct
 
 from kith import __version__
+from kith.access.overview import EmptyPart
 from kith.api.indexing import skipped
 from kith.api.keepers import LeaseInfo, leases_of
 from kith.api.parts import Parts
+from kith.api.shared_parts import empty_parts
 from kith.api.stores import StoreInfo, list_stores
 from kith.home.daemon_file import find_daemon
 from kith.home.key import load_secret
@@ -40,6 +42,7 @@ class Status(Struct, frozen=True):
     peers: int
     waiting: int  # joins and revocations whose origin or keeper has not been reached yet
     keepers: list[LeaseInfo] = []  # this node's stores at keepers
+    empty_parts: list[EmptyPart] = []
 
 
 class Finding(Struct, frozen=True):
@@ -61,7 +64,9 @@ def status(parts: Parts) -> Status:
     leases = leases_of(parts)
     waiting += sum(each.pending for each in leases)
     address = daemon and f"http://{f'[{daemon[0]}]' if ':' in daemon[0] else daemon[0]}:{daemon[1]}"
-    return Status(__version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting, leases)
+    return Status(
+        __version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting, leases, empty_parts(parts)
+    )
 
 
 def token(parts: Parts, *, mcp: bool = False) -> str:

@@ -44,6 +44,10 @@ class _Match(Struct, frozen=True):
     found: _Found
 
 
+class NoMirrorError(RefusedError):
+    """A friend's store has no copy here, and the caller may not contact a peer."""
+
+
 def place_of(parts: Parts, name: str, peers: bool) -> Place:
     if not is_friends_store(name):
         store = parts.catalogue.require(name)
@@ -53,7 +57,7 @@ def place_of(parts: Parts, name: str, peers: bool) -> Place:
         raise RefusedError(f"You have blocked {remote.origin.name}. Run `kith peer unblock` first.")
     mirror = parts.mirrors.find(remote)
     if not mirror and not peers:
-        raise RefusedError(f"Reading {name} would contact a peer, which is not allowed here. Mirror it first.")
+        raise NoMirrorError(f"Reading {name} would contact a peer, which is not allowed here. Mirror it first.")
     return Place(remote.lineage("mirror" if mirror else "live"), mirror, remote)
 
 

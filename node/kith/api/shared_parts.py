@@ -1,5 +1,6 @@
 """Which folder or tag of a store a request means, and what it is to be called."""
 
+import contextlib
 import os
 import re
 
@@ -7,10 +8,10 @@ from kith.access import leasing
 from kith.access.book.derived import SharedPart
 from kith.access.book.outbox import Errand
 from kith.access.names import is_friends_store, tidied
-from kith.access.overview import direct_readers_of
+from kith.access.overview import EmptyPart, direct_readers_of
 from kith.api.addresses import parse_address
 from kith.api.parts import Parts
-from kith.errors import BadInputError, ConflictError, NotFoundError, RefusedError
+from kith.errors import BadInputError, ConflictError, KithError, NotFoundError, RefusedError
 from kith.peers.server import derived
 from kith.store.content.facets import described
 from kith.store.content.paths import rooted
@@ -62,6 +63,16 @@ def count_documents(parts: Parts, part: SharedPart) -> tuple[int, int]:
     with parts.catalogue.require(part.parent_name).read() as snapshot:
         found = members(snapshot, Selection(part.folder, part.tag)).values()
     return len(found), sum(each.is_note for each in found)
+
+
+def empty_parts(parts: Parts) -> list[EmptyPart]:
+    """The parts that someone can read and that hold nothing, as after their folder was renamed."""
+    empty = []
+    for part in parts.book.shared_parts.all():
+        with contextlib.suppress(KithError):  # `status` reports a store that cannot be read
+            if direct_readers_of(parts.book, part.id) and not count_documents(parts, part)[0]:
+                empty.append(EmptyPart(part.name, part.described, bool(part.tag)))
+    return empty
 
 
 def parts_meant(parts: Parts, target: str) -> list[SharedPart]:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kith.access import inviting, leasing, revoking
 from kith.access.book.derived import SharedPart
@@ -12,7 +12,7 @@ from kith.access.book.held import Remote
 from kith.access.book.outbox import Errand
 from kith.access.inviting import OwnStore
 from kith.access.names import check_name, is_friends_store
-from kith.access.overview import Grants, overview, waiting_joins
+from kith.access.overview import Grants, Unheard, overview, waiting_joins
 from kith.access.revoking import Cut
 from kith.api import shared_parts
 from kith.api.parts import Parts, listed
@@ -26,6 +26,7 @@ from kith.peers.originals.offering import sign_offered
 from kith.store.content import sources, versions
 from kith.support.progress import quiet
 from kith.support.times import iso, now_ms, parse_age
+from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.grants import Rights
 from kith_protocol.keys import key_of, verified
@@ -60,9 +61,10 @@ class Shared(Struct, frozen=True):
 
 class Revoked(Struct, frozen=True):
     store: str
-    cut_off: list[str]  # who can no longer read it, introduced peers among them
+    cut_off: list[str]  # whose access is ended, introduced peers among them; see `pending`
     tickets: int = 0  # unused ones that are now void
     pending: bool = False  # the origin or a keeper has yet to hear of it, and will be tried again
+    unheard: list[str] = []  # the keepers of one's own store through which they can still read it
 
 
 def share(
@@ -158,7 +160,25 @@ def grants(parts: Parts, *, check: bool = False) -> Grants:
     for name in parts.catalogue.names():
         with contextlib.suppress(KithError):  # `status` reports a store that cannot be read
             own.append(parts.identify(parts.catalogue.require(name)))
-    return overview(parts.book, own)
+    book = parts.book
+    return structs.replace(
+        overview(book, own),
+        unheard=_unheard(parts, [*own, *(OwnStore(each.id, each.name) for each in book.shared_parts.all())]),
+        kept=[f"{book.people.name_of(each.origin)}/{each.name}" for each in book.kept.all() if not each.evicted],
+        empty_parts=shared_parts.empty_parts(parts),
+    )
+
+
+def _unheard(parts: Parts, stores: list[OwnStore]) -> list[Unheard]:
+    """The keepers of these stores that have yet to hear of a revocation, or of their own removal."""
+    book, found = parts.book, []
+    waiting = book.outbox.waiting()
+    for store in stores:
+        leases = book.leases.all(store=store.id)
+        keys = {each.keeper for each in leases if leasing.has_unheard_denial(book, parts.identity, each)}
+        keys |= {each.to for each in waiting if each.message == wire.Release(store.id)}
+        found += [Unheard(store.name, name) for name in sorted(map(book.people.name_of, keys))]
+    return found
 
 
 def catch_up(parts: Parts) -> None:
@@ -278,9 +298,10 @@ def _end_access(parts: Parts, name: str, peer: str | None) -> Revoked:
         ended |= {id: ended.get(id, frozenset()) | more for id, more in _revoke_each(parts, late, peer).items()}
         heard = make_known(parts, [], ended)
     cuts = [revoking.describe(parts.book, id, invites) for id, invites in ended.items()]
+    unheard = sorted({each.keeper for each in _unheard(parts, [store for store in stores if store.id in ended])})
     shared_parts.drop_unread(parts, meant)
     cut_off = sorted({reader for cut in cuts for reader in cut.readers})
-    return Revoked(name, cut_off, sum(cut.tickets for cut in cuts), pending=not heard)
+    return Revoked(name, cut_off, sum(cut.tickets for cut in cuts), pending=not heard, unheard=unheard)
 
 
 def _revoke_each(parts: Parts, stores: list[OwnStore], peer: str | None) -> dict[bytes, frozenset[bytes]]:

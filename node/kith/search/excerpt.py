@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from kith.ingest.extract.code_languages import LANGUAGES
 from kith.search.plain_text import plain_lines
 from kith.search.results import Line
 from kith_protocol.terms import IMPLIED, Analyser, analyser_for, grouped_numbers, is_spelt, tokens_of
 
 MOST_CHARACTERS = 320
 _PIECE_CHARACTERS = 160
+_MOST_INDENT = 40
 
 _WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?|[^\w\0-\u22ff])")
 _PIECE = re.compile(
@@ -41,7 +43,10 @@ def excerpt(words: Iterable[str], analyser: Analyser, text: str, first_line: int
     for number, group in groupby(best, lambda piece: piece.number):
         same = list(group)
         held = set().union(*(piece.terms for piece in same))
-        lines.append(Line(number, _marked(same[0].line, same[0].start, same[-1].end, held, analyser)))
+        first, *rest = _marked(same[0].line, same[0].start, same[-1].end, held, analyser)
+        if type in LANGUAGES and (indent := same[0].line[: same[0].start]).isspace():
+            first = indent.expandtabs(4)[:_MOST_INDENT] + first
+        lines.append(Line(number, (first, *rest)))
     return tuple(lines)
 
 

@@ -14,7 +14,17 @@ def count(number: int, thing: str) -> str:
 def size(bytes: int | None) -> str:
     if bytes is None:
         return ""
+    for unit, scale in ("TB", 1e12), ("GB", 1e9):
+        if round(bytes / scale, 4) >= 1:
+            return f"{bytes / scale:,.1f}".removesuffix(".0") + f" {unit}"
     return f"{bytes / 1e6:,.1f} MB" if bytes >= 1e5 else f"{bytes / 1e3:.1f} kB"
+
+
+def empty_part_line(part: Any) -> str:
+    mend = "If its folder was renamed or moved, share the new folder with `kith share STORE:/FOLDER --to NAME`."
+    if part["by_tag"]:
+        mend = "If its tag or folder was renamed, share the new one with `kith share`."
+    return safe_line(f"The shared part {part['store']} (from {part['part_of']}) is now empty. {mend}")
 
 
 def age(moment: str) -> str:

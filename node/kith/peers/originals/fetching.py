@@ -30,6 +30,8 @@ _KEPT_SECONDS = 30 * 86_400
 
 
 def check_right(remote: Remote) -> None:
+    if not remote.live:
+        raise RefusedError(f"Your access to {remote.name} has ended. Ask for a new ticket.")
     if not rules.may_fetch_originals(remote.live):
         raise RefusedError(
             f"You may not fetch the files of {remote.name}, only their text. Ask for a ticket made with --originals."

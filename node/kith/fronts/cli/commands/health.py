@@ -11,7 +11,7 @@ from kith.fronts.cli.app import app
 from kith.fronts.cli.commands.indexing import skip_lines
 from kith.fronts.cli.commands.keepers import lease_lines
 from kith.fronts.cli.commands.stores import store_lines
-from kith.fronts.cli.layout import count, table
+from kith.fronts.cli.layout import count, empty_part_line, table
 from kith.fronts.cli.terminal import plain, terminal
 from kith.fronts.text import safe_line
 
@@ -49,6 +49,9 @@ def _status_lines(found: Any, all_skips: bool) -> Iterator[str]:
     if found["keepers"]:
         yield ""
         yield from lease_lines(found["keepers"])
+    for each in found["empty_parts"]:
+        yield ""
+        yield empty_part_line(each)
     for each in found["skipped"]:
         total = next(store["skipped"] for store in found["stores"] if store["name"] == each["store"])
         said = f"\n{each['store']} skips {count(total, 'file')}"

@@ -10,7 +10,7 @@ import kith
 from kith.fronts.cli.app import app
 from kith.fronts.cli.commands.service import offer_service
 from kith.fronts.cli.commands.stores import StoreName
-from kith.fronts.cli.layout import branches, count, share_path
+from kith.fronts.cli.layout import branches, count, empty_part_line, share_path
 from kith.fronts.cli.options import store_names
 from kith.fronts.cli.terminal import plain, read_input, terminal
 from kith.fronts.text import safe_line
@@ -120,12 +120,23 @@ def _joined_lines(joined: Any) -> Iterator[str]:
 
 
 def _revoked_lines(revoked: Any) -> Iterator[str]:
-    if revoked["cut_off"] or not revoked["tickets"]:
+    if revoked["cut_off"] and revoked["pending"]:
+        yield safe_line(f"Not yet cut off everywhere from {revoked['store']}: {', '.join(revoked['cut_off'])}.")
+    elif revoked["cut_off"] or not (revoked["tickets"] or revoked["pending"]):
         yield safe_line(f"Cut off from {revoked['store']}: {', '.join(revoked['cut_off']) or 'nobody else'}.")
     if revoked["tickets"]:
         yield f"Voided {count(revoked['tickets'], 'unused ticket')}."
-    if revoked["pending"]:
+    for keeper in revoked["unheard"]:
+        yield _unheard_line(revoked["store"], keeper)
+    if revoked["pending"] and not revoked["unheard"]:
         yield "Its origin or a keeper has not heard, so this has not taken effect there yet. `kith sync` tries again."
+
+
+def _unheard_line(store: str, keeper: str) -> str:
+    return safe_line(
+        f"The keeper {keeper} has not heard: those whose access you ended can still read {store} through it "
+        "until it does. `kith sync` tries again."
+    )
 
 
 @app.command()
@@ -165,11 +176,15 @@ def grants(offline: Offline = False) -> None:
 
 
 def _grant_lines(granted: Any) -> Iterator[str]:
-    if not granted["stores"]:
+    if not (granted["stores"] or granted["unheard"] or granted["kept"]):
         yield "Nothing is shared. Make a ticket with `kith share STORE --to NAME`."
     for each in granted["stores"]:
         yield terminal.paint("bold", _store_label(each))
         yield from branches(each["readers"], "readers", _reader_label)
+    yield from (_unheard_line(each["store"], each["keeper"]) for each in granted["unheard"])
+    yield from map(empty_part_line, granted["empty_parts"])
+    if granted["kept"]:
+        yield safe_line(f"This node keeps {', '.join(granted['kept'])} for others to read. See `kith keeper list`.")
 
 
 def _store_label(store: Any) -> str:
