@@ -170,3 +170,19 @@ def test_unused_folder_stores_expire_unless_they_hold_something_of_their_own(hom
     assert gone in report.notices[0]
     assert list((home.path / "stores").glob(f"*{gone}*")) == []
     assert (tmp_path / "unused/a.md").exists()
+
+
+def test_a_database_left_unused_is_closed_where_open_files_cannot_be_deleted(tmp_path):
+    import apsw
+
+    from kith.store.sqlite.pool import Pool
+
+    pool = Pool(most_idle_seconds=0.1)
+    assert pool.borrow("notes") is None
+    db = apsw.Connection(str(tmp_path / "notes.db"))
+    db.execute("PRAGMA journal_mode = wal; CREATE TABLE notes (text)").fetchall()
+    wal = tmp_path / "notes.db-wal"  # SQLite deletes it as the last connection closes
+    assert wal.exists()
+    pool.give_back("notes", db)
+    wait_for(lambda: not wal.exists())
+    assert pool.borrow("notes") is None

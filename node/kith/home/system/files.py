@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO
 
 # Windows cannot delete or replace a file that any process has open. So there a process soon closes what it is not
-# using, and whoever would delete a file waits for that.
-MOST_IDLE_SECONDS = 2.0 if sys.platform == "win32" else None
+# using, sooner than the daemon looks at a store again, and whoever would delete a file waits for that.
+MOST_IDLE_SECONDS = 0.4 if sys.platform == "win32" else None
 _SECONDS_FOR_CLOSING = 15
 
 if sys.platform == "win32":

@@ -1,11 +1,12 @@
 """Bounds the SQLite connections of a process, which has only so many file descriptors for all of its databases."""
 
 import threading
+import time
 
 import apsw
 from msgspec import Struct
 
-from kith.home.system.files import most_descriptors
+from kith.home.system.files import MOST_IDLE_SECONDS, most_descriptors
 
 _MOST_IDLE_FOR_A_DATABASE = 4
 _MOST_CONNECTIONS = 256
@@ -24,6 +25,7 @@ class _Share(Struct):
 
     idle: list[apsw.Connection] = []
     lent: int = 0
+    last_used: float = 0  # by the monotonic clock
     # The most that it has had at once. Closing a descriptor would drop the file's locks, so SQLite keeps that of a
     # closed connection until the database's last one closes.
     slots: int = 0
@@ -33,15 +35,17 @@ class Pool:
     """Keeps idle connections for their owners, and closes those of the least recently used to make room.
 
     It never makes a caller wait, since one that holds a connection could then deadlock. A caller that would hold
-    many at once asks `is_crowded` instead.
+    many at once asks `is_crowded` instead. Given `most_idle_seconds`, no database stays open unused for longer.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, most_idle_seconds: float | None) -> None:
         self._capacity = _capacity()
         self._shares: dict[object, _Share] = {}  # the least recently used first
         self._slots = 0
         self._slots_in_use = 0  # of the databases that have a connection lent
         self._lock = threading.RLock()  # the garbage collector may end a loan at any moment
+        if most_idle_seconds:
+            threading.Thread(target=self._sweep, args=(most_idle_seconds,), name="sweeper", daemon=True).start()
 
     def is_crowded(self) -> bool:
         return self._slots_in_use >= self._capacity * 3 // 4
@@ -68,6 +72,7 @@ class Pool:
         with self._lock:
             share = self._shares[owner]
             share.lent -= 1
+            share.last_used = time.monotonic()
             if db and len(share.idle) < _MOST_IDLE_FOR_A_DATABASE:
                 share.idle.append(db)
             elif db:
@@ -80,6 +85,15 @@ class Pool:
     def close_idle(self, owner: object) -> None:
         for db in self._take_idle(owner):
             db.close()
+
+    def _sweep(self, seconds: float) -> None:
+        while True:
+            time.sleep(seconds / 2)
+            cutoff = time.monotonic() - seconds / 2
+            with self._lock:
+                unused = [owner for owner, share in list(self._shares.items()) if share.last_used < cutoff]
+            for owner in unused:
+                self.close_idle(owner)
 
     def _take_idle(self, owner: object) -> list[apsw.Connection]:
         with self._lock:
@@ -98,4 +112,4 @@ class Pool:
                     return
 
 
-POOL = Pool()
+POOL = Pool(MOST_IDLE_SECONDS)
