@@ -87,6 +87,21 @@ def kept_proof(lease=LEASE, lessor=A, signer=KEEPER, granted=NOW):
     return write_proof(A.sign(HEAD), (FIRST_LINK, Link(B.sign(SECOND), signer.sign(grant))), Passage(DOCUMENT, CHUNK))
 
 
+def proof_by_path(*links):
+    return write_proof(A.sign(HEAD), links, Passage(DOCUMENT, CHUNK))
+
+
+def proof_passed_on(**changes_to_the_second_invite):
+    return proof_by_path(FIRST_LINK, link(structs.replace(SECOND, **changes_to_the_second_invite), B, C)[0])
+
+
+def proof_of_chunk(**changes):
+    """Signed by the origin, with every digest right."""
+    chunk_root, chunk = inclusion([encode(CHUNKS[0]), encode(structs.replace(CHUNKS[1], **changes))], 1)
+    root, document = inclusion([*RECORDS[:2], encode(structs.replace(RECORD, root=chunk_root))], 2)
+    return write_proof(A.sign(structs.replace(HEAD, root=root)), PATH, Passage(document, chunk))
+
+
 ANALYSED = [
     ("english", "The IT teams’ getUserProfile() calls C++ and C#."),
     ("english", "Ring +44 20 7946 0958 about £1,249.50 👍🏽"),
@@ -161,11 +176,20 @@ def vectors():
             "changed text": PROOF.replace(b"Grind", b"Grand").hex(),
             "changed path": PROOF.replace(b"/tea.md", b"/tee.md").hex(),
             "trailing byte": (PROOF + b"\0").hex(),
-            "share path too deep": write_proof(
-                A.sign(HEAD),
-                (FIRST_LINK, link(structs.replace(SECOND, rights=FIRST.rights), B, C)[0]),
-                Passage(DOCUMENT, CHUNK),
+            "head signed by another": write_proof(B.sign(HEAD), PATH, Passage(DOCUMENT, CHUNK)).hex(),
+            "chunk that is not UTF-8": proof_of_chunk(text=b"caf\xe9").hex(),
+            "chunk past the end of its document": proof_of_chunk(start=len(TEXT)).hex(),
+            "share path of another store": proof_by_path(link(structs.replace(FIRST, store=bytes(32)), A, B)[0]).hex(),
+            "first invite not by the origin": proof_by_path(link(structs.replace(FIRST, issuer=B.key), B, C)[0]).hex(),
+            "second invite with another parent": proof_passed_on(parent=bytes(32)).hex(),
+            "share path too deep": proof_passed_on(rights=FIRST.rights).hex(),
+            "second invite adds mirroring": proof_passed_on(rights=structs.replace(SECOND.rights, mirror=True)).hex(),
+            "second invite adds originals": proof_passed_on(
+                rights=structs.replace(SECOND.rights, originals=True)
             ).hex(),
+            "second invite never expires": proof_passed_on(rights=structs.replace(SECOND.rights, expires=None)).hex(),
+            "grant to another than the invite's holder": proof_passed_on(holder=A.key).hex(),
+            "grant as its invite lapses": proof_passed_on(lapses=NOW).hex(),
         },
     }
 
