@@ -85,9 +85,7 @@ def patch(
     opened, reference = existing_note(parts, path, store)
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, reference)
-        writing.expect_version(snapshot, note, if_version)
-        old = writing.content_of(snapshot, note)
+        note, old = _current(snapshot, reference, if_version)
         return note, structs.replace(old, body=apply_diff(old.body.decode(), diff).encode())
 
     if not check:
@@ -115,9 +113,7 @@ def edit(
     cited = _proofs_of(parts, cite)
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, reference)
-        writing.expect_version(snapshot, note, if_version)
-        before = writing.content_of(snapshot, note)
+        note, before = _current(snapshot, reference, if_version)
         return note, _revised(before, edits.replace_once(before.body.decode(), old, new), cited)
 
     return _write(parts, opened, change, embed, prune)
@@ -152,12 +148,11 @@ def move(
     destination = _within(parts, opened.name, to, "A note moves only within its store. Copy it with `dump` and `load`.")
 
     def change(snapshot: Snapshot) -> tuple[Note, Content]:
-        note = writing.require(snapshot, reference)
-        writing.expect_version(snapshot, note, if_version)
+        note, old = _current(snapshot, reference, if_version)
         target = note_path(destination + posixpath.basename(note.path) if destination.endswith("/") else destination)
         if target == note.path:
             raise ConflictError(f"The note is at {target} already.")
-        return note, structs.replace(writing.content_of(snapshot, note), path=target)
+        return note, structs.replace(old, path=target)
 
     return _write(parts, opened, change, False, prune)
 
@@ -209,6 +204,13 @@ def _proofs_of(parts: Parts, cite: object) -> list[bytes]:
     """The proofs of some citations, once they are verified."""
     checked = verify(cite, parts.name_for, parts.identity.key, check_files=False).citations if cite else []
     return [from_base64(each.citation.proof or "") for each in checked]
+
+
+def _current(snapshot: Snapshot, reference: str, if_version: int | None) -> tuple[Note, Content]:
+    """A note that must exist, and be at `if_version` if that is given, with its latest content."""
+    note = writing.require(snapshot, reference)
+    writing.expect_version(snapshot, note, if_version)
+    return note, writing.content_of(snapshot, note)
 
 
 def _revised(before: Content, body: str, cited: list[bytes]) -> Content:
