@@ -61,10 +61,6 @@ def load_card(model: str) -> Card:
     return card
 
 
-def is_loaded(model: str, providers: Sequence[str]) -> bool:
-    return _Key(model, tuple(providers)) in _loaded
-
-
 def _load(key: _Key) -> _Loaded:
     with _locks.setdefault(key.model, threading.Lock()):
         if not (loaded := _loaded.get(key)):

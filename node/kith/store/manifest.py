@@ -98,7 +98,3 @@ def changed_slots(snapshot: Snapshot, since: int, first: int) -> Iterator[tuple[
     while rows := snapshot.db.execute(newer, (first, since)).fetchall():
         yield from rows
         first = rows[-1][0] + 1
-
-
-def leaf_at(snapshot: Snapshot, slot: int) -> bytes | None:
-    return snapshot.db.execute("SELECT hash FROM tree WHERE position = ?", (2 * slot,)).get
