@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import msgspec
 from msgspec import structs
 
 from kith_protocol import merkle, messages
@@ -11,13 +10,11 @@ from kith_protocol.cid import digest, record_cid, text_cid
 from kith_protocol.codec import encode
 from kith_protocol.grants import Grant, Invite, Link, Rights
 from kith_protocol.keys import Identity, node_id
-from kith_protocol.leases import Ending, Lease, roster_digest, seal_roster
+from kith_protocol.leases import Ending, Gap, Keepers, Lease, Withdrawal, roster_digest, seal_roster, veil_key
 from kith_protocol.manifest import ChunkRecord, DocumentRecord, Head
-from kith_protocol.names import name_fit, wanted_by
+from kith_protocol.originals import File, with_file
 from kith_protocol.proofs import Inclusion, Passage, write_proof
-from kith_protocol.queries import read_query
-from kith_protocol.terms import analyser_for
-from kith_protocol.tickets import Offer, Origin, Ticket, write_ticket
+from kith_protocol.tickets import Contact, KeeperTicket, Offer, Origin, Ticket, write_keeper_ticket, write_ticket
 
 FILE = Path(__file__).parents[2] / "protocol" / "vectors" / "vectors.json"
 A, B, C = (Identity(bytes([number]) * 32) for number in (1, 2, 3))
@@ -50,7 +47,6 @@ RECORD = DocumentRecord(
     NOW,
     NOW,
 )
-NAMED = structs.replace(RECORD, path="/drinks/07-green-teas.md")
 RECORDS = [encode(structs.replace(RECORD, id=f"{number:016}", path=f"/{number}.md")) for number in range(2)] + [
     encode(RECORD)
 ]
@@ -102,42 +98,44 @@ def proof_of_chunk(**changes):
     return write_proof(A.sign(structs.replace(HEAD, root=root)), PATH, Passage(document, chunk))
 
 
-ANALYSED = [
-    ("english", "The IT teams’ getUserProfile() calls C++ and C#."),
-    ("english", "Ring +44 20 7946 0958 about £1,249.50 👍🏽"),
-    ("german", "Die Häuser der Straße"),
-    ("english", "Мы читали книги"),
-    ("english", "北京大学"),
-    ("english", "وبالسيارة ובבית"),
+KEEPER_CONTACT = KEEPER.sign(Contact(KEEPER.key, "keeper", NOW, ("/ip6/2001:db8::4/tcp/7701",)))
+KEEPERS = Keepers(A.key, HEAD.nonce, NOW, (KEEPER_CONTACT,))
+GAPS, ORIGINAL = (Gap(NOW, 1000 * NOW),), File(digest(TEXT), len(TEXT))
+MODEL = messages.Model("model", 4, 100_000, 600_000, ("LATIN",), True)
+EVERY_RIGHT = Rights(2, True, None, originals=True)
+FULL_ROSTER = messages.Roster(SALT, (PATH[:1], PATH), (A.sign(Ending(A.key, SECOND.id)),), (veil_key(SALT, C.key),))
+FULL_ROSTER_DIGEST = roster_digest(SALT, [FIRST_GRANT.id, link(SECOND, B, C)[1].id], [SECOND.id], FULL_ROSTER.blocked)
+STATEMENTS = [
+    (A, HEAD),
+    (B, structs.replace(SECOND, holder=C.key, rights=EVERY_RIGHT)),
+    (KEEPER, Grant(A.key, SECOND.id, C.key, "friend", NOW, A.sign(LEASE))),
+    (B, Contact(B.key, "b", NOW, ("/ip4/192.0.2.2/tcp/7701",))),
+    (A, structs.replace(LEASE, readers=seal_roster(FULL_ROSTER_DIGEST, LEASE.seq), lost=GAPS)),
+    (A, KEEPERS),
+    (A, Ending(A.key, FIRST.id)),
+    (B, Withdrawal(B.key, A.sign(FIRST))),
 ]
-QUERIES = ["IT budget", 'real-time "green tea" -milk kern', "cat OR dog capac* 7741 0392", "getUserProfile 🦉"]
+STRUCTURES = {
+    "Document": with_file(RECORD, ORIGINAL).with_optional_field("note", False),
+    "Rights": EVERY_RIGHT,
+    "Roster": FULL_ROSTER,
+    "Model": MODEL,
+}
 
 
-def terms():
-    english = analyser_for("english")
+def introducers_ticket():
+    invite = B.sign(structs.replace(SECOND, holder=C.key, rights=EVERY_RIGHT))
+    addresses = (f"/ip6/2001:db8::4/tcp/7701/p2p/{node_id(KEEPER.key)}/p2p-circuit", "/dns/example.org/tcp/7701")
+    ticket = Ticket((Offer(invite, SECRET),), (Origin(A.key, "a", addresses),), (A.sign(KEEPERS),))
+    return {"ticket": write_ticket(ticket), "invite": invite.hex(), "addresses": list(addresses)}
 
-    def fit(text):
-        query = read_query(text)
-        return name_fit(english, wanted_by(english, query, ((),) * len(query.terms)), NAMED)
 
-    return {
-        "texts": [
-            {"language": language, "text": text, "terms": found.terms, "length": found.length}
-            for language, text in ANALYSED
-            for found in [analyser_for(language).analyse(text.encode())]
-        ],
-        "chunks": [english.analyse_chunk(NAMED, chunk, at).terms for at, chunk in enumerate(CHUNKS)],
-        "queries": [json.loads(msgspec.json.encode(read_query(text))) for text in QUERIES],
-        "record": encode(NAMED).hex(),
-        "fits": {
-            text: fit(text) for text in ("tea", "07-green-teas.md", "green teas", "drinks green tea", "green", "milk")
-        },
-    }
+def publish(file, published):
+    file.write_text(json.dumps(published, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def vectors():
     return {
-        "terms": terms(),
         "keys": [{"seed": each.seed.hex(), "key": each.key.hex(), "id": node_id(each.key)} for each in (A, B, C)],
         "document": {
             "text": TEXT.decode(),
@@ -157,13 +155,20 @@ def vectors():
             "first_invite_id": FIRST.id.hex(),
             "first_grant_id": FIRST_GRANT.id.hex(),
         },
+        "statements": {
+            type(each).__name__: {"payload": encode(each).hex(), "id": each.id.hex(), "signed": signer.sign(each).hex()}
+            for signer, each in STATEMENTS
+        },
+        "structures": {name: encode(each).hex() for name, each in STRUCTURES.items()},
         "ticket": TICKET,
+        "introducers_ticket": introducers_ticket(),
+        "keepers_ticket": write_keeper_ticket(KeeperTicket(KEEPER_CONTACT, SECRET, 10**9)),
         "proof": PROOF.hex(),
-        "ask": ASK.hex(),
         "keepers": {
             "seed": KEEPER.seed.hex(),
             "salt": SALT.hex(),
             "roster_digest": ROSTER.hex(),
+            "full_roster_digest": FULL_ROSTER_DIGEST.hex(),
             "lease": A.sign(LEASE).hex(),
             "ending": A.sign(Ending(A.key, FIRST.id)).hex(),
             "proof": kept_proof().hex(),
@@ -195,5 +200,4 @@ def vectors():
 
 
 if __name__ == "__main__":
-    FILE.parent.mkdir(exist_ok=True)
-    FILE.write_text(json.dumps(vectors(), indent=1, ensure_ascii=False) + "\n")
+    publish(FILE, vectors())

@@ -1,29 +1,41 @@
 """Makes `protocol/vectors/messages.json` from fixed seeds: python -m tests.protocol.message_examples"""
 
-import json
-
 from msgspec import structs
 
 from kith_protocol import messages as wire
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
-from kith_protocol.leases import Ending, Gap, Keepers, Withdrawal
+from kith_protocol.leases import Ending, Withdrawal
 from kith_protocol.manifest import Cut
 from kith_protocol.news import Since
-from kith_protocol.originals import File
 from kith_protocol.proofs import Passage
 from kith_protocol.tickets import Contact, Offer
 from tests.protocol import examples
-from tests.protocol.examples import CHUNK, CHUNKS, DOCUMENT, FIRST, HEAD, KEEPER, NOW, PATH, RECORD, TEXT, A, B
+from tests.protocol.examples import (
+    CHUNK,
+    CHUNKS,
+    DOCUMENT,
+    FIRST,
+    GAPS,
+    HEAD,
+    KEEPER,
+    KEEPER_CONTACT,
+    MODEL,
+    NOW,
+    ORIGINAL,
+    PATH,
+    RECORD,
+    TEXT,
+    A,
+    B,
+)
 
 FILE = examples.FILE.with_name("messages.json")
 STORE, GRANT, SIGNED_HEAD, LEASE = HEAD.store, examples.FIRST_GRANT.id, A.sign(HEAD), A.sign(examples.LEASE)
 INVITE, ENDING = A.sign(FIRST), A.sign(Ending(A.key, FIRST.id))
 WITHDRAWAL = B.sign(Withdrawal(B.key, INVITE))
 CONTACT = B.sign(Contact(B.key, "b", NOW, ("/ip4/192.0.2.2/tcp/7701",)))
-KEEPER_CONTACT = KEEPER.sign(Contact(KEEPER.key, "keeper", NOW, ("/ip6/2001:db8::4/tcp/7701",)))
-KEEPERS = A.sign(Keepers(A.key, HEAD.nonce, NOW, (KEEPER_CONTACT,)))
-GAPS, ORIGINAL, VECTOR = (Gap(NOW, 1000 * NOW),), File(digest(TEXT), len(TEXT)), bytes([127, 0, 0, 0])
+KEEPERS, VECTOR = A.sign(examples.KEEPERS), bytes([127, 0, 0, 0])
 CUTS = tuple(Cut(each.start, each.end, each.first_line, each.headings, each.page) for each in CHUNKS)
 FIRST_PASSAGE = Passage(DOCUMENT, examples.inclusion([encode(each) for each in CHUNKS], 0)[1])
 FILTERS = wire.Filters(
@@ -45,7 +57,6 @@ PIECE = wire.Piece(2, 0, encode(RECORD), (), TEXT, CUTS, (VECTOR, b""))
 SYNCED = wire.Synced(GRANT, SIGNED_HEAD, "english", (PIECE,), None)
 PREFIX = wire.Prefix(33, 1, wire.prefix_digest(RECORD.id, TEXT[:33], CUTS[:1]))
 ROSTER = encode(wire.Roster(examples.SALT, (PATH[:1],), (), ()))
-MODEL = wire.Model("model", 4, 100_000, 600_000, ("LATIN",), True)
 
 REQUESTS = [
     wire.Hello(CONTACT, ("read", "search")),
@@ -128,4 +139,4 @@ def vectors():
 
 
 if __name__ == "__main__":
-    FILE.write_text(json.dumps(vectors(), indent=1) + "\n")
+    examples.publish(FILE, vectors())

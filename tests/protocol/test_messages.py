@@ -1,4 +1,4 @@
-"""Every message has a published vector, and is named in the specification with all its fields."""
+"""Every message, statement and structure has a published vector, and is in the specification with all its fields."""
 
 import json
 import re
@@ -8,16 +8,31 @@ import cbor2
 import pytest
 
 from kith_protocol import messages
-from tests.protocol import message_examples
+from kith_protocol.codec import Extensible
+from tests.protocol import examples, message_examples, search_examples
 
-VECTORS = json.loads(message_examples.FILE.read_text())
+VECTORS = json.loads(message_examples.FILE.read_text(encoding="utf-8"))
 EVERY = VECTORS["requests"] + VECTORS["replies"]
-SPEC = (message_examples.FILE.parents[1] / "SPEC.md").read_text()
-KINDS = {
-    kind.__name__.lower(): kind
-    for kind in messages.Message.__subclasses__()
-    if kind.__module__.startswith("kith_protocol.")
+SPEC = (message_examples.FILE.parents[1] / "SPEC.md").read_text(encoding="utf-8")
+PUBLISHED = json.loads(examples.FILE.read_text(encoding="utf-8"))
+STRUCTURES = PUBLISHED["structures"] | {name: each["payload"] for name, each in PUBLISHED["statements"].items()}
+
+
+def kinds_below(base):
+    """The protocol's own classes that descend from one, without those that are only bases."""
+    below = [kind for kind in base.__subclasses__() if kind.__module__.startswith("kith_protocol.")]
+    return [leaf for kind in below for leaf in kinds_below(kind) or [kind]]
+
+
+KINDS = {kind.__name__.lower(): kind for kind in kinds_below(messages.Message)}
+OTHER_KINDS = {
+    kind.__name__.removesuffix("Record"): kind for kind in kinds_below(Extensible) if kind not in KINDS.values()
 }
+
+
+def specified_fields(name):
+    (fields,) = re.findall(rf"^{name} += \{{(.*?)\}}(?:$| {{2}})", SPEC, re.MULTILINE | re.DOTALL)
+    return set(re.findall(r"(\w+):", fields))
 
 
 def test_the_published_frames_are_what_this_code_makes():
@@ -52,5 +67,15 @@ def test_a_reply_decodes_and_encodes_to_the_same_bytes(vector):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_the_specification_gives_each_message_with_exactly_its_fields(name):
-    (fields,) = re.findall(rf"^{name} += \{{(.*?)\}}(?:$| {{2}})", SPEC, re.MULTILINE | re.DOTALL)
-    assert set(re.findall(r"(\w+):", fields)) == set(KINDS[name].__struct_fields__) - {"optional"}
+    assert specified_fields(name) == set(KINDS[name].__struct_fields__) - {"optional"}
+
+
+@pytest.mark.parametrize("name", OTHER_KINDS)
+def test_every_statement_and_structure_is_specified_and_has_a_vector_with_all_its_fields(name):
+    fields, implicit = set(OTHER_KINDS[name].__struct_fields__), {"optional", "version"}
+    assert set(cbor2.loads(bytes.fromhex(STRUCTURES[name]))) - implicit == fields - implicit
+    assert specified_fields(name) - implicit == fields - implicit
+
+
+def test_the_published_terms_and_queries_are_what_this_code_makes():
+    assert search_examples.vectors() == json.loads(search_examples.FILE.read_text(encoding="utf-8"))

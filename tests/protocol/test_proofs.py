@@ -17,7 +17,7 @@ from kith_protocol.tickets import Origin, read_ticket, write_ticket
 from tests.protocol import examples
 from tests.protocol.examples import FIRST, FIRST_LINK, HEAD, NOW, PATH, PROOF, SECOND, TICKET, A, B, C, link
 
-VECTORS = json.loads(examples.FILE.read_text())
+VECTORS = json.loads(examples.FILE.read_text(encoding="utf-8"))
 
 
 def test_the_published_vectors_are_what_this_code_makes_and_accepts():
