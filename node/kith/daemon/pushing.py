@@ -63,6 +63,10 @@ class Pusher:
                 self._polled_at[keeper.key] = now
                 self._start(keeper.key, self._poll, keeper)
 
+    def renew_now(self) -> None:
+        """For when the machine has slept, which its schedules do not count. Any thread may call this."""
+        self._schedules, self._polled_at = {}, {}
+
     def _read_book(self) -> None:
         """Only when it has changed, since this runs twice a second."""
         book = self._network.book

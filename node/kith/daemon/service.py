@@ -30,6 +30,7 @@ from kith.support.progress import Progress
 from kith.support.times import now_ms
 
 _RETRY_SECONDS = 300
+_LONGEST_GREETING_PAUSE_SECONDS = 20
 
 log = logging.getLogger("kith")
 
@@ -45,7 +46,8 @@ class Service:
         self.hosting = Hosting(self._network, config)
         self._stopping, self._fresh_text = threading.Event(), threading.Event()
         self._due: dict[object, float] = {}
-        self._errand_pause = 1.0
+        self._errand_pause = self._greeting_pause = 1.0
+        self._pusher = Pusher(self._network, config.sync_seconds, self._progress)
         self._recognising = Recognising(node.parts)
         self._threads = [
             threading.Thread(target=self._repeat, args=(work, pause), name=work.__name__, daemon=True)
@@ -55,9 +57,10 @@ class Service:
                 (self._recognise, 1),
                 (self._refresh, 1),
                 (self._expire, 3600),
+                (self._follow_network, 1),
                 (self._keep_in_touch, 1),
                 (self._sync, 1),
-                (Pusher(self._network, config.sync_seconds, self._progress).tend, 0.5),
+                (self._pusher.tend, 0.5),
                 (self._follow_parts, 1),
             )
         ]
@@ -161,11 +164,20 @@ class Service:
             if source.kind == "url" and source.due_at <= now_ms() and self._is_due((store.path, source.name), 1):
                 self._read(store, [Place(source.name)])
 
+    def _follow_network(self) -> None:
+        """After sleep, or on another network, all that is done with friends from time to time is due at once."""
+        if self.hosting.refresh():
+            self._errand_pause = self._greeting_pause = 1
+            self._due.update(dict.fromkeys(("greet", "greet missing", "errands", "sync"), 0))
+            self._pusher.renew_now()
+
     def _keep_in_touch(self) -> None:
-        if self.hosting.refresh() | self._is_due("greet", 3600):
+        if self._is_due("greet", 3600):
             self.hosting.greet()
-        elif self._is_due("greet sleepers", 20):
-            self.hosting.greet_sleepers()
+        elif self._is_due("greet missing", self._greeting_pause):  # soon at first: a network takes a while to come up
+            self._greeting_pause = min(2 * self._greeting_pause, _LONGEST_GREETING_PAUSE_SECONDS)
+            if self.hosting.greet_missing():
+                self._due.update(dict.fromkeys(("errands", "sync"), 0))
         self._network.mirrors.delete_lapsed(self._network.book.held.remotes())
         if not self._network.book.outbox.waiting():
             self._errand_pause = 1

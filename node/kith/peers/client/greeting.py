@@ -18,24 +18,26 @@ def friends_with_addresses(network: Network) -> list[Peer]:
     return [peer for peer in known if admission.standing(network.book, network.identity, peer.key) == "friend"]
 
 
-def greet(network: Network, friends: Iterable[Peer], seconds: float) -> None:
-    """All at once. So a changed address needs no new ticket."""
-    for peer, call in [(peer, start_greeting(network, peer, seconds)) for peer in friends]:
-        finish_greeting(network, peer, call)
+def greet(network: Network, friends: Iterable[Peer], seconds: float) -> set[bytes]:
+    """All at once, so that a changed address needs no new ticket. Returns the keys of those who answered."""
+    calls = [(peer, start_greeting(network, peer, seconds)) for peer in friends]
+    return {peer.key for peer, call in calls if finish_greeting(network, peer, call)}
 
 
 def start_greeting(network: Network, peer: Peer, seconds: float) -> Call[Hello]:
     return network.dialler.call(peer, Hello(network.contact()), Hello, seconds)
 
 
-def finish_greeting(network: Network, peer: Peer, call: Call[Hello]) -> None:
+def finish_greeting(network: Network, peer: Peer, call: Call[Hello]) -> bool:
+    """Says whether the peer answered."""
     try:
         hello = call.reply()
     except PeerError:
         network.dialler.presence.note(peer.key, Sighting(waited_at=now_ms()))
-        return
+        return False
     with contextlib.suppress(InvalidError):
         take_greeting(network, peer.key, hello)
+    return True
 
 
 def take_greeting(network: Network, key: bytes, hello: Hello) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MOST_DIRECT_ADDRESSES = 12  # which leaves a contact room for relays
 _GREETING_SECONDS = 5
 _POLL_SECONDS = 0.2  # less than it takes anyone to use a new ticket
-_SLEPT_SECONDS = 60
+SLEPT_SECONDS = 8  # between two calls of `refresh`, by the wall clock: the monotonic one stops during sleep
 
 log = logging.getLogger("kith.hosting")
 
@@ -41,6 +41,7 @@ class Hosting:
         self._lan: Lan | None = None
         self._local: list[str] = []
         self._refreshed_at = time.time()
+        self._ungreeted: set[bytes] = set()
         self._closing, self._changing = threading.Event(), threading.RLock()
         self.refresh()
         private = all(is_loopback(address.host) for address in self._bound)
@@ -56,29 +57,37 @@ class Hosting:
         return {str(address): why for address, why in in_use.items()}
 
     def refresh(self) -> bool:
-        """Call this often. Says whether friends should be greeted: the machine has new addresses, or has slept."""
+        """Call this every second. If the machine has slept or has new addresses, connects anew and returns True."""
         self._network.dialler.presence.save()
-        slept = time.time() - self._refreshed_at > _SLEPT_SECONDS
+        slept = time.time() - self._refreshed_at > SLEPT_SECONDS
         self._refreshed_at = time.time()
         local = dialable(self._bound)
         with self._changing:
-            if local == self._local:
-                return slept
+            if local == self._local and not slept:
+                return False
             circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in self._relays if relay.key]
-            self._local, self.addresses = local, [*(self._announced or local)[:_MOST_DIRECT_ADDRESSES], *circuits]
-            self._network.book.own.contact(self._network.identity, self.addresses)
-            log.debug("Friends are given %s", " ".join(self.addresses))
+            addresses = [*(self._announced or local)[:_MOST_DIRECT_ADDRESSES], *circuits]
+            self._network.book.own.contact(self._network.identity, addresses)
+            self._local, self.addresses = local, addresses  # only now, so that a failed write is tried again
+            log.debug("Friends are given %s", " ".join(addresses))
+            if self.is_open:
+                self._network.dialler.transport().reconnect()
             self._announce_nearby()
         return True
 
     def greet(self) -> None:
-        greet(self._network, friends_with_addresses(self._network), _GREETING_SECONDS)
+        """Give every friend this node's addresses."""
+        friends = friends_with_addresses(self._network)
+        self._ungreeted = {peer.key for peer in friends} - greet(self._network, friends, _GREETING_SECONDS)
 
-    def greet_sleepers(self) -> None:
-        """Find out who has woken, so that no search has to."""
+    def greet_missing(self) -> bool:
+        """Try those whom `greet` did not reach, and sleepers, so that no search has to. Says if it found the former."""
         presence = self._network.dialler.presence
         friends = friends_with_addresses(self._network)
-        greet(self._network, [peer for peer in friends if presence.of(peer.key).asleep], _GREETING_SECONDS)
+        missing = [peer for peer in friends if peer.key in self._ungreeted or presence.of(peer.key).asleep]
+        found = self._ungreeted & greet(self._network, missing, _GREETING_SECONDS)
+        self._ungreeted -= found
+        return bool(found)
 
     def close(self) -> None:
         self._closing.set()
@@ -112,7 +121,10 @@ class Hosting:
             from kith.peers.transport.lan import Lan
 
             self._leave_lan()
-            self._lan = Lan(self._network.identity.key, self._local, self._heard)
+            try:
+                self._lan = Lan(self._network.identity.key, self._local, self._heard)
+            except OSError as error:  # an interface may have gone again, and friends must be greeted all the same
+                log.warning("Friends cannot be found by mDNS until the network changes: %s", error.strerror)
 
     def _leave_lan(self) -> None:
         if self._lan:

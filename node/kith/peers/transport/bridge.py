@@ -53,6 +53,9 @@ class Transport:
     def serve(self, host: Host, listeners: Sequence[socket.socket], relays: Sequence[Address], be_relay: bool) -> None:
         self._submit(self.switchboard.serve, host, listeners, relays, be_relay).result()
 
+    def reconnect(self) -> None:
+        self._submit(self.switchboard.reconnect).result()
+
     def close(self) -> None:
         if self._thread.is_alive():
             self._token.run_sync_soon(self._nursery.cancel_scope.cancel)

@@ -17,6 +17,8 @@ T = TypeVar("T")
 KITH = b"/kith"  # a message's first byte is its version, so that a mismatch can be put into words
 
 _LEAST_STALE_SECONDS = 0.15
+_QUIET_SECONDS = 1  # a connection that was heard from more lately is taken to be alive
+_MOST_PING_SECONDS = 5
 _FAIR_WAIT_SECONDS = 0.3  # silence for less than this says nothing about a peer
 
 
@@ -58,11 +60,23 @@ class Caller:
         def awake() -> bool:
             return self._lookout.stirred_since(key, began)
 
+        async def on_kept(kept: Connection) -> T:
+            if patience is not None:
+                stale_after = max(patience / 2, _LEAST_STALE_SECONDS)
+                return await _unless_silent(lambda: self._use(kept, work), stale_after, awake)
+            if began - kept.heard_at < _QUIET_SECONDS:
+                return await self._use(kept, work)
+            # The request may take long, so only a ping tells a busy peer from one that has changed networks.
+            return await _unless_silent(lambda: self._use(kept, pinged), min(seconds / 2, _MOST_PING_SECONDS), awake)
+
+        async def pinged(connection: Connection) -> T:
+            await connection.ping()
+            return await work(connection)
+
         async def on_any_connection() -> T:
             if kept := self._connector.kept(key):  # it may have died unnoticed, so its failure is not the last word
-                stale_after = None if patience is None else max(patience / 2, _LEAST_STALE_SECONDS)
                 try:
-                    return await _unless_silent(lambda: self._use(kept, work), stale_after, awake)
+                    return await on_kept(kept)
                 except NETWORK_FAULTS as error:
                     log.debug("%s: the kept connection failed (%s), so dialling again", short_id(key), describe(error))
                     kept.retire()

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import math
 import socket
+import struct
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
@@ -17,7 +18,7 @@ from libp2p.peer.id import ID
 from libp2p.security.noise.exceptions import PeerIDMismatchesPubkey
 from libp2p.security.noise.transport import Transport as Noise
 from libp2p.stream_muxer.exceptions import MuxedConnUnavailable
-from libp2p.stream_muxer.yamux.yamux import Yamux
+from libp2p.stream_muxer.yamux.yamux import FLAG_SYN, TYPE_PING, YAMUX_HEADER_FORMAT, Yamux
 from msgspec import Struct
 from noise.exceptions import NoiseInvalidMessage, NoiseValueError
 
@@ -113,6 +114,9 @@ class _Muxer(Yamux):  # type: ignore[misc,unused-ignore]
         with trio.fail_after(_WRITE_SECONDS, shield=True):
             async with self._write_lock:
                 await self.secured_conn.write(data)
+
+    async def ping(self) -> None:
+        await self._write_frame(struct.pack(YAMUX_HEADER_FORMAT, 0, TYPE_PING, FLAG_SYN, 0, 0))
 
     async def wake_readers(self) -> None:
         """`close` does not do that at once."""
@@ -217,6 +221,10 @@ class Connection:
 
     def heard_since(self, moment: float) -> Callable[[], bool]:
         return lambda: self.heard_at >= moment
+
+    async def ping(self) -> None:
+        """Ask for a sign of life, which a peer gives at once, however long its answers take. Waits for none."""
+        await self._muxer.ping()
 
     async def exchange(self, protocol: bytes, request: bytes) -> bytes:
         """Streams are kept, and a new one carries its request right behind its proposal: either way, one round trip."""

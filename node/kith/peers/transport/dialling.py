@@ -58,6 +58,10 @@ class Connector:
             earlier.retire()
         self._kept[connection.key, purpose] = connection
 
+    def retire_all(self) -> None:
+        for connection in self._kept.values():
+            connection.retire()
+
     async def connect(
         self, key: bytes, addresses: Sequence[Address], purpose: Purpose = "requests", seconds: float = DIAL_SECONDS
     ) -> Connection:

@@ -45,6 +45,7 @@ class Switchboard:
         self._punching: set[bytes] = set()
         self._held = slices.HeldReplies()
         self._workers = trio.CapacityLimiter(4)
+        self._reserving: dict[Address, trio.CancelScope] = {}
 
     async def serve(
         self, host: Host, listeners: Sequence[socket.socket], relays: Sequence[Address], be_relay: bool
@@ -57,6 +58,12 @@ class Switchboard:
         for address in relays:
             self.reserved[address] = "it has not answered yet"
             self._nursery.start_soon(self._keep_reservation, address)
+
+    async def reconnect(self) -> None:
+        """Sleep, or a change of network, ends connections unnoticed. So use none again, and dial each relay now."""
+        self.connector.retire_all()
+        for scope in self._reserving.values():
+            scope.cancel()
 
     async def _run_dialled(self, connection: Connection) -> None:
         with contained(f"the connection to {short_id(connection.key)}"), connection.scope:
@@ -178,6 +185,11 @@ class Switchboard:
             log.debug("%s: now direct, at %s", short_id(circuit.key), target)
 
     async def _keep_reservation(self, address: Address) -> None:
+        while True:
+            with trio.CancelScope() as self._reserving[address]:
+                await self._renew_reservation(address)
+
+    async def _renew_reservation(self, address: Address) -> None:
         pause = 0.5
         while True:
             with contained(f"the reservation at {address}"):

@@ -1,0 +1,82 @@
+"""What tests do differently on each system, and the reasons for which one cannot run on Windows."""
+
+import os
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+ON_WINDOWS = sys.platform == "win32"
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(ON_WINDOWS, reason=reason)
+
+
+def freeze(process):
+    """As Ctrl-Z or sleep does."""
+    psutil.Process(process.pid).suspend()
+
+
+def thaw(process):
+    psutil.Process(process.pid).resume()
+
+
+def symlink(link, target):
+    """Skips the test where none can be made. Wine says that it has made one, and has not."""
+    try:
+        os.symlink(target, link, target_is_directory=Path(link.parent, target).is_dir())
+    except OSError:
+        if not ON_WINDOWS:
+            raise
+    if not link.is_symlink():
+        pytest.skip("Wine makes no symbolic links, and Windows only in developer mode")
+
+
+def is_private(path):
+    """Whether only its user may open it."""
+    if not ON_WINDOWS:
+        return not path.stat().st_mode & 0o077
+    import win32api
+    import win32security as security
+
+    rules = security.GetFileSecurity(str(path), security.DACL_SECURITY_INFORMATION).GetSecurityDescriptorDacl()
+    token = security.OpenProcessToken(win32api.GetCurrentProcess(), security.TOKEN_QUERY)
+    user = security.GetTokenInformation(token, security.TokenUser)[0]
+    trusted = [user, *map(security.ConvertStringSidToSid, ("S-1-5-18", "S-1-5-32-544"))]  # the system, administrators
+    return all(rules.GetAce(number)[-1] in trusted for number in range(rules.GetAceCount()))
+
+
+def stand_in(folder, name, source):
+    """Make a program of this name, which runs this Python. It finds its name in NAME."""
+    folder.mkdir(exist_ok=True)
+    script = f"#!{sys.executable} -IS\nNAME = {name!r}\n{source}"
+    if ON_WINDOWS:
+        (folder / f"{name}.py").write_text(script, "utf-8")
+        (folder / f"{name}.cmd").write_text(f'@"{sys.executable}" -IS "{folder / name}.py" %*\n')
+    else:
+        (folder / name).write_text(script, "utf-8")
+        (folder / name).chmod(0o755)
+
+
+def on_terminal(home, *words, typed=b""):
+    """The exit code of a command, and all that its terminal was sent."""
+    if ON_WINDOWS:
+        pytest.skip("Python has no pseudo-terminal on Windows; tests/wine tries its console")
+    import pty
+    import termios
+
+    main, child = pty.openpty()
+    termios.tcsetwinsize(child, (40, 100))
+    process = home.start(*words, stdin=child, stdout=child, stderr=child)
+    os.close(child)
+    os.write(main, typed)
+    shown = b""
+    with open(main, "rb", buffering=0) as screen:
+        try:
+            while part := screen.read(4096):
+                shown += part
+        except OSError:  # how a terminal says that the other side has closed
+            pass
+    return process.wait(), shown.decode()
