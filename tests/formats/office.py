@@ -81,8 +81,8 @@ def xls(rows, change=None):
     return data.getvalue()
 
 
-def xlsb(rows, hidden_rows=()):
-    """The hidden rows go on a second sheet, which is very hidden."""
+def xlsb(rows, hidden_rows=(), row_flags=None, column_flags=None, blank=()):
+    """The hidden rows go on a second sheet, which is very hidden. The `blank` values get the format `;;;`."""
 
     def record(kind, body=b""):
         return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
@@ -91,23 +91,31 @@ def xlsb(rows, hidden_rows=()):
         return struct.pack("<I", len(words)) + words.encode("utf-16-le")
 
     def sheet(rows):
-        data = record(129) + record(148, struct.pack("<4I", 0, len(rows), 0, 3)) + record(145)
+        data = record(129) + record(148, struct.pack("<4I", 0, len(rows), 0, 3)) + record(390)
+        for column, flags in (column_flags or {}).items():
+            data += record(60, struct.pack("<4IH", column, column, 2000, 0, flags))
+        data += record(391) + record(145)
         for at, row in enumerate(rows):
-            data += record(0, struct.pack("<I13x", at))
+            data += record(0, struct.pack("<I6xH5x", at, (row_flags or {}).get(at, 0)))
             data += b"".join(
-                record(6, struct.pack("<II", column, 0) + text(cell)) for column, cell in enumerate(row) if cell
+                record(6, struct.pack("<II", column, cell in blank) + text(cell))
+                for column, cell in enumerate(row)
+                if cell
             )
         return data + record(146)
 
     listed = b"".join(
         record(156, struct.pack("<II", 2 * at, at + 1) + text(f"r{at}") + text(f"S{at}")) for at in (0, 1)
     )
+    formats = record(615, struct.pack("<I", 1)) + record(44, struct.pack("<H", 164) + text(";;;")) + record(616)
+    styles = b"".join(record(47, struct.pack("<2xH12x", format)) for format in (0, 164))
     return zipped(
         {
+            "xl/styles.bin": formats + record(617, struct.pack("<I", 2)) + styles + record(618),
             "_rels/.rels": relations(("officeDocument", "xl/workbook.bin")),
             "xl/workbook.bin": listed + record(144) + record(132),
             "xl/_rels/workbook.bin.rels": relations(
-                ("worksheet", "worksheets/0.bin"), ("worksheet", "worksheets/1.bin")
+                ("worksheet", "worksheets/0.bin"), ("worksheet", "worksheets/1.bin"), ("styles", "styles.bin")
             ),
             "xl/worksheets/0.bin": sheet(rows),
             "xl/worksheets/1.bin": sheet(hidden_rows),

@@ -99,7 +99,10 @@ class _Freshness:
 
     def stale(self, paths: dict[str, list[str]]) -> dict[Store, list[StaleFile]]:
         unsure = (store for store in self._stocks if store.name in paths and store not in self._current)
-        return {store: stale_files(store, self._stocks[store], paths[store.name]) for store in unsure}
+        return {
+            store: stale_files(store, self._stocks[store], paths[store.name], self._is_shared(store))
+            for store in unsure
+        }
 
     def read_again(self, stale: dict[Store, list[StaleFile]]) -> bool:
         """Returns whether anything was read."""
@@ -122,8 +125,11 @@ class _Freshness:
                 self._left_out |= {(store.name, path) for path in file.paths}
                 self.notices.append(f"{_shown(store, file)} has changed and is left out, since {why}.")
 
+    def _is_shared(self, store: Store) -> bool:
+        return bool(self._parts.readers(store.name))
+
     def _catch_up(self, store: Store, stock: Stock) -> None:
-        backlog = self._parts.looks.look(store, stock)
+        backlog = self._parts.looks.look(store, stock, self._is_shared(store))
         if not backlog.complete:
             self._say_age(store, "has too many files to look for changes in each search")
         elif backlog.files > _MOST_FILES_READ or backlog.bytes > _MOST_BYTES_READ:

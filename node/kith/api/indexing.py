@@ -68,7 +68,7 @@ def index(
 def approve(
     parts: Parts, store: str, *, embed: bool = True, yes: bool = False, progress: Progress = quiet
 ) -> IndexReport:
-    """Let the files that wait join a shared store: those that an older kith left out, and this one can index."""
+    """Let the files that wait join a shared store: `skipped` lists them, each with why it waits."""
     if waiting := [skip.path for skip in skipped(parts, store).skipped if skip.reason == WAITING]:
         more = f" and {len(waiting) - _WAITING_NAMED:,} more" if len(waiting) > _WAITING_NAMED else ""
         require_consent(parts, store, yes, f"what was left out until now: {', '.join(waiting[:_WAITING_NAMED])}{more}")
@@ -97,8 +97,8 @@ def read_places(
     sign_offered(parts.network, store, progress)
     if report.waiting:
         report.notices.append(
-            f"In {store.name}, files that were left out before now wait for your consent ({report.waiting:,}), since "
-            f"it is shared with {', '.join(readers)}. Let them in with `kith approve {store.name}`."
+            f"{store.name} is shared with {', '.join(readers)}, so some files wait for your consent. "
+            f"`kith status --skipped` says why, and `kith approve {store.name}` lets them in."
         )
     return report
 

@@ -146,10 +146,9 @@ def _describe(parts: Parts, store: Store) -> StoreInfo:
             info.unrecognised = scans.count_waiting(snapshot.db)
             info.keyword_only = chunks.count_spared_data(snapshot) if state.model != NO_MODEL else 0
             info.embed_data = bool(state.embed_data)
-            info.waiting = sources.count_waiting(snapshot.db)
-            info.skipped = sources.count_skips(snapshot.db) + sum(
-                len(each.unread) for each in sources.all_sources(snapshot.db)
-            )
+            unread = [skip.reason for source in sources.all_sources(snapshot.db) for skip in source.unread]
+            info.waiting = sources.count_waiting(snapshot.db) + unread.count(sources.WAITING)
+            info.skipped = sources.count_skips(snapshot.db) + len(unread)
     except KithError as error:
         info.problem = str(error)
         return info

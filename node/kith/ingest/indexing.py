@@ -1,11 +1,12 @@
 """Indexes a store's sources: text first, so that it can be searched at once, then vectors, and then OCR."""
 
+import os
 from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
 from kith.home.locks import turn
-from kith.ingest.sources.ignore import Rules
+from kith.ingest.sources.ignore import Rules, is_dependency
 from kith.ingest.sources.layout import Layout, Place, home_of
 from kith.ingest.sources.moving import follow_inner_moves
 from kith.ingest.sources.passes import Pass
@@ -45,6 +46,7 @@ def read_sources(store: Store, identity: Identity, places: Sequence[Place], how:
             chosen = [sources.require(snapshot.db, name) for name in wanted]
         for source in chosen:
             follow_inner_moves(store, source, outermost(wanted[source.name]), layout)
+        _mark_dependencies(store, layout)
         avoid = places_to_avoid(store, layout)
         learnt: list[Source] = []
         try:
@@ -81,6 +83,19 @@ def tend_keywords(store: Store) -> None:
         from kith.store.keyword_index.postings import repack
 
         repack(store)
+
+
+def _mark_dependencies(store: Store, layout: Layout) -> None:
+    """kith 0.1 made a source of each match of `proj/*`. A node_modules beside other sources was not named alone."""
+    for source in [each for each in layout.sources.values() if each.kind == "folder" and each.alone]:
+        if source.agreed or source.read_at or not is_dependency(source.location):
+            continue
+        folder = os.path.dirname(source.location)
+        if any(other != source.location and os.path.dirname(other) == folder for other in layout.sources):
+            with store.write() as snapshot:
+                marked = structs.replace(sources.require(snapshot.db, source.name), alone=False)
+                sources.save(snapshot.db, marked)
+            layout.put(marked)
 
 
 def _read_source(

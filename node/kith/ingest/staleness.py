@@ -62,10 +62,10 @@ class Looks:
             return True
         return any(_modified(folder) != modified for folder, modified in last.folders.items())
 
-    def look(self, store: Store, stock: Stock) -> Backlog:
+    def look(self, store: Store, stock: Stock, shared: bool) -> Backlog:
         backlog, folders, avoid = Backlog(), list[bytes](), places_to_avoid(store, stock.layout)
         for source in map(stock.layout.in_force, stock.read):
-            changes = find_changes(store, source, [""], avoid, _ENTRIES_FOR_A_FILE * MOST_FILES)
+            changes = find_changes(store, source, [""], avoid, shared, _ENTRIES_FOR_A_FILE * MOST_FILES)
             folders += [location_of(source.location, each) for each in changes.found.folders[:_FOLDERS_CHECKED]]
             backlog.complete &= changes.found.complete
             changed = [name for name in changes.changed if _is_news(source, changes, name)]
@@ -99,7 +99,7 @@ class StaleFile(Struct, frozen=True):
     grown: bool
 
 
-def stale_files(store: Store, stock: Stock, paths: Sequence[str]) -> list[StaleFile]:
+def stale_files(store: Store, stock: Stock, paths: Sequence[str], shared: bool) -> list[StaleFile]:
     """The files of these documents that have changed or been deleted. One whose drive is missing is neither."""
     by_name, asked = {source.name: source for source in stock.read}, dict[Place, list[str]]()
     with store.read() as snapshot:
@@ -112,7 +112,9 @@ def stale_files(store: Store, stock: Stock, paths: Sequence[str]) -> list[StaleF
         source = by_name[place.source]
         if not before or _signature_at(location_of(source.location, place.part)) == before.signature.lstrip(DOUBT):
             continue
-        changes = find_changes(store, stock.layout.in_force(source), [place.part], places_to_avoid(store, stock.layout))
+        changes = find_changes(
+            store, stock.layout.in_force(source), [place.part], places_to_avoid(store, stock.layout), shared
+        )
         if changes.changed or changes.missing:
             size = stamp_of(changes.found.files.get(place.part, "")).size
             whole = _deleted_with(store, source, place) if changes.missing else place

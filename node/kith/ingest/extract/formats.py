@@ -46,7 +46,7 @@ FORMATS = (
     Format("office.opendocument", 3, "odt odp ott", misnamed=True),
     Format("office.rtf", 3, "rtf", misnamed=True),
     Format("sheets.xlsx", 3, "xlsx xlsm xltx xltm", misnamed=True),
-    Format("sheets.xlsb", 3, "xlsb", misnamed=True),
+    Format("sheets.xlsb", 4, "xlsb", misnamed=True),
     Format("sheets.xls", 3, "xls", misnamed=True),
     Format("sheets.ods", 3, "ods ots", misnamed=True),
     Format("sheets.xml_2003", 2, "xmlss"),

@@ -10,6 +10,7 @@ from msgspec import Struct, msgpack
 
 from kith.home.system.child import Child, ChildError, Parent
 from kith.home.system.disk import is_only_in_the_cloud, openable
+from kith.home.system.links import open_without_links
 from kith.ingest.extract import extract, needs_parser
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.extract.scans import viewing
@@ -45,7 +46,7 @@ def _extract(job: _Job) -> Iterator[Extracted | Skipped]:
         if job.data is None and is_only_in_the_cloud(job.location):
             yield Skipped("unreadable", "it is only in the cloud, and indexing downloads nothing")
             return
-        with open(openable(job.location), "rb") if job.data is None else io.BytesIO(job.data) as file:
+        with open_without_links(job.location) if job.data is None else io.BytesIO(job.data) as file:
             yield from extract(job.name, file)
     except OSError as error:
         yield Skipped("unreadable", error.strerror or "")

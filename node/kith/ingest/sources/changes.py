@@ -2,15 +2,15 @@
 
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 
-from kith.home.system.birth import folder_identity
 from kith.ingest.extract.formats import version_of
 from kith.ingest.sources.folder import Scan, is_bare, scan
 from kith.ingest.sources.ignore import Rules
 from kith.ingest.sources.names import lies_in, location_of, name_of
+from kith.ingest.sources.replaced import identity_of, is_replaced
 from kith.store.content import sources
 from kith.store.content.sources import DOUBT, Seen, Source
 from kith.store.store import Store
@@ -22,12 +22,16 @@ class Changes(Struct):
     changed: list[str]  # new, edited, or last read by an older extractor
     missing: list[str]  # deleted, or no longer admitted
     kept: dict[str, str]  # the places that cannot be read, each with why; their documents stay
+    replaced: list[str] = []  # the places that another folder has taken; it is not read, and their documents stay
 
 
 def find_changes(
-    store: Store, source: Source, parts: Sequence[str], avoid: Collection[bytes], most: float = math.inf
+    store: Store, source: Source, parts: Sequence[str], avoid: Collection[bytes], shared: bool, most: float = math.inf
 ) -> Changes:
-    """`parts` are files and subfolders, or "" for all of it. If the scan gives up after `most` entries, none change."""
+    """`parts` are files and subfolders, or "" for all of it. If the scan gives up after `most` entries, none change.
+
+    Friends were given a folder, and not whatever comes to lie at its path. So a `shared` store reads no other.
+    """
     with store.read() as snapshot:
         known = {name: seen for part in parts for name, seen in sources.seen(snapshot.db, source.name, part).items()}
     found = scan(source, parts, avoid, most)
@@ -38,11 +42,15 @@ def find_changes(
         for name, signature in found.files.items()
         if known.get(name) != Seen(signature, version_of(file_name(source, name))) or DOUBT in signature
     ]
+    suspects = [folder for folder in ("", *source.mounts) if shared and any(lies_in(name, folder) for name in changed)]
+    if replaced := [folder for folder in suspects if is_replaced(store, source, folder, avoid)]:
+        found.files = {name: each for name, each in found.files.items() if not _lies_in_any(name, replaced)}
+        changed = [name for name in changed if name in found.files]
     missing = sorted(known.keys() - found.files.keys())
     kept = _out_of_reach(source, found, missing)
     rules = Rules(source)
-    missing = [name for name in missing if rules.excludes(name) or not any(lies_in(name, place) for place in kept)]
-    return Changes(found, known, changed, missing, kept)
+    missing = [name for name in missing if rules.excludes(name) or not _lies_in_any(name, [*kept, *replaced])]
+    return Changes(found, known, changed, missing, kept, replaced)
 
 
 def file_name(source: Source, name: str) -> str:
@@ -50,10 +58,8 @@ def file_name(source: Source, name: str) -> str:
     return name or name_of(os.path.basename(source.location))
 
 
-def identity_of(source: Source, folder: str) -> str:
-    return folder_identity(
-        os.path.dirname(source.location) if source.kind == "file" else location_of(source.location, folder)
-    )
+def _lies_in_any(name: str, places: Iterable[str]) -> bool:
+    return any(lies_in(name, place) for place in places)
 
 
 def _out_of_reach(source: Source, found: Scan, missing: Sequence[str]) -> dict[str, str]:
@@ -64,7 +70,7 @@ def _out_of_reach(source: Source, found: Scan, missing: Sequence[str]) -> dict[s
         same = _is_same_folder(source, "") if source.identities else not is_bare(os.path.dirname(source.location))
         return {} if same and not os.path.lexists(source.location) else kept
     for folder in ("", *source.mounts):
-        if any(lies_in(folder, place) for place in kept) or not any(lies_in(name, folder) for name in missing):
+        if _lies_in_any(folder, kept) or not any(lies_in(name, folder) for name in missing):
             continue
         location = location_of(source.location, folder)
         if not os.path.lexists(location):

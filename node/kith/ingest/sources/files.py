@@ -10,10 +10,11 @@ from kith.ingest.pipeline.intake import Intake
 from kith.ingest.pipeline.read_ahead import Wanted, read_ahead
 from kith.ingest.pipeline.reader import Reader
 from kith.ingest.pipeline.waiting import Waiting
-from kith.ingest.sources.changes import Changes, file_name, find_changes, identity_of
+from kith.ingest.sources.changes import Changes, file_name, find_changes
 from kith.ingest.sources.folder import let_clock_tick, stamp_of
 from kith.ingest.sources.names import lies_in, location_of
 from kith.ingest.sources.passes import Pass
+from kith.ingest.sources.replaced import identity_of
 from kith.store.content import documents, sources
 from kith.store.content.sources import WAITING, Seen, Skip, Source
 from kith.store.store import Snapshot, Store
@@ -24,7 +25,7 @@ def refresh_files(
     store: Store, source: Source, intake: Intake, parts: Sequence[str], avoid: Collection[bytes], how: Pass
 ) -> Source:
     """Returns the source as it now stands. Its `unread` are the places that could not be read or are ignored."""
-    changes = find_changes(store, source, parts, avoid)
+    changes = find_changes(store, source, parts, avoid, how.shared)
     files, due = changes.found.files, set(changes.found.files if how.rebuild else changes.changed)
     new = set(due) if how.rebuild else due - changes.known.keys()
     with store.read() as snapshot:
@@ -66,6 +67,10 @@ def _as_found(source: Source, intake: Intake, changes: Changes) -> Source:
     found = changes.found
     unread = [
         Skip(intake.path_of(name), "unreadable", f"{why}; its documents are kept") for name, why in changes.kept.items()
+    ]
+    unread += [
+        Skip(intake.path_of(name), WAITING, "another folder has taken its place, and friends would see that one")
+        for name in changes.replaced
     ]
     if found.objection:
         unread.append(Skip(intake.path_of(""), "ignored", found.objection))

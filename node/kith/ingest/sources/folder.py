@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct, structs
 
 from kith.home.system.disk import is_kept_from_view, is_of_another_system, openable
-from kith.ingest.sources.ignore import FOLDER_MARKS, Rules
+from kith.ingest.sources.ignore import FOLDER_MARKS, Rules, is_dependency
 from kith.ingest.sources.names import location_of, name_of
 from kith.store.content.sources import DOUBT, Source
 
@@ -94,6 +94,8 @@ def _objection_from_above(source: Source) -> str:
     name = name_of(os.path.basename(source.location))
     if (source.kind == "folder" and source.alone) or (source.kind == "file" and Rules(source).spells_out(name)):
         return ""
+    if source.kind == "folder" and is_dependency(source.location) and not Rules(source).spells_out(name):
+        return "it is a dependency that came in among other folders; add it alone to keep it"
     parent = structs.replace(source, location=os.path.dirname(source.location), reach=max(source.reach - 1, 0))
     return "an ignore file matches it" if Rules(parent).layers_in("").ignore(name, source.kind == "folder") else ""
 

@@ -15,8 +15,10 @@ from kith.store.content.sources import Source
 EXCLUDED = "--exclude matches it"
 FOLDER_MARKS = frozenset(["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"])  # of environments and build output
 
+_DEPENDENCIES = ("node_modules", "bower_components", "__pycache__", "site-packages")
+_DISCARDED_MAIL = re.compile(r"\.(trash|junk|spam|bin|deleted)\b", re.IGNORECASE)
 _CLUTTER_FOLDER = re.compile(
-    r"""\.|(node_modules|bower_components|__pycache__|site-packages|__MACOSX|\$RECYCLE\.BIN|lost\+found)$
+    rf"""\.|({"|".join(_DEPENDENCIES)}|__MACOSX|\$RECYCLE\.BIN|lost\+found)$
     |.*\.(download|partial)$  # Safari keeps an unfinished download in a folder""",
     re.VERBOSE | re.DOTALL,
 )
@@ -33,6 +35,24 @@ def checked_patterns(globs: Iterable[str]) -> tuple[str, ...]:
     if bad := [glob for glob in globs if not is_pattern(glob)]:
         raise BadInputError(f"{bad[0]!r} is not a pattern. Write it as in a .gitignore file, such as '*.md'.")
     return tuple(dict.fromkeys(globs))
+
+
+def is_dependency(location: bytes) -> bool:
+    """Whether a folder holds a project's packages, environment or cache."""
+    place = os.fsdecode(location)
+    return os.path.basename(place) in _DEPENDENCIES or _is_marked(place)
+
+
+def _is_marked(place: str) -> bool:
+    return any(os.path.lexists(os.path.join(place, mark)) for mark in FOLDER_MARKS)
+
+
+def _is_mail_folder(place: str) -> bool:
+    """A Maildir keeps its folders, such as `.Sent`, under names that look hidden."""
+    maildir, name = os.path.split(place)
+    if not name.startswith(".") or _DISCARDED_MAIL.search(name):
+        return False
+    return all(os.path.isdir(os.path.join(folder, part)) for folder in (place, maildir) for part in ("cur", "new"))
 
 
 def in_git_syntax(globs: Iterable[str]) -> list[str]:
@@ -89,13 +109,15 @@ class Rules:
         folder = path.rpartition("/")[0]
         if folder and (objection := self.objection_on_route(folder, True)):
             return objection
-        if is_folder and any(os.path.lexists(os.path.join(self._place(path), mark)) for mark in FOLDER_MARKS):
+        if is_folder and _is_marked(self._place(path)):
             return "it is an environment or a cache"
         return self.objection(path, is_folder, self.layers_in(folder))
 
     def _is_clutter(self, path: str, is_folder: bool) -> bool:
         name = path.rpartition("/")[2]
-        return bool((_CLUTTER_FOLDER if is_folder else _CLUTTER_FILE).match(name)) and not self.spells_out(name)
+        if not (_CLUTTER_FOLDER if is_folder else _CLUTTER_FILE).match(name) or self.spells_out(name):
+            return False
+        return not (is_folder and _is_mail_folder(self._place(path)))
 
     def _place(self, path: str) -> str:
         return os.fsdecode(location_of(self._source.location, path))

@@ -7,10 +7,10 @@ import apsw
 from msgspec import structs
 
 from kith.errors import BadInputError, ConflictError
-from kith.ingest.sources.changes import identity_of
 from kith.ingest.sources.folder import is_bare, scan, stamp_of
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.names import location_of, name_of
+from kith.ingest.sources.replaced import identity_of
 from kith.store.content import sources
 from kith.store.content.sources import Source
 from kith.store.store import Store
@@ -42,7 +42,7 @@ def move(db: apsw.Connection, layout: Layout, source: Source, to: Source) -> lis
     for each, location in [(source, to.location), *(pair for pair in along if os.path.lexists(pair[1]))]:
         if (other := layout.sources.get(location)) and other.name != each.name:
             raise ConflictError(f"{name_of(location)} is the source /{other.name} already. Remove that one first.")
-        moved.append(structs.replace(layout.in_force(each), location=location, due_at=0, retry_at=0))
+        moved.append(_settled(structs.replace(layout.in_force(each), location=location, due_at=0, retry_at=0)))
     for each in moved:
         layout.put(each)
         sources.save(db, each)
@@ -61,6 +61,13 @@ def follow_inner_moves(store: Store, outer: Source, parts: Sequence[str], layout
             to = structs.replace(source, location=location_of(outer.location, folder))
             with store.write() as snapshot:
                 move(snapshot.db, layout, source, to)
+
+
+def _settled(source: Source) -> Source:
+    """The folder at its new place is its own from now on, unless that may be a mount point without its drive."""
+    if source.kind == "folder" and is_bare(source.location):
+        return source
+    return structs.replace(source, identities=source.identities | {"": identity_of(source, "")})
 
 
 def _has_vanished(source: Source) -> bool:

@@ -156,7 +156,7 @@ function storeCard(store, sources, skipped, paused) {
         h(
           "span.grow",
           {},
-          `kith can now read ${count(store.waiting, "more file")} here. Friends would see them, so they wait for you.`,
+          `Waiting for your consent, since friends would see more: ${count(store.waiting, "file")}.`,
         ),
         quiet("Let them in…", () => approve(store)),
       ),
