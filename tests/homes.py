@@ -10,17 +10,11 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-import pytest
-
 from kith import Node
+from tests.systems import ON_WINDOWS
 
 LOOPBACK = "/ip4/127.0.0.1/tcp/0"
 KITH = [sys.executable, "-m", "kith"]
-ON_WINDOWS = sys.platform == "win32"
-
-
-def not_on_windows(reason):
-    return pytest.mark.skipif(ON_WINDOWS, reason=reason)
 
 
 def write_files(folder, files):

@@ -1,13 +1,29 @@
 """What tests do differently on each system, and the reasons for which one cannot run on Windows."""
 
+import contextlib
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
 import pytest
 
 ON_WINDOWS = sys.platform == "win32"
+
+
+def _can_link():
+    """Wine says that it has made a link, and has not."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(OSError):
+        os.symlink("target", link := os.path.join(folder, "link"))
+        return os.path.islink(link)
+    return False
+
+
+CAN_LINK = _can_link()
+needs_links = pytest.mark.skipif(
+    not CAN_LINK, reason="Wine makes no symbolic links, and Windows only in developer mode"
+)
 
 
 def not_on_windows(reason):
@@ -21,17 +37,6 @@ def freeze(process):
 
 def thaw(process):
     psutil.Process(process.pid).resume()
-
-
-def symlink(link, target):
-    """Skips the test where none can be made. Wine says that it has made one, and has not."""
-    try:
-        os.symlink(target, link, target_is_directory=Path(link.parent, target).is_dir())
-    except OSError:
-        if not ON_WINDOWS:
-            raise
-    if not link.is_symlink():
-        pytest.skip("Wine makes no symbolic links, and Windows only in developer mode")
 
 
 def is_private(path):
@@ -58,6 +63,12 @@ def stand_in(folder, name, source):
     else:
         (folder / name).write_text(script, "utf-8")
         (folder / name).chmod(0o755)
+
+
+def only_stand_ins(monkeypatch, folder):
+    """Leave no other program on the PATH. Windows looks there for Python's own libraries too."""
+    own = [each for each in os.get_exec_path() if ON_WINDOWS and Path(each).is_relative_to(sys.base_prefix)]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *own]))
 
 
 def on_terminal(home, *words, typed=b""):

@@ -21,7 +21,7 @@ MARK = "## Commands\n"
 
 
 def page(name):
-    return (ROOT / "docs" / f"{name}.md").read_text()
+    return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
 
 
 def blocks(name, language):
@@ -70,20 +70,22 @@ def test_every_command_option_method_tool_and_setting_is_documented():
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
 def test_every_link_leads_somewhere(file):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", file.read_text(), flags=re.DOTALL)
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", file.read_text("utf-8"), flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         reached = file.parent / target if target else file
         assert reached.exists(), target
         if anchor:
             assert anchor in [
                 heading.lower().replace(" ", "-")
-                for heading in re.findall(r"^#+ (.*)", reached.read_text(), re.MULTILINE)
+                for heading in re.findall(r"^#+ (.*)", reached.read_text("utf-8"), re.MULTILINE)
             ]
 
 
 def test_the_install_line_overrides_what_the_project_does():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    assert (ROOT / "node/overrides.txt").read_text().splitlines()[1:] == project["tool"]["uv"]["override-dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    assert (ROOT / "node/overrides.txt").read_text("utf-8").splitlines()[1:] == project["tool"]["uv"][
+        "override-dependencies"
+    ]
 
 
 def test_the_sharing_walk_through_does_what_it_says(homes, folder):

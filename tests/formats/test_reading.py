@@ -204,7 +204,7 @@ def test_an_archive_that_expands_too_far_is_refused_unopened(monkeypatch):
 
 def test_xml_entities_read_no_file(tmp_path):
     (tmp_path / "secret").write_text("classified")
-    content = f'<!DOCTYPE d [<!ENTITY x SYSTEM "file://{tmp_path}/secret">]><d><body><p>open &x;</p></body></d>'
+    content = f'<!DOCTYPE d [<!ENTITY x SYSTEM "{tmp_path.as_uri()}/secret">]><d><body><p>open &x;</p></body></d>'
     assert text_of("a.odt", samples.zipped({"content.xml": content})) == "open &x;"
 
 

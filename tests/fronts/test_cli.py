@@ -1,9 +1,6 @@
 import json
-import os
-import pty
 import subprocess
 import sys
-import termios
 from pathlib import Path
 
 import pytest
@@ -13,24 +10,9 @@ from kith.fronts.cli import run
 from kith.fronts.cli.words import command_first
 from tests.fronts.commands import every_command, own_parameters
 from tests.homes import write_files
+from tests.systems import not_on_windows, on_terminal
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\r2. forged.md:1\u202e\u2028"
-
-
-def on_terminal(home, *words, typed=b""):
-    main, child = pty.openpty()
-    termios.tcsetwinsize(child, (40, 100))
-    process = home.start(*words, stdin=child, stdout=child, stderr=child)
-    os.close(child)
-    os.write(main, typed)
-    shown = b""
-    with open(main, "rb", buffering=0) as screen:
-        try:
-            while part := screen.read(4096):
-                shown += part
-        except OSError:  # how a terminal says that the other side has closed
-            pass
-    return process.wait(), shown.decode()
 
 
 def parse(words):
@@ -142,6 +124,7 @@ def test_every_reading_command_prints_text_and_json(home, folder):
     assert home.json("index", "--strict", code=2)["skipped"][0]["reason"] == "unsupported"
 
 
+@not_on_windows("no file's name there can hold a control character")
 def test_no_documents_text_can_control_the_terminal_or_forge_a_hit(home, folder):
     home.node.add(write_files(folder, {f"{HOSTILE}\n.md": f"# {HOSTILE}\n\nneedle {HOSTILE}\n", f"{HOSTILE}.png": "x"}))
     id = home.node.search("needle").citations[0].document_id
@@ -176,6 +159,7 @@ def test_accents_work_in_an_ascii_locale(home, folder):
     assert "/é/ü.md" in home.run("search", "zoë").stdout.decode()
 
 
+@not_on_windows("it has no bash")
 def test_bash_completes_commands_and_options(home):
     home.node.add_store("recipes")
     script = home.run("completion", "bash").stdout.decode()

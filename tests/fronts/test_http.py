@@ -1,11 +1,11 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 import urllib.request
 
 from tests.homes import paths, wait_for, write_files
+from tests.systems import freeze
 
 
 def finished(home, job):
@@ -92,7 +92,7 @@ def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, 
 
 def test_a_command_does_without_a_daemon_that_was_killed_or_is_frozen(home):
     home.node.put("/a.md", "tea")
-    home.serve().daemon.send_signal(signal.SIGSTOP)
+    freeze(home.serve().daemon)
     assert home.json("search", "tea")["citations"]
     home.stop(kill=True)
     assert home.json("search", "tea")["citations"] and home.json("status")["daemon"] is None

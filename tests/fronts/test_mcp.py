@@ -8,6 +8,7 @@ from kith.api.agent import Agent
 from kith.errors import KithError, NotFoundError, RefusedError
 from tests.fronts.assistant import connected, reply
 from tests.homes import write_files
+from tests.systems import CAN_LINK
 
 EVERYTHING = ("--allow-write", "--allow-peers")
 
@@ -139,10 +140,12 @@ def test_named_stores_confine_every_tool(node, folder):
 def test_an_agent_can_neither_leak_nor_destroy(home, folder, tmp_path):
     node, agent = home.node, Agent(home.node, allow_write=True)
     node.add(write_files(folder, {"a.md": "x", ".env": "password"}))
-    (folder / "link").symlink_to(write_files(tmp_path / "outside", {"s.md": "password"}))
+    outside = write_files(tmp_path / "outside", {"s.md": "password"})
+    if CAN_LINK:
+        (folder / "link").symlink_to(outside)
     for path in (
         tmp_path / "outside",
-        folder / "link/s.md",
+        *([folder / "link/s.md"] if CAN_LINK else []),
         folder / "../outside/s.md",
         "/docs/../outside",
         "http://127.0.0.1:0/",

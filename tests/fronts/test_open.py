@@ -6,8 +6,8 @@ import pymupdf
 import pytest
 
 from kith.fronts.cli import run
-from tests.fronts.test_cli import on_terminal
 from tests.homes import wait_for, write_files
+from tests.systems import on_terminal
 
 NOTES = "# Tea\n\nFirst line.\n\n- **Steep** the [sencha](https://example.org/x) for `3` minutes, see [[Pots|a pot]].\n"
 PROGRAMS = {

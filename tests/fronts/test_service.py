@@ -13,22 +13,31 @@ import pytest
 from kith.errors import ConflictError, NotFoundError, UnavailableError
 from kith.home.daemon_file import find_daemon
 from kith.home.system import login
-from tests.fronts.test_cli import on_terminal
 from tests.homes import wait_for
+from tests.systems import ON_WINDOWS, needs_links, on_terminal, only_stand_ins, stand_in
 
-# Each logs its arguments, and keeps in marker files whether the program is installed and running.
-FAKE = """#!/bin/sh
-echo "${0##*/} $*" >> "$HOME/calls"
-[ -e "$HOME/broken" ] && echo "Failed to connect to bus" >&2 && exit 1
-case "$*" in
-  *"enable --now"*|bootstrap*|/Run*) : > "$HOME/running" ;;
-  *" stop "*|bootout*|/End*) /bin/rm -f "$HOME/running" ;;
-  *is-active*) [ -e "$HOME/running" ] ;;
-  print*) [ -e "$HOME/running" ] && echo "state = running" ;;
-  /Create*) /bin/cp "$6" "$HOME/task.xml" ;;
-  /Delete*) /bin/rm "$HOME/task.xml" ;;
-  /Query*) [ -e "$HOME/task.xml" ] && { [ ! -e "$HOME/running" ] || echo '"Wird ausgeführt","267009"'; } ;;
-esac
+# Each keeps in marker files whether the program is installed and running.
+FAKE = """
+import os, pathlib, re, sys
+home, said = pathlib.Path(os.environ["HOME"]), " ".join(sys.argv[1:])
+running, task = home / "running", home / "task.xml"
+if (home / "broken").exists():
+    sys.exit("Failed to connect to bus")
+if re.search("enable --now|^bootstrap|^/Run", said):
+    running.touch()
+elif re.search(" stop |^bootout|^/End", said):
+    running.unlink(missing_ok=True)
+elif re.search("is-active|^print", said):
+    print("state = running") if running.exists() else sys.exit(1)
+elif said.startswith("/Create"):
+    task.write_bytes(pathlib.Path(sys.argv[-1]).read_bytes())
+elif said.startswith("/Delete"):
+    task.unlink()
+elif said.startswith("/Query"):
+    if not task.exists():
+        sys.exit(1)
+    if running.exists():
+        sys.stdout.buffer.write('"Wird ausgeführt","267009"'.encode("cp850"))
 """
 MANAGERS = [login.Systemd, login.Launchd, login.TaskScheduler]
 
@@ -36,12 +45,11 @@ MANAGERS = [login.Systemd, login.Launchd, login.TaskScheduler]
 @pytest.fixture
 def user(tmp_path, monkeypatch):
     """A home folder, and a PATH that holds only the stand-ins."""
-    (programs := tmp_path / "bin").mkdir()
     for name in ("systemctl", "launchctl", "schtasks"):
-        (programs / name).write_text(FAKE)
-        (programs / name).chmod(0o755)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("PATH", str(programs))
+        stand_in(tmp_path / "bin", name, FAKE)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    only_stand_ins(monkeypatch, tmp_path / "bin")
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     return tmp_path
 
@@ -77,6 +85,7 @@ def test_a_manager_that_refuses_leaves_no_entry(user, node, monkeypatch, manager
     assert not node.service_status().installed
 
 
+@needs_links
 def test_the_unit_names_its_home_and_holds_no_secret(odd_home, monkeypatch):
     monkeypatch.setenv("KITH_EMBEDDINGS_KEY", "hunter2")
     service = odd_home.node.install_service()
@@ -87,6 +96,7 @@ def test_the_unit_names_its_home_and_holds_no_secret(odd_home, monkeypatch):
     assert "KITH_EMBEDDINGS_KEY" in service.notices[0]
 
 
+@needs_links
 def test_the_agent_names_its_home(odd_home, monkeypatch):
     monkeypatch.setattr(login, "manager_for", login.Launchd)
     agent = plistlib.loads(Path(odd_home.node.install_service().location).read_bytes())
@@ -99,13 +109,23 @@ def test_the_tasks_command_serves_its_home(user, home, monkeypatch):
     home.node.install_service()
     task = ElementTree.parse(user / "task.xml")
     assert task.findtext("{*}Settings/{*}ExecutionTimeLimit") == "PT0S"
-    command = shlex.split(" ".join(task.findtext(f".//{{*}}{name}") for name in ("Command", "Arguments")))
-    home.daemon = subprocess.Popen(command)
+    command = " ".join(task.findtext(f".//{{*}}{name}") for name in ("Command", "Arguments"))
+    home.daemon = subprocess.Popen(command if ON_WINDOWS else shlex.split(command))
     wait_for(lambda: find_daemon(home.path))
     wait_for(lambda: "Serving http" in (home.path / "daemon.log").read_text())
 
 
-def test_an_entry_written_by_hand_is_left_alone(user, node):
+def test_a_manager_is_never_run_from_the_current_folder(user, node, monkeypatch):
+    for name in ("systemctl", "launchctl", "schtasks"):
+        stand_in(user / "downloads", name, "open('ran', 'w')")
+    monkeypatch.chdir(user / "downloads")
+    monkeypatch.setenv("PATH", f".{os.pathsep}{os.environ['PATH']}")
+    assert node.install_service().running
+    assert not Path("ran").exists()
+
+
+def test_an_entry_written_by_hand_is_left_alone(user, node, monkeypatch):
+    monkeypatch.setattr(login, "manager_for", login.Systemd)
     unit = Path(node.service_status().location)
     unit.parent.mkdir(parents=True)
     unit.write_text("[Service]\nExecStart=kith serve --lan\n")
@@ -116,9 +136,14 @@ def test_an_entry_written_by_hand_is_left_alone(user, node):
 
 
 def test_share_offers_the_service_and_only_a_person_accepts(user, home):
-    home.environment |= {key: os.environ[key] for key in ("HOME", "PATH")}
+    home.environment |= {key: os.environ[key] for key in ("HOME", "USERPROFILE", "PATH")}
     home.node.put("/a.md", "text")
     assert b"kith service install" in home.run("share", "default", "--to", "bob", "--yes").stderr
     assert not home.json("service", "status")["installed"]
+
+
+def test_a_person_who_accepts_the_offer_has_the_service(user, home):
+    home.environment |= {key: os.environ[key] for key in ("HOME", "USERPROFILE", "PATH")}
+    home.node.put("/a.md", "text")
     assert on_terminal(home, "share", "default", "--to", "carol", typed=b"y\n")[0] == 0
     assert home.node.service_status().running

@@ -1,12 +1,12 @@
 """A kith process that is stopped, as by Ctrl-Z, hangs no other."""
 
-import signal
 import subprocess
 import sys
 
 import pytest
 
 from tests.homes import write_files
+from tests.systems import freeze
 
 HOLDERS = {
     "its turn to read": "from kith.home.locks import turn\nwith turn(path, 'reading'): stop()",
@@ -22,7 +22,7 @@ def test_add_names_the_stopped_process_that_it_would_wait_for(home, folder, held
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         try:
             holder.stdout.readline()
-            holder.send_signal(signal.SIGSTOP)
+            freeze(holder)
             adding = home.start("add", write_files(folder, {"b.md": "two"}), stderr=subprocess.PIPE)
             try:
                 said = adding.communicate(timeout=60)[1].decode()
@@ -38,5 +38,5 @@ def test_a_search_does_without_a_stopped_daemon(home):
     home.node.put("/a.md", "needle")
     home.serve()
     assert home.json("search", "needle")["citations"]
-    home.daemon.send_signal(signal.SIGSTOP)
+    freeze(home.daemon)
     assert home.json("search", "needle")["citations"]

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from kith.errors import BadInputError
 from kith.home.system import disk
 from kith.ingest.pipeline import reader
-from tests.homes import ON_WINDOWS, paths, write_files
+from tests.homes import paths, write_files
+from tests.systems import ON_WINDOWS
 
 NAMES = st.lists(st.text("aé 日#%&+;=", min_size=1, max_size=6), min_size=1, max_size=4)
 on_windows_only = pytest.mark.skipif(not ON_WINDOWS, reason="only Windows has this")

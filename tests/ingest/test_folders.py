@@ -11,6 +11,7 @@ from kith.ingest.pipeline import reader
 from kith.store.content import sources
 from tests.homes import paths, write_files
 from tests.ingest import samples
+from tests.systems import CAN_LINK, ON_WINDOWS
 
 LONG = "".join(f"## Part {number}\n\nParagraph number {number} about gardens.\n\n" for number in range(6))
 
@@ -73,9 +74,11 @@ def test_hidden_ignored_dependency_and_credential_files_are_left_out(node, folde
     write_files(
         folder, dict.fromkeys([*unwanted, "a.md", "keep.log", "sub/build/a.md", "secrets of bread.md"], "x") | rules
     )
-    (folder / "out.md").symlink_to(write_files(tmp_path / "outside", {"s.md": "x"}) / "s.md")
-    (folder / "outdir").symlink_to(tmp_path / "outside")
-    os.mkfifo(folder / "pipe.md")
+    if CAN_LINK:
+        (folder / "out.md").symlink_to(write_files(tmp_path / "outside", {"s.md": "x"}) / "s.md")
+        (folder / "outdir").symlink_to(tmp_path / "outside")
+    if not ON_WINDOWS:
+        os.mkfifo(folder / "pipe.md")
     skipped = node.add(folder, exclude=["drafts"]).skipped
     assert [skip.path for skip in skipped] == ["/docs/credentials.json", "/docs/id_rsa", "/docs/k.pem"]
     assert listing(node) == ["/docs/a.md", "/docs/keep.log", "/docs/secrets of bread.md", "/docs/sub/build/a.md"]

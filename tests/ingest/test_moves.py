@@ -6,6 +6,7 @@ import pytest
 
 from kith.errors import BadInputError, ConflictError
 from tests.homes import paths, write_files
+from tests.systems import needs_links
 
 NOTES = {"a.md": "apples", "sub/b.md": "pears", "private/c.md": "salary"}
 
@@ -14,6 +15,7 @@ def listing(node):
     return [entry.path for entry in node.list_documents(recursive=True).entries]
 
 
+@needs_links
 @pytest.mark.parametrize("replaced", ["top/docs", "top"])
 def test_a_link_in_the_place_of_a_source_is_not_followed(node, tmp_path, replaced):
     node.add(write_files(tmp_path / "top/docs", {"a.md": "apples"}))
@@ -24,6 +26,7 @@ def test_a_link_in_the_place_of_a_source_is_not_followed(node, tmp_path, replace
     assert listing(node) == ["/docs/a.md"]
 
 
+@needs_links
 def test_a_link_in_the_place_of_a_file_is_not_followed(node, folder):
     node.add(write_files(folder, {"a.md": "apples", "tax.md": "salary"}) / "a.md")
     (folder / "a.md").unlink()

@@ -10,6 +10,7 @@ import pytest
 
 from kith.errors import BadInputError, NotFoundError
 from tests.homes import paths, write_files
+from tests.systems import CAN_LINK
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")
 
@@ -80,11 +81,14 @@ def test_a_shell_glob_adds_no_more_than_its_folder_would(node, folder, tmp_path)
         "a.pdf.part",
     ]
     write_files(folder, files("a.md", "src/a.py", "env/pyvenv.cfg", *unwanted) | {".gitignore": "*.log\n/build/\n"})
-    (folder / "link").symlink_to(write_files(tmp_path / "outside", files("s.md")))
+    if CAN_LINK:
+        (folder / "link").symlink_to(write_files(tmp_path / "outside", files("s.md")))
+
     report = node.add(sorted(folder.glob("[!.]*")))
     assert listing(node) == ["/a.md", "/src/a.py"]
     left_out = {os.path.basename(skip.path) for skip in report.skipped}
-    assert left_out == {"prod.env", "credentials.json", "out.log", "build", "node_modules", "env", "link", "a.pdf.part"}
+    links = {"link"} if CAN_LINK else set()
+    assert left_out == {"prod.env", "credentials.json", "out.log", "build", "node_modules", "env", "a.pdf.part", *links}
     node.add(sorted(folder.glob("*/**/*.md")))
     assert listing(node) == ["/a.md", "/src/a.py"]
 

@@ -9,7 +9,8 @@ from msgspec import structs
 from kith.errors import ConsentError
 from kith.ingest.sources import files
 from kith.store.content import sources
-from tests.homes import not_on_windows, paths, write_files
+from tests.homes import paths, write_files
+from tests.systems import not_on_windows
 
 OURS = {"a.md": "apples", "b.md": "pears", "sub/c.md": "plums"}
 THEIRS = {"a.md": "my salary", "tax.md": "more salary"}

@@ -20,8 +20,8 @@ def model(export, tmp_path, monkeypatch):
     """A real ONNX export, in a folder whose settings a test may rewrite."""
     monkeypatch.setenv("KITH_CACHE", str(tmp_path / "cache"))
     (folder := tmp_path / "model").mkdir()
-    (folder / "model.onnx").symlink_to(export / "onnx/model.onnx")
-    (folder / "tokenizer.json").symlink_to(export / "tokenizer.json")
+    (folder / "model.onnx").hardlink_to(export / "onnx/model.onnx")
+    (folder / "tokenizer.json").hardlink_to(export / "tokenizer.json")
     (folder / "config.json").write_bytes((export / "config.json").read_bytes())
     return folder
 

@@ -1,6 +1,5 @@
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -14,6 +13,7 @@ from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
 from tests.homes import states, wait_for, write_files
 from tests.soak import kills, targets
+from tests.systems import ON_WINDOWS, is_private, not_on_windows
 
 FUZZED = sorted((Path(__file__).parents[1] / "data" / "fuzzed").glob("*"))
 
@@ -22,7 +22,10 @@ def test_commands_killed_at_random_moments_lose_nothing_and_can_be_finished(tmp_
     assert set(kills.soak(tmp_path, len(kills.KINDS), seed=1).values()) == {1}
 
 
+@not_on_windows("nothing there limits the size of a process's files")
 def test_a_full_disk_gives_a_clear_message_and_loses_nothing(home):
+    import resource
+
     def full():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 
@@ -33,6 +36,7 @@ def test_a_full_disk_gives_a_clear_message_and_loses_nothing(home):
     assert "full" in error["error"]["message"] and home.node.get("/a.md").text == "kept" and home.node.db_check().ok
 
 
+@not_on_windows("chmod does not protect a folder there")
 def test_a_read_only_home_gives_a_clear_message_and_can_still_be_searched(home):
     if os.geteuid() == 0:  # who is stopped by no permission, unless it gives that up
         if not shutil.which("setpriv"):
@@ -85,9 +89,10 @@ def test_several_first_runs_at_once_make_one_node_and_one_model(tmp_path):
         == 3
     )
     assert subprocess.call([*command, "db", "check"], env=environment) == 0
-    assert all(path.stat().st_mode & 0o077 == 0 for path in (tmp_path / "new", *(tmp_path / "new").rglob("*")))
+    assert all(is_private(path) for path in (tmp_path / "new", *(tmp_path / "new").rglob("*")))
 
 
+@not_on_windows("Ctrl-C comes only from a console there, which tests/wine tries")
 def test_ctrl_c_gives_a_clear_message_and_keeps_what_was_done(homes, folder):
     home = homes("a", model="default")
     adding = home.start(
@@ -155,12 +160,15 @@ def test_with_a_cached_model_indexing_and_searching_open_no_connection(homes, fo
 )
 def test_extreme_files_are_read_or_refused_under_a_cap_on_memory_and_time(home, folder, name, make, reasons):
     def capped():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
     with (folder / name).open("wb") as file:
         make(file)
-    found = [skip["reason"] for skip in home.json("add", folder, preexec_fn=capped)["skipped"]]
+    added = home.json("add", folder, preexec_fn=None if ON_WINDOWS else capped)
+    found = [skip["reason"] for skip in added["skipped"]]
     assert "crashed" not in found and reasons in (None, found)
 
 

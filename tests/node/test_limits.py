@@ -2,7 +2,6 @@
 
 import logging
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -12,9 +11,10 @@ from contextlib import suppress
 import pytest
 
 from tests.homes import Home, wait_for, write_files
+from tests.systems import ON_WINDOWS, not_on_windows
 
 STORES = 60
-FEW_DESCRIPTORS = ["sh", "-c", 'ulimit -n 128 && exec "$@"', "sh"]
+FEW_DESCRIPTORS = [] if ON_WINDOWS else ["sh", "-c", 'ulimit -n 128 && exec "$@"', "sh"]
 
 
 @pytest.fixture
@@ -86,8 +86,11 @@ def test_a_folder_that_was_searched_before_is_searched_on_a_full_disk(small_disk
     assert "full" in done.stderr.decode()
 
 
+@not_on_windows("nothing there limits the size of a process's files")
 def test_a_home_is_read_by_a_process_that_may_write_nothing(home):
     """Much as on a full disk, and it needs no right to mount one."""
+    import resource
+
     home.run("put", "/note.md", "black coffee")
     home.stop()
     home.environment["PYTHONDONTWRITEBYTECODE"] = "1"

@@ -187,7 +187,7 @@ def test_dump_then_load_loses_nothing_and_a_bad_line_loads_nothing(node, tmp_pat
     assert "copy" not in [each.name for each in node.list_stores().stores]
     assert node.load(lines, store="copy").added == 3 and dumped(node, "copy") == lines
     assert node.load(lines, store="copy").unchanged == 3 and node.db_check().ok
-    assert node.dump_files(tmp_path / "out") == 2 and (tmp_path / "out" / "a.md").read_text() == "two\u2028"
+    assert node.dump_files(tmp_path / "out") == 2 and (tmp_path / "out" / "a.md").read_text("utf-8") == "two\u2028"
 
 
 def test_a_forked_process_can_embed_and_search(hybrid):
@@ -214,4 +214,4 @@ def test_eight_processes_write_while_the_daemon_indexes(home, folder):
     assert [writer.wait() for writer in writers] == [0] * 8
     assert numbers(home.node, "/all.md") == list(range(1, 121))
     wait_for(lambda: home.node.manifest("default").size == 1500 + 121)
-    assert home.node.db_check().ok and "locked" not in (home.path / "test.log").read_text()
+    assert home.node.db_check().ok and "locked" not in (home.path / "test.log").read_text("utf-8")

@@ -11,6 +11,7 @@ from kith.errors import BadInputError, ConflictError, RefusedError
 from kith.store import schema
 from kith.store.sqlite.migrations import Migration
 from tests.homes import paths, states, write_files
+from tests.systems import is_private
 
 SECOND = Migration("ALTER TABLE notes ADD COLUMN colour TEXT", "ALTER TABLE notes DROP COLUMN colour")
 RELEASED = sorted((Path(__file__).parents[1] / "data").glob("format-*.tar.xz"))
@@ -153,7 +154,7 @@ def test_a_backup_brings_a_lost_node_back_on_a_new_home(homes, folder, tmp_path)
     origin.node.add(write_files(folder, {"a.md": "tea"}))
     origin.introduce("default", friend)
     backup = Path(origin.node.db_backup(tmp_path / "backup").file)
-    assert backup.stat().st_mode & 0o077 == 0
+    assert is_private(backup)
     origin.node.put("/lost.md", "tea")
     friend.node.search("tea", peers=True)
     origin.stop()

@@ -152,7 +152,7 @@ class Person:
         if not AXE.exists():
             pytest.fail("axe-core is missing. Run `npm install` in tests/page.")
         if not page.evaluate("'axe' in window"):
-            page.evaluate(AXE.read_text() + ";0")
+            page.evaluate(AXE.read_text("utf-8") + ";0")
         found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert not serious, [(each["id"], [node["html"][:200] for node in each["nodes"][:3]]) for each in serious]

@@ -148,7 +148,7 @@ def test_stop_ends_the_embedding_too_until_it_is_resumed(browser, homes, folder)
 def test_no_message_of_kiths_reaches_the_page_with_a_command_or_an_option_in_it(carol):
     messages = []
     for file in Path(kith.__file__).parent.rglob("*.py"):
-        for call in ast.walk(ast.parse(file.read_text())) if "fronts" not in file.parts else ():
+        for call in ast.walk(ast.parse(file.read_text("utf-8"))) if "fronts" not in file.parts else ():
             if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("Error") and call.args:
                 pieces = call.args[0].values if isinstance(call.args[0], ast.JoinedStr) else call.args[:1]
                 messages.append("".join(str(each.value) if isinstance(each, ast.Constant) else "x" for each in pieces))

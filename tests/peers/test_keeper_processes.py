@@ -1,11 +1,10 @@
 """Keepers between real processes."""
 
-import signal
-
 from tests.homes import wait_for
 from tests.peers.keeping import lease, readers, served, state
 from tests.peers.test_namespaces import net  # noqa: F401
 from tests.soak import pushes
+from tests.systems import freeze, thaw
 
 
 def test_an_origin_behind_a_nat_shares_through_its_keeper_and_is_never_dialled(net, homes, tmp_path):  # noqa: F811
@@ -46,9 +45,9 @@ def test_the_daemon_pushes_each_change_and_goes_on_trying_a_keeper_that_is_down(
     wait_for(lambda: [(each.documents, each.readers) for each in keeper.node.keeper_list().kept] == [(2, 1)])
     assert alice.http("GET", "/v1/keepers")[1]["keepers"][0]["keeper"]["name"] == "keeper"
 
-    alice.daemon.send_signal(signal.SIGSTOP)
+    freeze(alice.daemon)
     assert served(bob) == "keeper"
-    alice.daemon.send_signal(signal.SIGCONT)
+    thaw(alice.daemon)
 
     keeper.stop()
     assert alice.http("POST", "/v1/revoke", {"store": "notes", "peer": "bob"})[1]["pending"]

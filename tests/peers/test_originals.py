@@ -4,7 +4,6 @@ import gc
 import hashlib
 import os
 import random
-import signal
 import sys
 import weakref
 from pathlib import Path
@@ -18,6 +17,7 @@ from kith.peers.originals.pieces import PieceReader
 from kith_protocol import messages as wire
 from kith_protocol.originals import PIECE_BYTES, File
 from tests.homes import wait_for, write_files
+from tests.systems import needs_links, not_on_windows
 
 PAGE = b"<html><title>Tea</title><!-- the price was 3 pounds --><p>Steep it for three minutes.</p></html>"
 FILM = random.Random(1).randbytes(10 * PIECE_BYTES + 17)
@@ -87,7 +87,15 @@ def test_a_store_that_is_shared_without_originals_signs_no_digest(homes, origin)
     assert origin.node.manifest("papers").root != before
 
 
-@pytest.mark.parametrize("become", ["edited", "link", "pipe", "gone"])
+@pytest.mark.parametrize(
+    "become",
+    [
+        "edited",
+        pytest.param("link", marks=needs_links),
+        pytest.param("pipe", marks=not_on_windows("no folder there can hold a pipe")),
+        "gone",
+    ],
+)
 def test_only_the_bytes_that_were_indexed_are_served(origin, reader, folder, tmp_path, become):
     path, secret = folder / "tea.html", b"s" * len(PAGE)
     assert ask_directly(reader, "alice/papers", "/docs/tea.html", PAGE) == PAGE
@@ -133,7 +141,7 @@ def test_a_large_file_resumes_after_its_origin_is_killed(homes, folder):
 
     def kill_halfway(stage, done, total):
         if done > total / 2 and origin.daemon:
-            origin.stop(signal.SIGKILL)
+            origin.stop(kill=True)
 
     with pytest.raises(UnavailableError):
         reader.node.original("alice/films:/docs/film.mp4", progress=kill_halfway)

@@ -1,10 +1,10 @@
 """Sharing between real processes, through the command line."""
 
 import json
-import signal
 import subprocess
 
 from tests.homes import wait_for, write_files
+from tests.systems import freeze
 
 
 def searched(home, *more):
@@ -49,7 +49,7 @@ def test_a_frozen_peer_times_out_and_the_others_still_answer(homes, alice, bob):
     frozen.node.put("/a.md", "tea")
     frozen.introduce("default", bob)
     assert len(bob.node.search("tea", peers=True).citations) == 3
-    frozen.daemon.send_signal(signal.SIGSTOP)
+    freeze(frozen.daemon)
     for _ in ("on a kept connection", "on a new one"):
         result = bob.node.search("tea", peers=True, timeout=3)
         assert [each.state for each in result.stores] == ["ok", "timeout"] and len(result.citations) == 2

@@ -38,13 +38,13 @@ def tell_where(home, alice):
 
 
 def test_a_saved_citation_verifies_on_a_new_node(homes, saved):
-    (checked,) = homes("stranger").node.verify((saved / "citation.json").read_text()).citations
+    (checked,) = homes("stranger").node.verify((saved / "citation.json").read_text("utf-8")).citations
     assert checked.citation.path == "/docs/tea.html"
 
 
 def test_an_unused_ticket_is_redeemed(homes, saved, alice):
     carol = homes("carol")
-    assert carol.node.join((saved / "ticket.txt").read_text()).stores[0].state == "pending"
+    assert carol.node.join((saved / "ticket.txt").read_text("utf-8")).stores[0].state == "pending"
     assert paths(tell_where(carol, alice).node.search("steep", peers=True, timeout=30)) == ["/docs/tea.html"]
     assert [each.name for each in alice.node.grants().stores[0].readers] == ["bob", "carol"]
 

@@ -1,7 +1,5 @@
 """A friend who sleeps is waited for only briefly, and is found again on waking."""
 
-import signal
-
 import pytest
 
 from kith import Node
@@ -9,6 +7,7 @@ from kith.access.book.sightings import Sighting
 from kith.peers.transport.bridge import Transport
 from kith.support.times import now_ms
 from tests.homes import states, wait_for
+from tests.systems import freeze, thaw
 
 
 @pytest.fixture
@@ -41,7 +40,7 @@ def test_a_frozen_friend_is_remembered_from_one_command_to_the_next(homes, waits
     last_seen = reader.node.list_peers().peers[0].last_seen
     assert last_seen
 
-    friend.daemon.send_signal(signal.SIGSTOP)
+    freeze(friend.daemon)
     waits.clear()
     first, second = search_anew(reader), search_anew(reader)
     assert states(first) == states(second) == {"friend/default": "timeout"}
@@ -51,7 +50,7 @@ def test_a_frozen_friend_is_remembered_from_one_command_to_the_next(homes, waits
     assert (asleep.reachable, asleep.route) == (False, None)
     assert asleep.last_seen == last_seen
 
-    friend.daemon.send_signal(signal.SIGCONT)
+    thaw(friend.daemon)
     waits.clear()
     assert states(search_anew(reader, timeout=30)) == {"friend/default": "ok"}
     assert set(waits) == {None}

@@ -17,7 +17,7 @@ from kith_protocol.tickets import Contact, read_ticket
 from tests.protocol import examples
 from tests.protocol.examples import FIRST, FIRST_GRANT, HEAD, RECORD, A, B, link
 
-PROTOCOL_1 = json.loads(examples.FILE.with_name("protocol-1.json").read_text())
+PROTOCOL_1 = json.loads(examples.FILE.with_name("protocol-1.json").read_text("utf-8"))
 STORED = [HEAD, FIRST, FIRST_GRANT, Contact(A.key, "a", 1, ()), RECORD]
 
 

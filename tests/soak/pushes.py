@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import signal
 import subprocess
 import sys
 import tempfile
@@ -40,7 +39,7 @@ class Soak:
         cut = self.is_staging()
         self.window *= 1.2 if cut else 0.6  # so that kills fall all over a push, on a machine of any speed
         if side == "keeper":
-            self.keeper.stop(signal.SIGKILL)
+            self.keeper.stop(kill=True)
         push.kill()
         push.wait()
         if side == "keeper":

@@ -12,6 +12,8 @@ from xml.etree import ElementTree
 from msgspec import Struct
 
 from kith.errors import ConflictError, UnavailableError
+from kith.home.system.processes import WINDOWLESS
+from kith.home.system.programs import find_program
 
 _MARK = "Written by `kith service install`, which replaces it."
 _RESTART_SECONDS = 10
@@ -50,10 +52,12 @@ def manager_for(program: Program) -> Manager:
 
 
 def _ask(*command: str) -> "subprocess.CompletedProcess[str]":
-    try:
-        return subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
-    except FileNotFoundError:
-        raise UnavailableError(f"There is no {command[0]} here. Have something else start `kith serve`.") from None
+    name, *arguments = command
+    if not (program := find_program(name)):
+        raise UnavailableError(f"There is no {name} here. Have something else start `kith serve`.")
+    return subprocess.run(
+        [program, *arguments], capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL, **WINDOWLESS
+    )
 
 
 def _order(*command: str) -> None:

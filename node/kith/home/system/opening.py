@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from kith.errors import RefusedError, UnavailableError
+from kith.home.system.programs import find_program
 
 # Not those that hold macros, such as docm and xlsm.
 _DOCUMENTS = frozenset(
@@ -105,7 +106,7 @@ def _ending(file: str) -> str:
 
 
 def _has_desktop() -> bool:
-    return sys.platform in ("win32", "darwin") or _find("xdg-open") is not None
+    return sys.platform in ("win32", "darwin") or find_program("xdg-open") is not None
 
 
 def _split(command: str) -> list[str]:
@@ -122,24 +123,13 @@ def _usual_editor() -> list[str]:
         return ["notepad"]
     if sys.platform == "darwin":
         return ["/usr/bin/open", "-t"]
-    if sys.stdin.isatty() and (found := next(filter(_find, ("editor", "nano", "vi")), None)):
+    if sys.stdin.isatty() and (found := next(filter(find_program, ("editor", "nano", "vi")), None)):
         return [found]
     raise UnavailableError("There is no editor to open that in. Set EDITOR, or use --print.")
 
 
-def _find(name: str) -> str | None:
-    """Never in the current folder, which may be the very one that was searched."""
-    import shutil
-
-    folders = [""] if os.path.isabs(name) else filter(os.path.isabs, os.get_exec_path())
-    endings = ("", ".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
-    return next(
-        filter(None, (shutil.which(os.path.join(each, name + end)) for each in folders for end in endings)), None
-    )
-
-
 def _program(name: str) -> str:
-    if found := _find(name):
+    if found := find_program(name):
         return found
     raise UnavailableError(f"The program {name} is not installed. Install it, or use --print.")
 
@@ -148,10 +138,10 @@ def _pdf_viewer() -> str | None:
     """The user's usual one, if it can be told a page."""
     import subprocess
 
-    if not (asker := _find("xdg-mime")):
+    if not (asker := find_program("xdg-mime")):
         return None
     usual = subprocess.run([asker, "query", "default", "application/pdf"], capture_output=True, text=True).stdout
-    return next((name for name in _PDF_VIEWERS if name in usual.lower() and _find(name)), None)
+    return next((name for name in _PDF_VIEWERS if name in usual.lower() and find_program(name)), None)
 
 
 def _launch(command: list[str], file: str) -> None:
