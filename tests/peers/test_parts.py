@@ -243,7 +243,9 @@ def test_a_parts_file_is_checked_and_vacuum_erases_deleted_text_from_it(homes, g
     gardener.node.put("/home/garden/mole.md", "zyzzogeton")
     share(gardener, "default:/home/garden", bob := homes("bob"))
     (file,) = gardener.path.glob("derived/*.db")
-    assert str(file) in [each.path for each in gardener.node.db_check().databases]
+    checked = gardener.node.db_check()
+    assert str(file) in [each.path for each in checked.databases]
+    assert checked.ok
     gardener.node.delete("/home/garden/mole.md")
     assert gardener.node.db_vacuum().ok
     assert not any(

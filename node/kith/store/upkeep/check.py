@@ -7,6 +7,7 @@ from kith.store.content import chunks, documents, versions
 from kith.store.keyword_index.writing import LAYOUT, NAME_BITS, SIZE_BITS
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
+from kith.store.writing.derived import Followed, followed
 from kith_protocol import merkle
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
@@ -89,7 +90,12 @@ def _document(snapshot: Snapshot, stored: documents.Stored) -> Iterator[str]:
     tree = snapshot.db.execute("SELECT hashes FROM chunk_trees WHERE document = ?", (stored.number,)).get
     if (digest(text), root, b"".join(nodes)) != (record.text, record.root, tree):
         yield f"{record.path} differs from its signed record"
-    if stored.source is None and snapshot.state.synced_at is None:
+    if stored.source is None and _keeps_versions(snapshot):
         kept = [versions.content(snapshot, record.id, each.number) for each in versions.history(snapshot, record.id)]
         if not kept or not kept[-1] or kept[-1].body != text:
             yield f"{record.path} differs from its latest version"
+
+
+def _keeps_versions(snapshot: Snapshot) -> bool:
+    """A copy of a friend's store does not, and nor does a shared part."""
+    return snapshot.state.synced_at is None and followed(snapshot) == Followed()
