@@ -1,12 +1,11 @@
 """Makes a home whose store has a folder, as one release indexed it. Run it with that release's kith:
 
-python tests/data/make_folder_home.py tests/data/folder-format-N.tar.xz
+python -m tests.data.make_folder_home tests/data/folder-format-N.tar.xz
 """
 
 import io
 import random
 import sys
-import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -14,6 +13,7 @@ from pathlib import Path
 import pymupdf
 
 from kith import Node
+from tests.data.packing import pack
 
 
 def archive_of(files):
@@ -51,14 +51,7 @@ def make(root, archive):
         node.init("ada")
         print(node.add(root / "docs"))
         node.db_vacuum()
-
-    def anonymous(member):
-        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-        return member
-
-    with tarfile.open(archive, "w:xz") as packed:
-        for name in ("home", "docs"):
-            packed.add(root / name, name, filter=anonymous)
+    pack(root, ("home", "docs"), archive)
 
 
 if __name__ == "__main__":

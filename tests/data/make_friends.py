@@ -5,14 +5,13 @@ python -m tests.data.make_friends tests/data/friends-0.1.tar.xz
 
 import json
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 from unittest import mock
 
+from tests.data.packing import NOWHERE, pack
 from tests.homes import Home, write_files
 
-NOWHERE = "/ip4/127.0.0.1/tcp/0"  # so that a test never dials a port that it does not own
 A_CENTURY_ON_NS = 4_900_000_000 * 10**9
 
 
@@ -30,14 +29,7 @@ def make_friends(root, archive):
         (root / "ticket.txt").write_text(alice.node.share(["notes"], "carol").ticket)
     for home in (alice, bob):
         home.close()
-
-    def anonymous(member):
-        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-        return member
-
-    with tarfile.open(archive, "w:xz") as packed:
-        for name in ("alice", "bob", "citation.json", "ticket.txt"):
-            packed.add(root / name, name, filter=anonymous)
+    pack(root, ("alice", "bob", "citation.json", "ticket.txt"), archive)
 
 
 if __name__ == "__main__":
