@@ -51,13 +51,27 @@ def verified_document(head: Head, inclusion: Inclusion) -> DocumentRecord:
 
 
 def verified_chunk(document: DocumentRecord, inclusion: Inclusion) -> ChunkRecord:
+    _check_included(document, inclusion)
+    chunk = decode(inclusion.record, ChunkRecord)
+    _check_within(document, chunk)
+    return chunk
+
+
+def check_chunk(document: DocumentRecord, inclusion: Inclusion, chunk: ChunkRecord) -> None:
+    """`verified_chunk`, for a caller that has itself encoded this chunk as the inclusion's record."""
+    _check_included(document, inclusion)
+    _check_within(document, chunk)
+
+
+def _check_included(document: DocumentRecord, inclusion: Inclusion) -> None:
     if merkle.root_from(inclusion.record, inclusion.index, document.chunks, inclusion.path) != document.root:
         raise InvalidError("its passage is not in its document")
-    chunk = decode(inclusion.record, ChunkRecord)
+
+
+def _check_within(document: DocumentRecord, chunk: ChunkRecord) -> None:
     if chunk.end > document.size:
         raise InvalidError("its passage lies outside its document")
     check_text(chunk.text)
-    return chunk
 
 
 def check_text(text: bytes) -> None:

@@ -103,14 +103,15 @@ def stale_files(store: Store, stock: Stock, paths: Sequence[str], shared: bool) 
     """The files of these documents that have changed or been deleted. One whose drive is missing is neither."""
     by_name, asked = {source.name: source for source in stock.read}, dict[Place, list[str]]()
     with store.read() as snapshot:
-        for path, name, file in documents.files_at(snapshot, paths):
-            if name in by_name:
-                asked.setdefault(Place(name, file), []).append(path)
-        seen = {place: sources.seen_file(snapshot.db, place.source, place.part) for place in asked}
-    stale = []
+        files = documents.files_at(snapshot, paths)
+    seen, stale = {}, []
+    for path, name, file, signature in files:
+        if name in by_name:
+            asked.setdefault(place := Place(name, file), []).append(path)
+            seen[place] = sources.Seen.parse(signature)
     for place, before in seen.items():
         source = by_name[place.source]
-        if not before or _signature_at(location_of(source.location, place.part)) == before.signature.lstrip(DOUBT):
+        if _signature_at(location_of(source.location, place.part)) == before.signature.lstrip(DOUBT):
             continue
         changes = find_changes(
             store, stock.layout.in_force(source), [place.part], places_to_avoid(store, stock.layout), shared

@@ -1,5 +1,6 @@
 """Makes a citation from a verified passage. All that it shows of the document comes from inside the proof."""
 
+from copy import copy
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -75,10 +76,10 @@ def cite(hit: Hit, score: Score, copies: tuple[Hit, ...] = ()) -> Citation:
         lines=Range(chunk.first_line, chunk.last_line),
         page=chunk.page,
         tags=document.tags,
-        metadata=document.metadata,
+        metadata={key: copy(value) for key, value in document.metadata.items()},  # the record is kept for others
         score=score,
         provenance=hit.provenance(),
-        also_in=tuple(Copy(copy.lineage.store, copy.document.path, copy.provenance()) for copy in copies),
+        also_in=tuple(Copy(each.lineage.store, each.document.path, each.provenance()) for each in copies),
         date=str(date_of(document)),
         untrusted=hit.lineage.served != "local",
         recognised=is_recognised(document.metadata, chunk.page),

@@ -11,7 +11,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from kith.search.matching import Matches, with_implied
+from kith.search.holders import with_implied
+from kith.search.matching import Matches
 from kith.search.nomination import UNFINISHED, WHOLE, Evidence, Integers
 from kith.search.query import Question
 from kith.search.weighing import (
@@ -139,7 +140,7 @@ class Gatherer(Struct, frozen=True):
         if not 1 < len(query.row) <= _MOST_ROW_WORDS:
             return
         # Few queries have all their words in one chunk, and for the rest FTS5 need not be asked.
-        together = postings.in_all([self.matches.lists[at][0] for at in places_of_words(query, reading)])
+        together = postings.in_all([self.matches.lists[at].ids for at in places_of_words(query, reading)])
         if self.allowed is not None:
             together = together[self.allowed.take(together)]
         if not len(together):
@@ -166,7 +167,7 @@ class Gatherer(Struct, frozen=True):
         """Of the words that were guessed, those that these chunks hold, the commonest there first."""
         kept = []
         for guessed in self.matches.guessed:
-            counts = {word: len(postings.in_all([ids, holders])) for word, (holders, _) in guessed.items()}
+            counts = {word: len(postings.in_all([ids, holders.ids])) for word, holders in guessed.items()}
             kept.append(tuple(sorted((word for word in counts if counts[word]), key=lambda word: -counts[word])))
         return tuple(kept)
 
@@ -216,7 +217,7 @@ class Gatherer(Struct, frozen=True):
         return np.array(rows, np.bool_)
 
     def _counts_by_document(self, at: int, size: int) -> NDArray[np.number]:
-        ids, counts = self.matches.lists[at]
+        ids, counts = self.matches.lists[at].ids, self.matches.lists[at].counts
         if self.allowed is not None:
             counts = counts * self.allowed.take(ids)
         totals = np.bincount(self.held.document.take(ids), counts, size)

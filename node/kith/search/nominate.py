@@ -8,16 +8,17 @@ from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from kith.search.evidence import Findings, Gatherer
+from kith.search.holders import Holders
 from kith.search.matching import Matches, match_terms
 from kith.search.nomination import Floats, Nomination, Scale, Statistics
 from kith.search.query import Question
-from kith.search.scoring import FEEDBACK_CANDIDATES, fuse, meaning_of, repeat_share, repeats_of, saturation
+from kith.search.scoring import FEEDBACK_CANDIDATES, fuse, meaning_of, repeat_share, repeats_of
 from kith.store.content import chunks as chunk_rows
 from kith.store.keyword_index import postings
 from kith.store.keyword_index.columns import Columns, Mask, columns, passing
-from kith.store.keyword_index.postings import Ids, Postings
+from kith.store.keyword_index.postings import Ids
 from kith.store.store import Snapshot, State
-from kith.store.vector_index import vectors
+from kith.store.vector_index.cosines import cosines as cosines_of
 from kith.store.vector_index.neighbours import neighbours
 from kith_protocol.queries import Query, count_literals, ends_in_long_number, holds_phrases
 from kith_protocol.terms import words
@@ -33,8 +34,8 @@ Scores = NDArray[np.float32]  # BM25, by chunk id
 
 
 class _Scored(NamedTuple):
-    postings: Postings
-    holding: int  # how many of those chunks still exist
+    holders: Holders
+    holding: int  # how many chunks its rarity is reckoned from
 
 
 class Probe(Struct, frozen=True):
@@ -88,8 +89,8 @@ class KeywordLeg(Struct, frozen=True):
 def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> KeywordLeg:
     held, state, query = columns(snapshot), snapshot.state, question.query
     allowed = _allowed(snapshot, question, held)
-    matches = match_terms(snapshot, question, held)
-    holding = [_count_held(ids, held, state.chunks == state.next_chunk) for ids, _ in matches.lists]
+    matches = match_terms(snapshot, question)
+    holding = [each.living for each in matches.lists]
     typed, guessed = _scored_lists(query, matches, holding)
     scores = typed_scores = _bm25(typed, held, state)
     if guessed:
@@ -114,10 +115,6 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
     )  # fmt: skip
 
 
-def _count_held(ids: Ids, held: Columns, none_deleted: bool) -> int:
-    return len(ids) if none_deleted else int(np.count_nonzero(held.document.take(ids)))
-
-
 def _scored_lists(query: Query, matches: Matches, holding: list[int]) -> tuple[list[_Scored], list[_Scored]]:
     """The lists that BM25 scores: those of the words that were typed, and those of the words that were guessed."""
     typed, guessed = [], []
@@ -129,7 +126,7 @@ def _scored_lists(query: Query, matches: Matches, holding: list[int]) -> tuple[l
         elif not term.loose or (holding[at] and not matches.guessed[at]):
             typed.append(scored)
         elif at == query.last and query.completion is not None:
-            either = postings.merged([matches.lists[at], matches.lists[query.completion]])
+            either = matches.lists[at].joined([matches.lists[query.completion]])
             guessed.append(_Scored(either, holding[at] + holding[query.completion]))
         else:
             guessed.append(scored)
@@ -137,17 +134,10 @@ def _scored_lists(query: Query, matches: Matches, holding: list[int]) -> tuple[l
 
 
 def _bm25(lists: list[_Scored], held: Columns, state: State) -> Scores:
-    """All terms go through NumPy together."""
-    scores, at = np.zeros(len(held.length), np.float32), 0
-    if lists:
-        ids = np.concatenate([each.postings[0] for each in lists])
-        counts = np.concatenate([each.postings[1] for each in lists], dtype=np.float32)
-        weights = saturation(counts, held.length.take(ids), max(state.length / max(state.chunks, 1), 1))
-        for (holders, _), holding in lists:
-            rarity = math.log((state.chunks + 1) / (min(holding, state.chunks) + 0.5))  # `scoring.rarity`, for one
-            weights[at : at + len(holders)] *= rarity
-            at += len(holders)
-        np.add.at(scores, ids, weights)
+    scores = np.zeros(len(held.length), np.float32)
+    for holders, holding in lists:
+        rarity = math.log((state.chunks + 1) / (min(holding, state.chunks) + 0.5))  # `scoring.rarity`, for one
+        np.add.at(scores, holders.ids, holders.weights * rarity)
     return scores
 
 
@@ -163,18 +153,18 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     probe = probe if heard and snapshot.state.embedded else None
     near = _near(leg, probe).tolist() if probe else ()
     ids = np.array(sorted({*leg.best.tolist(), *near, *leg.findings.candidates}), np.intp)
-    cosines = vectors.cosines(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
+    cosines = cosines_of(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
     literals = _literals(leg, ids)
     if len(ids) > leg.depth.unsorted:
         rows = _nominees(leg, ids, cosines, literals, probe.scale if probe else Scale(0, 1, 0))
         ids, cosines, literals = ids.take(rows), cosines.take(rows), literals.take(rows)
 
-    listed, numbers = ids.tolist(), held.document.take(ids)
+    numbers = held.document.take(ids)
     frequencies = np.zeros((len(leg.matches.lists), len(ids)), np.uint8)
-    for own, (holders, counts) in zip(frequencies, leg.matches.lists, strict=True):
-        if len(holders):
-            at = holders.searchsorted(ids)
-            np.multiply(counts.take(at, mode="clip"), holders.take(at, mode="clip") == ids, out=own)
+    for own, holders in zip(frequencies, leg.matches.lists, strict=True):
+        if len(holders.ids):
+            at = holders.ids.searchsorted(ids)
+            np.multiply(holders.counts.take(at, mode="clip"), holders.ids.take(at, mode="clip") == ids, out=own)
     return Nomination(
         leg.statistics,
         probe.scale if probe else None,
@@ -188,7 +178,7 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
         literals,
         leg.findings.of(ids, numbers, len(frequencies)),
         snapshot.state.fingerprint,
-        lambda row: chunk_rows.vector_of(snapshot, listed[row]) if probe and row < len(listed) else b"",
+        lambda rows: chunk_rows.stored_vectors(snapshot, ids.take(rows).tolist()) if probe else [b""] * len(rows),
     )
 
 
@@ -292,10 +282,11 @@ def _literals(leg: KeywordLeg, ids: Ids) -> Ids:
     """How many literals each chunk spells. Only one that has a literal's words in a row can, so no other is read."""
     counts, query = np.zeros(len(ids), np.intp), leg.question.query
     if query.literals and len(leg.best):
-        lists = {term.forms[0]: found for term, found in zip(query.terms, leg.matches.lists, strict=True) if term.forms}
+        pairs = zip(query.terms, leg.matches.lists, strict=True)
+        lists = {term.forms[0]: found.ids for term, found in pairs if term.forms}
         likely = np.zeros(len(leg.best), np.bool_)
         for literal in query.literals:
-            holders, _ = lists.get(tuple(words(literal.encode())), (np.sort(leg.best), None))
+            holders = lists.get(tuple(words(literal.encode())), np.sort(leg.best))
             if len(holders):
                 likely |= holders.take(holders.searchsorted(leg.best), mode="clip") == leg.best
         read = leg.best[likely]

@@ -63,7 +63,7 @@ class Nomination(Struct, frozen=True):
     literals: Integers  # how many of the query's literals each spells the same way
     evidence: Evidence
     fingerprint: str  # of its model
-    vector: Callable[[int], bytes]  # a row's, as int8; empty if it has none
+    vectors: Callable[[Sequence[int]], Sequence[bytes]]  # those rows', as int8; empty for one that has none
 
 
 class Entry(Struct, frozen=True):
@@ -80,15 +80,20 @@ class Place(NamedTuple):
 class Candidates(NamedTuple):
     """Those of all the entries, in one run."""
 
-    places: list[Place]
+    entries: list[int]
+    rows: list[int]  # in their entries
     documents: list[int]  # told apart across stores
     text_keys: list[int]
 
     @classmethod
     def of(cls, nominations: Sequence[Nomination]) -> "Candidates":
-        places, documents, text_keys = [], [], []
+        found = cls([], [], [], [])
         for entry, nomination in enumerate(nominations):
-            places += [Place(entry, row) for row in range(len(nomination.chunks))]
-            documents += [number * len(nominations) + entry for number in nomination.documents.tolist()]
-            text_keys += nomination.text_keys.tolist()
-        return cls(places, documents, text_keys)
+            found.entries.extend([entry] * len(nomination.chunks))
+            found.rows.extend(range(len(nomination.chunks)))
+            found.documents.extend((nomination.documents.astype(np.intp) * len(nominations) + entry).tolist())
+            found.text_keys.extend(nomination.text_keys.tolist())
+        return found
+
+    def place(self, at: int) -> Place:
+        return Place(self.entries[at], self.rows[at])

@@ -40,6 +40,7 @@ def write_nomination(leg: KeywordLeg, found: Nomination) -> NominatedFields:
     state, statistics, scale = leg.snapshot.state, found.statistics, found.scale
     # Row numbers would tell how many documents there have been.
     places = {document: place for place, document in enumerate(found.documents.tolist())}
+    vectors = found.vectors(range(min(len(found.chunks), _ROWS_WITH_VECTORS)))
     candidates = tuple(
         wire.Candidate(
             int(found.chunks[row]),
@@ -49,7 +50,7 @@ def write_nomination(leg: KeywordLeg, found: Nomination) -> NominatedFields:
             bytes(found.frequencies[row].tolist()),
             None if math.isnan(found.cosines[row]) else _millionths(found.cosines[row]),
             min(int(found.literals[row]), 128),
-            found.vector(row) if row < _ROWS_WITH_VECTORS else b"",
+            vectors[row] if row < len(vectors) else b"",
             _write_evidence(leg, found, row),
         )
         for row in range(min(len(found.chunks), wire.MOST_CANDIDATES))
@@ -87,7 +88,7 @@ def _write_evidence(leg: KeywordLeg, found: Nomination, row: int) -> wire.Eviden
 
 def _witness(leg: KeywordLeg, term: int, shown: list[int], verbatim: bool) -> tuple[int, bool]:
     """A chunk of the same document that holds the term, one of those shown if possible; and whether it is verbatim."""
-    (holders, _), documents = leg.matches.lists[term], leg.columns.document
+    holders, documents = leg.matches.lists[term].ids, leg.columns.document
     own = sorted(holders[documents.take(holders) == documents[shown[0]]].tolist(), key=lambda id: id not in shown)
     for id in own[:_MOST_WITNESSES_READ] if verbatim else ():
         (text,) = chunks.texts(leg.snapshot, [id])
@@ -131,7 +132,7 @@ def read_nomination(question: Question, reply: wire.Nominated, own_scale: Scale 
         np.array([each.literals for each in found], np.intp),
         evidence,
         reply.fingerprint,
-        lambda row: found[row].vector if scale else b"",
+        lambda rows: [found[row].vector if scale else b"" for row in rows],
     )
 
 

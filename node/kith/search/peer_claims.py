@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from kith.search.citations import Hit
-from kith.search.matching import with_implied
+from kith.search.holders import with_implied
 from kith.search.nomination import UNFINISHED, WHOLE, Nomination
 from kith.search.query import Question
 from kith.store.content.draft import text_key_of

@@ -7,7 +7,7 @@ A new signal must travel in a `Nomination` and on the wire (`nomination_messages
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -100,8 +100,9 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     feedback = np.zeros(len(fused))
     if question.mode == "hybrid" and usual:
         leading = _choose(fused * trust, candidates, FEEDBACK_CANDIDATES)
-        for choice, nudge in _feedback(leading, candidates.places, nominations):
-            feedback[[choice.at, *choice.copies]] = nudge
+        for choice, nudge in _feedback(leading, candidates, nominations):
+            for at in (choice.at, *choice.copies):
+                feedback[at] = nudge
     heard = meaning[(weight >= _HEARD) & ~np.isnan(meaning)]
     bonuses = weigh(question.query, pooled, candidates, fused + feedback, float(heard.max(initial=0)))
     # Evidence is several times the rest of a score, so trust weighs it twice, or no trust could be low enough.
@@ -124,8 +125,8 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
             continue  # it was nominated only for a guess that has been struck out
         ranking.append(
             Ranked(
-                entry=candidates.places[choice.at].entry,
-                row=candidates.places[choice.at].row,
+                entry=candidates.entries[choice.at],
+                row=candidates.rows[choice.at],
                 fused=choice.score,
                 keyword=bm25,
                 meaning=None if math.isnan(cosine) or heard_by < _HEARD else cosine,
@@ -142,7 +143,7 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
                 unknown=unknown,
                 replaced=replaced,
                 repeats=choice.repeats,
-                copies=[candidates.places[copy] for copy in choice.copies],
+                copies=[candidates.place(copy) for copy in choice.copies],
             )
         )
     return ranking
@@ -175,7 +176,7 @@ def _is_unwordlike(question: Question, term: int) -> bool:
 
 
 def _feedback(
-    leading: list[_Choice], places: list[Place], nominations: Sequence[Nomination]
+    leading: list[_Choice], candidates: Candidates, nominations: Sequence[Nomination]
 ) -> list[tuple[_Choice, float]]:
     """Moves the query toward what sets the best candidates apart from the rest, as Rocchio's method does.
 
@@ -184,9 +185,11 @@ def _feedback(
     choices: list[_Choice] = []
     packed: list[bytes] = []
     first = None
-    for choice in leading:
-        entry, row = places[choice.at]
-        if vector := nominations[entry].vector(row):
+    for choice, vector in zip(
+        leading, _vectors([candidates.place(each.at) for each in leading], nominations), strict=True
+    ):
+        entry = candidates.entries[choice.at]
+        if vector:
             first = first or nominations[entry]
             if nominations[entry].fingerprint == first.fingerprint and len(vector) == len((packed or [vector])[0]):
                 choices.append(choice)
@@ -202,13 +205,25 @@ def _feedback(
     return list(zip(choices, nudges.tolist(), strict=True))
 
 
+def _vectors(places: list[Place], nominations: Sequence[Nomination]) -> list[bytes]:
+    """Each store is asked once."""
+    found: dict[Place, bytes] = {}
+    for entry in {place.entry for place in places}:
+        own = [place for place in places if place.entry == entry]
+        found.update(zip(own, nominations[entry].vectors([place.row for place in own]), strict=True))
+    return [found[place] for place in places]
+
+
 def _choose(scores: Floats, candidates: Candidates, limit: int, best_only: bool = False) -> list[_Choice]:
     """Join the copies of a passage, and mark down a document's further passages or, with `best_only`, drop them."""
-    _, documents, text_keys = candidates
-    passages: Counter[int] = Counter()  # seen of each document
+    documents, text_keys = candidates.documents, candidates.text_keys
+    passages: defaultdict[int, int] = defaultdict(int)  # seen of each document
     by_text: dict[int, _Choice] = {}
     chosen, listed, firsts = [], scores.tolist(), 0
+    has_copies = len(set(text_keys)) < len(text_keys)
     for at in (-scores).argsort(kind="stable").tolist():
+        if firsts >= limit and not has_copies:
+            break
         document, original = documents[at], by_text.get(text_keys[at])
         if original:
             if document not in {documents[each] for each in (original.at, *original.copies)}:

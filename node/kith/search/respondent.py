@@ -8,21 +8,18 @@ from typing import Protocol
 from msgspec import structs
 
 from kith.errors import DamagedError, KithError
-from kith.ingest.sources.addresses import uris_of
 from kith.search.citations import Hit, Lineage
+from kith.search.local_hits import verified_hits
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
-from kith.search.nomination import Entry
+from kith.search.nomination import Entry, Integers
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
 from kith.search.results import StoreReport
-from kith.store import manifest
-from kith.store.content.chunks import vector_of
+from kith.store.content.chunks import stored_vectors
 from kith.store.content.facets import newest_passing
 from kith.store.sqlite.pool import POOL
 from kith.store.store import Snapshot, Store
-from kith_protocol.manifest import DocumentRecord, verified_head
 from kith_protocol.messages import Filters
-from kith_protocol.proofs import verified_chunk, verified_document
 
 
 class Respondent(Protocol):
@@ -110,19 +107,19 @@ class LocalRespondent:
                 probe, detail = probes.for_store(self._snapshot.state)
                 nomination = nominate(self._leg, probe)
                 if probe:
-                    nomination = structs.replace(nomination, vector=partial(self._vector, nomination.chunks.tolist()))
+                    nomination = structs.replace(nomination, vectors=partial(self._vectors, nomination.chunks))
                 self.entry = Entry(nomination, self.lineage.trust, pooled=True)
                 self.report = StoreReport(self.lineage.store, "ok", self._snapshot.state.coverage, detail)
         self.make_room()
 
-    def _vector(self, nominees: list[int], row: int) -> bytes:
+    def _vectors(self, nominees: Integers, rows: Sequence[int]) -> Sequence[bytes]:
         """Read through whichever snapshot is current, since the nominating one may have been given up."""
-        vector = b""
+        vectors = (b"",) * len(rows)
         with self:
-            if row < len(nominees) and (snapshot := self._reading()):
-                vector = vector_of(snapshot, nominees[row])
+            if snapshot := self._reading():
+                vectors = stored_vectors(snapshot, nominees.take(rows).tolist())
         self.make_room()
-        return vector
+        return vectors
 
     def newest(self, filters: Filters, count: int) -> list[tuple[int, int]]:
         """In place of a nomination: the date and first chunk of each of the newest documents that pass."""
@@ -136,27 +133,12 @@ class LocalRespondent:
         pass
 
     def hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
-        hits = self._verified_hits(chunks)
-        self.make_room()
-        return hits
-
-    def _verified_hits(self, chunks: Sequence[int]) -> dict[int, Hit]:
+        hits = {}
         with self:
             if snapshot := self._reading():
-                state = snapshot.state
-                head, passages = verified_head(state.head), manifest.passages(snapshot, chunks)
-                held = {passage.document.index: passage.document for passage in passages.values()}
-                records: dict[int, DocumentRecord] = {
-                    slot: verified_document(head, each) for slot, each in held.items()
-                }
-                uris = uris_of(snapshot, list(records.values()))
-                hits = {}
-                for id, passage in passages.items():
-                    record = records[passage.document.index]
-                    chunk, uri = verified_chunk(record, passage.chunk), uris.get(record.id, "")
-                    hits[id] = Hit(self.lineage, state.head, head, passage, record, chunk, uri, state.synced_at)
-                return hits
-        return {}
+                hits = verified_hits(snapshot, self.lineage, chunks)
+        self.make_room()
+        return hits
 
 
 def _damage(store: Store) -> str:

@@ -1,6 +1,6 @@
 """The store's Merkle tree: documents in dense slots, the hashes above them, and the proofs that are read from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from kith.store.content import chunks
 from kith.store.store import Snapshot
@@ -68,28 +68,41 @@ class Tree:
 
 
 def inclusion(snapshot: Snapshot, document: int) -> Inclusion:
-    placed = "SELECT record, slot FROM documents JOIN slots ON document = number WHERE number = ?"
-    record, slot = snapshot.db.execute(placed, (document,)).get
-    positions = chunks.listed(merkle.path_positions(slot, snapshot.state.documents))
-    path = "SELECT (SELECT hash FROM tree WHERE position = value) FROM json_each(?)"
-    return Inclusion(record, slot, b"".join([node for (node,) in snapshot.db.execute(path, (positions,))]))
+    return inclusions(snapshot, [document])[document]
+
+
+def inclusions(snapshot: Snapshot, documents: Sequence[int]) -> dict[int, Inclusion]:
+    """Proofs that documents are in the manifest. Their upper hashes are the same, and are read once."""
+    placed = """SELECT number, record, slot FROM json_each(?) JOIN documents ON number = value
+                JOIN slots ON document = number"""
+    rows = snapshot.db.execute(placed, (chunks.listed(documents),)).fetchall()
+    paths = [merkle.path_positions(slot, snapshot.state.documents) for _, _, slot in rows]
+    nodes = "SELECT position, hash FROM json_each(?) JOIN tree ON position = value"
+    hashes = dict(snapshot.db.execute(nodes, (chunks.listed(sorted(set().union(*paths))),)))
+    return {
+        number: Inclusion(record, slot, b"".join([hashes[at] for at in path]))
+        for (number, record, slot), path in zip(rows, paths, strict=True)
+    }
+
+
+def chunk_inclusions(snapshot: Snapshot, found: Mapping[int, chunks.Chunk]) -> dict[int, Inclusion]:
+    """Proofs that chunks are in their documents."""
+    own = "SELECT document, hashes FROM json_each(?) JOIN chunk_trees ON document = value"
+    trees = dict(snapshot.db.execute(own, (chunks.listed(list({chunk.document for chunk in found.values()})),)))
+    proofs = {}
+    for id, chunk in found.items():
+        tree = trees[chunk.document]
+        positions = merkle.path_positions(chunk.position, (len(tree) // 32 + 1) // 2)
+        path = b"".join([tree[32 * at : 32 * at + 32] for at in positions])
+        proofs[id] = Inclusion(encode(chunk.record), chunk.position, path)
+    return proofs
 
 
 def passages(snapshot: Snapshot, ids: Sequence[int]) -> dict[int, Passage]:
     """Those of the chunks that still exist, each with its proofs."""
     found = chunks.read(snapshot, ids)
-    own_tree = "SELECT hashes FROM chunk_trees WHERE document = ?"
-    holders = {
-        document: (inclusion(snapshot, document), snapshot.db.execute(own_tree, (document,)).get)
-        for document in {chunk.document for chunk in found.values()}
-    }
-    proved = {}
-    for id, chunk in found.items():
-        document, tree = holders[chunk.document]
-        positions = merkle.path_positions(chunk.position, (len(tree) // 32 + 1) // 2)
-        path = b"".join([tree[32 * at : 32 * at + 32] for at in positions])
-        proved[id] = Passage(document, Inclusion(encode(chunk.record), chunk.position, path))
-    return proved
+    holders = inclusions(snapshot, list({chunk.document for chunk in found.values()}))
+    return {id: Passage(holders[found[id].document], each) for id, each in chunk_inclusions(snapshot, found).items()}
 
 
 def changed_slots(snapshot: Snapshot, since: int, first: int) -> Iterator[tuple[int, int]]:

@@ -68,10 +68,6 @@ def position_at(snapshot: Snapshot, document: int, offset: int) -> int:
     return int(snapshot.db.execute(before, (document, offset)).get)
 
 
-def vector_of(snapshot: Snapshot, id: int) -> bytes:
-    return snapshot.db.execute("SELECT vector FROM vectors WHERE chunk = ?", (id,)).get or b""
-
-
 def stored_vectors(snapshot: Snapshot, ids: Sequence[int]) -> tuple[bytes, ...]:
     vectors = "SELECT (SELECT vector FROM vectors WHERE chunk = value) FROM json_each(?)"
     return tuple(vector or b"" for (vector,) in snapshot.db.execute(vectors, (listed(ids),)))

@@ -52,10 +52,10 @@ def files_of(snapshot: Snapshot, ids: Sequence[str]) -> dict[str, tuple[str, str
     return {id: (source, file) for id, source, file in snapshot.db.execute(own, (listed(ids),))}
 
 
-def files_at(snapshot: Snapshot, paths: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Each of these paths whose document was read from a file, with its source and that file."""
-    own = """SELECT d.path, source, file FROM json_each(?) JOIN documents AS d ON d.path = value
-             WHERE source IS NOT NULL"""
+def files_at(snapshot: Snapshot, paths: Sequence[str]) -> list[tuple[str, str, str, str]]:
+    """Each of these paths whose document was read from a file, with its source, that file and its signature."""
+    own = """SELECT d.path, d.source, d.file, signature FROM json_each(?) JOIN documents AS d ON d.path = value
+             JOIN files ON files.source = d.source AND name = d.file"""
     return list(snapshot.db.execute(own, (listed(paths),)))
 
 

@@ -1,6 +1,7 @@
 """Approximate nearest neighbours: probes the IVF cells nearest a query, and compares codes by Hamming distance."""
 
 import functools
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +13,8 @@ from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
 from kith.store.vector_index.codebook import Codebook, codebook_stamp, load_codebook, unit
 
+_ROWS_TURNED_AT_ONCE = 4096  # these stay in the processor's cache
+
 
 class _Codes(Struct, frozen=True):
     """A store's IVF index, in memory."""
@@ -21,7 +24,7 @@ class _Codes(Struct, frozen=True):
     bits: NDArray[np.uint64]  # by chunk id
     members: Ids  # the inverted lists: the chunks that have a vector, cell by cell
     edges: Ids  # where each cell begins in `members`
-    flat: NDArray[np.uint64] | None  # with a single cell, the members' bits word by word, which is quickest to scan
+    by_word: NDArray[np.uint64]  # the members' bits, with a row for each word, which is quickest to scan
 
 
 def scan_budget(vectors: int) -> int:
@@ -33,8 +36,13 @@ def neighbours(snapshot: Snapshot, query: bytes, allowed: Mask | None) -> tuple[
     """Chunks that may be near the query, and how many sign bits each shares with it."""
     codes = snapshot.store.derived(snapshot, _load)
     centred = _direction(query) - codes.codebook.mean
-    ids = _shortlist(codes, centred, allowed)
-    words = codes.flat if ids is codes.members and codes.flat is not None else codes.bits.take(ids, axis=0).T
+    if allowed is None:
+        cells = next(_outward(codes, centred))
+        ids = np.concatenate([codes.members[cell] for cell in cells])
+        words = np.concatenate([codes.by_word[:, cell] for cell in cells], axis=1)
+    else:
+        ids = _shortlist(codes, centred, allowed)
+        words = codes.bits.take(ids, axis=0).T
     alike = np.bitwise_xor(words, ~codes.codebook.bits(centred)[:, None], order="C")
     return ids, np.add.reduce(np.bitwise_count(alike), axis=0, dtype=np.int16)
 
@@ -45,25 +53,30 @@ def _direction(query: bytes) -> NDArray[np.float32]:
     return unit(np.frombuffer(query, np.int8))
 
 
-def _shortlist(codes: _Codes, centred: NDArray[np.float32], allowed: Mask | None) -> Ids:
-    """The chunks to compare: all that a narrow filter allows, or else the nearest cells' members."""
+def _outward(codes: _Codes, centred: NDArray[np.float32]) -> Iterator[list[slice]]:
+    """Cells as slices of `members`, nearest first: a budget's worth, and then as many again as all before."""
+    order = (-np.vecdot(codes.codebook.centres, centred)).argsort()
+    starts, ends = codes.edges.take(order), codes.edges.take(order + 1)
+    reach, done, wanted = (ends - starts).cumsum(), 0, scan_budget(len(codes.members))
+    while done < len(order):
+        upto = max(int(reach.searchsorted(wanted)) + 1, done + 1)
+        yield list(map(slice, starts[done:upto].tolist(), ends[done:upto].tolist()))
+        done, wanted = upto, wanted * 2
+
+
+def _shortlist(codes: _Codes, centred: NDArray[np.float32], allowed: Mask) -> Ids:
+    """The chunks to compare under a filter: all that a narrow one allows, or else the nearest cells' members."""
     budget = scan_budget(len(codes.members))
-    if allowed is not None and np.count_nonzero(allowed) <= budget * 2:
+    if np.count_nonzero(allowed) <= budget * 2:
         ids = allowed.nonzero()[0]
         return ids[codes.cell.take(ids) > 0]
-    if codes.flat is not None:
-        return codes.members if allowed is None else codes.members[allowed.take(codes.members)]
-    sizes = codes.edges[1:] - codes.edges[:-1]
-    order = (-np.vecdot(codes.codebook.centres, centred)).argsort()
-    reach = sizes.take(order).cumsum()
-    starts, ends = codes.edges.take(order).tolist(), codes.edges.take(order + 1).tolist()
-    found, count, done, wanted = [], 0, 0, budget
+    found = []
     # A filter may empty the nearest cells, so go on outward until enough chunks have passed.
-    while done < len(order) and count < budget * 0.75:
-        upto = max(int(reach.searchsorted(wanted)) + 1, done + 1)
-        ids = np.concatenate([codes.members[a:b] for a, b in zip(starts[done:upto], ends[done:upto], strict=True)])
-        found.append(ids if allowed is None else ids[allowed.take(ids)])
-        count, done, wanted = count + len(found[-1]), upto, wanted * 2
+    for cells in _outward(codes, centred):
+        ids = np.concatenate([codes.members[cell] for cell in cells])
+        found.append(ids[allowed.take(ids)])
+        if sum(map(len, found)) >= budget * 0.75:
+            break
     return np.concatenate(found)
 
 
@@ -81,9 +94,12 @@ def _load(snapshot: Snapshot, held: _Codes | None, since: int) -> _Codes:
         cell[chunks], bits[chunks] = block["cell"], block["bits"]
     if bits is None:
         if held:
-            return _Codes(codebook, cell, held.bits, held.members, held.edges, held.flat)
+            return _Codes(codebook, cell, held.bits, held.members, held.edges, held.by_word)
         bits = grown(None, len(cell), np.uint64, codebook.words)
     edges = np.bincount(cell, minlength=len(codebook.centres) + 1).cumsum()
     members = cell.argsort(kind="stable")[edges[0] :]
-    flat = bits.take(members, axis=0).T.copy() if len(codebook.centres) == 1 else None
-    return _Codes(codebook, cell, bits, members, edges - edges[0], flat)
+    by_word = np.empty((codebook.words, len(members)), np.uint64)
+    for at in range(0, len(members), _ROWS_TURNED_AT_ONCE):
+        rows = slice(at, at + _ROWS_TURNED_AT_ONCE)
+        by_word[:, rows] = bits.take(members[rows], axis=0).T
+    return _Codes(codebook, cell, bits, members, edges - edges[0], by_word)

@@ -42,14 +42,10 @@ def add(snapshot: Snapshot, chunks: Sequence[int], vectors: NDArray[np.int8]) ->
     snapshot.state.coded_since += len(kept)
 
 
-def cosines(snapshot: Snapshot, query: bytes, chunks: Ids) -> NDArray[np.float64]:
-    """The cosine of each chunk's vector to the query's; NaN for a chunk that has none."""
-    distances = snapshot.db.execute(
-        """SELECT (SELECT vec_distance_cosine(vec_int8(vector), vec_int8(?1)) FROM vectors WHERE chunk = value)
-           FROM json_each(?2)""",
-        (query, json.encode(chunks.tolist()).decode()),
-    ).get
-    return 1 - np.array(distances if len(chunks) else [], np.float64, ndmin=1)
+def between(snapshot: Snapshot, first: int, end: int) -> tuple[Ids, NDArray[np.int8]]:
+    """Those of a range of chunks that have a vector, and their vectors."""
+    within = "SELECT chunk, vector FROM vectors WHERE chunk >= ? AND chunk < ?"
+    return _stack(snapshot.db.execute(within, (first, end)).fetchall())
 
 
 def retrain(store: Store) -> None:
@@ -83,8 +79,7 @@ def retrain(store: Store) -> None:
 def _coded(snapshot: Snapshot, codebook: Codebook, block: int) -> bytes:
     """One block of codes, made afresh from its chunks' vectors."""
     first, codes = block * arrays.BLOCK, np.zeros(arrays.BLOCK, codebook.layout)
-    within = "SELECT chunk, vector FROM vectors WHERE chunk >= ? AND chunk < ?"
-    chunks, vectors = _stack(snapshot.db.execute(within, (first, first + arrays.BLOCK)).fetchall())
+    chunks, vectors = between(snapshot, first, first + arrays.BLOCK)
     if len(chunks):
         codes[chunks - first] = codebook.encode(vectors)
     return codes.tobytes()
