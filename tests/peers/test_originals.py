@@ -267,3 +267,12 @@ def test_a_keeper_holds_only_the_files_that_fit_its_limit(homes, origin, reader)
 )
 def test_a_peers_name_for_a_file_is_only_ever_a_name(name, safe):
     assert safe_file_name(name) == safe
+
+
+@pytest.mark.parametrize("name", ["home.tar", "home.tar.gz", "home.7z", "home.RAR", "home.iso", "outlook.pst"])
+def test_an_archive_or_mailbox_that_kith_cannot_open_is_not_offered_either(origin, reader, folder, name):
+    write_files(folder, {name: b"\0\1.ssh/id_rsa" + FILM[:2000]})
+    origin.node.index()
+    assert reader.node.get(f"alice/papers:/docs/{name}").text == name
+    with pytest.raises(NotFoundError, match="offers no original"):
+        reader.node.original(f"alice/papers:/docs/{name}")

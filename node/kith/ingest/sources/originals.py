@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from kith.errors import NotFoundError, UnavailableError
 from kith.ingest.extract.formats import ending_of
-from kith.ingest.sources.folder import signature_of
+from kith.ingest.sources.folder import signature_of, stamp_of
 from kith.ingest.sources.names import location_of
 from kith.store.content import documents, sources
 from kith.store.content.documents import Stored
@@ -26,9 +26,15 @@ from kith.store.writing.editor import editing
 from kith.support.progress import Progress
 from kith_protocol.keys import Identity
 from kith_protocol.originals import MOST_ORIGINAL_BYTES, File, with_file
+from kith_protocol.vocabulary import TYPE_FAMILIES
 
 _BATCH_SECONDS = 1
-_COLLECTIONS = frozenset(("zip", "mbox", "mbx"))  # they hold what no rule has looked at: hidden files, deleted mail
+# Archives, images of disks and mailboxes hold what no rule has looked at: keys, hidden files, deleted mail.
+_COLLECTIONS = TYPE_FAMILIES["archive"].union(
+    ("zipx", "tbz", "tbz2", "txz", "tzst", "lz", "lz4", "lzma", "z", "cab", "cpio", "sit", "sitx"),
+    ("iso", "img", "dmg", "vhd", "vhdx", "vdi", "vmdk", "qcow2"),
+    ("mbox", "mbx", "pst", "ost", "olm", "dbx"),
+)
 _MAIL = frozenset(("eml", "emlx", "msg", "mht", "mhtml"))
 # After any of these, the file holds something that was turned away, or is no longer what the text was read from.
 _UNFIT = frozenset(("credentials", WAITING, "unreadable", "timeout", "crashed"))
@@ -99,7 +105,7 @@ def _offerable(snapshot: Snapshot, stored: Stored) -> OnDisk | None:
         return None
     assert stored.source
     kinds = {ending_of(os.fsdecode(found.location)), stored.record.type}
-    if kinds & _COLLECTIONS or DOUBT in found.signature or int(found.signature.partition(":")[0]) > MOST_ORIGINAL_BYTES:
+    if kinds & _COLLECTIONS or DOUBT in found.signature or stamp_of(found.signature).size > MOST_ORIGINAL_BYTES:
         return None
     if kinds & _MAIL and sources.require(snapshot.db, stored.source).exclude:
         return None  # an attachment may have been excluded, and that leaves no trace
