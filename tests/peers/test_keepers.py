@@ -3,7 +3,7 @@
 import pytest
 
 from kith.errors import BadInputError, NotFoundError, RefusedError, UnavailableError
-from tests.homes import paths, states
+from tests.homes import paths, states, write_files
 from tests.peers.keeping import lease, readers, search, served, state
 
 
@@ -256,3 +256,21 @@ def test_a_home_with_keepers_steps_down_to_format_1_and_up_again(homes, alice, k
     alice.stop()
     assert readers(alice) == {"bob": {}}
     assert alice.node.status().waiting == 0
+
+
+def test_removing_a_store_says_that_a_keeper_which_is_down_still_answers_for_it(alice, keeper):
+    keeper.stop()
+    assert b"A keeper could not be told" in alice.run("store", "remove", "notes", "--yes").stdout
+
+
+def test_a_copy_made_before_a_change_of_format_goes_with_its_kept_store(homes, folder):
+    origin, keeper = homes("origin"), homes("keeper").host()
+    origin.node.add(write_files(folder, {"tea.html": "<p>Oolong</p>"}), store="notes")
+    lease(origin, keeper)
+    keeper.stop()
+    (kept,) = keeper.path.glob("kept/*.db")
+    assert keeper.node.db_downgrade(1).ok
+    keeper.stop()
+    keeper.node.keeper_list()  # raises the trust book's format again
+    keeper.node.parts.network.kept.delete_unkept()
+    assert list(keeper.path.rglob(f"{kept.name}*")) == []

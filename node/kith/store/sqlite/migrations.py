@@ -78,7 +78,7 @@ def copy_database(source: apsw.Connection, copy: Path) -> None:
 
 def _keep_copy(path: Path, version: int) -> None:
     """Through a second connection, since the caller's is in the middle of a write."""
-    home = path.parent.parent if path.parent.name in ("stores", "mirrors") else path.parent
+    home = path.parent.parent if path.parent.name in ("stores", "mirrors", "kept", "derived") else path.parent
     (home / "backups").mkdir(0o700, exist_ok=True)
     with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as source:
         source.set_busy_timeout(60_000)

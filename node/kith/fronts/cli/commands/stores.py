@@ -97,4 +97,7 @@ def remove_store(name: StoreName) -> None:
         store = node.remove_store(name, dry_run=True)
         notes = "any notes in it" if store.notes is None else f"{count(store.notes, 'note')} that exist nowhere else"
         terminal.confirm(f"This deletes {store.name}, with {count(store.documents or 0, 'document')} and {notes}.")
-        terminal.show(node.remove_store(name), f"Removed {store.name}.")
+        removed = node.remove_store(name)
+    # A problem that it had before, such as damage, has gone with it.
+    remark = removed.problem if removed.problem != store.problem else ""
+    terminal.show(removed, f"Removed {store.name}. {remark}".strip())
