@@ -226,3 +226,9 @@ def test_only_a_harmless_file_of_ones_own_is_handed_to_the_systems_opener(node, 
     open_original(node.parts, "default", "/docs/a.md")
     wait_for((tmp_path / "opened").exists)
     assert wait_for((tmp_path / "opened").read_text) == f"{folder / 'a.md'}\n"
+
+
+@pytest.mark.parametrize("opening", ["[note]: ", "```"])
+def test_a_long_line_is_never_cut_inside_a_character(opening):
+    laid_out = LaidOut(f"Text\n\n{opening}{'茶' * 3000}\n{'more words' * 9000}\n".encode(), "/a.md", "markdown")
+    assert "more words" in laid_out.piece(laid_out.parts[-1]).text

@@ -46,7 +46,7 @@ class LaidOut:
         self.parts = cut(text, layout)
         if layout == "markdown":
             self.outline = markdown_outline(text)
-            self._definitions = b"\n".join(_DEFINITION.findall(text)[:_MOST_DEFINITIONS]).decode()
+            self._definitions = b"\n".join(_DEFINITION.findall(text)[:_MOST_DEFINITIONS]).decode(errors="ignore")
         else:
             self.outline, self._definitions = prose_outline(text, self._structure.headings), ""
 
@@ -67,7 +67,8 @@ class LaidOut:
         return found.span() if found else None
 
     def piece(self, part: Part) -> Piece:
-        text = (part.lead + self._text[part.start : part.end]).decode().removeprefix("\ufeff")
+        lead = part.lead.decode(errors="ignore")  # a long one is cut short, perhaps inside a character
+        text = (lead + self._text[part.start : part.end].decode()).removeprefix("\ufeff")
         first_line = part.first_line - part.lead.count(b"\n")
         return Piece(self._layout, self._name, text, first_line, self._structure, self._definitions)
 
