@@ -62,7 +62,8 @@ class Wine:
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | {
             "WINEPREFIX": str(self.work / "prefix"),
             "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
+            # Wine asks its mount manager about every file that is looked at, which makes each import three times as slow.
+            "WINEDLLOVERRIDES": "mscoree,mshtml,mountmgr.sys=;ucrtbase=n,b",
             "WINEPATH": f"{windows_path(self.python)};{windows_path(self.python / 'Library/bin')}",
             "PYTHONPATH": f"{windows_path(ROOT / 'node')};{windows_path(ROOT / 'protocol')}",
             "KITH_CACHE": windows_path(prepared_folder(DEFAULT_MODEL).parents[1]),  # the models that Linux has prepared
