@@ -1,6 +1,7 @@
 """What tests do differently on each system, and the reasons for which one cannot run on Windows."""
 
 import contextlib
+import ctypes
 import os
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 ON_WINDOWS = sys.platform == "win32"
+TERMINATED = 1 if ON_WINDOWS else 0  # a daemon's exit code after `terminate`, which on Windows is a kill
 
 
 def _can_link():
@@ -26,8 +28,15 @@ needs_links = pytest.mark.skipif(
 )
 
 
+only_on_windows = pytest.mark.skipif(not ON_WINDOWS, reason="only Windows has this")
+
+
 def not_on_windows(reason):
     return pytest.mark.skipif(ON_WINDOWS, reason=reason)
+
+
+def not_under_wine(reason):
+    return pytest.mark.skipif(ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version"), reason=reason)
 
 
 def freeze(process):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.homes import write_files
-from tests.systems import freeze
+from tests.systems import freeze, not_under_wine
 
 HOLDERS = {
     "its turn to read": "from kith.home.locks import turn\nwith turn(path, 'reading'): stop()",
@@ -15,6 +15,7 @@ HOLDERS = {
 PRELUDE = "import pathlib, sys\npath = pathlib.Path(sys.argv[1])\ndef stop(): print(flush=True); input()\n"
 
 
+@not_under_wine("Wine says of a suspended process that it is running")
 @pytest.mark.parametrize("held", HOLDERS)
 def test_add_names_the_stopped_process_that_it_would_wait_for(home, folder, held):
     home.node.add(write_files(folder, {"a.md": "one"}))

@@ -13,10 +13,9 @@ from kith.errors import BadInputError
 from kith.home.system import disk
 from kith.ingest.pipeline import reader
 from tests.homes import paths, write_files
-from tests.systems import ON_WINDOWS
+from tests.systems import ON_WINDOWS, only_on_windows
 
 NAMES = st.lists(st.text("aé 日#%&+;=", min_size=1, max_size=6), min_size=1, max_size=4)
-on_windows_only = pytest.mark.skipif(not ON_WINDOWS, reason="only Windows has this")
 
 
 @given(NAMES)
@@ -75,7 +74,7 @@ def test_a_place_of_another_system_is_told_from_one_of_this():
     assert not disk.is_of_another_system(os.fsencode(os.getcwd()))
 
 
-@on_windows_only
+@only_on_windows
 def test_long_paths_are_read_and_hidden_folders_are_not(node, folder):
     import win32api
 
@@ -87,7 +86,7 @@ def test_long_paths_are_read_and_hidden_folders_are_not(node, folder):
     assert paths(node.search("walnut")) == [f"/docs/{deep}"]
 
 
-@on_windows_only
+@only_on_windows
 def test_no_name_of_a_store_or_a_note_reaches_a_device_or_leaves_its_folder(node, tmp_path):
     with pytest.raises(BadInputError, match="device"):
         node.add_store("aux")

@@ -118,6 +118,8 @@ def test_odd_names_neither_collide_nor_crash(node, folder):
         "\udce8.md",
         "\ufffdE9.md",
     ]
+    if ON_WINDOWS:  # which allows no such names
+        names = [name.replace("?", "") for name in names if name.isprintable()]
     node.add(write_files(folder, {name: f"word{number}" for number, name in enumerate(names)}))
     assert len(set(listing(node))) == len(names)
     for number in range(len(names)):

@@ -6,6 +6,7 @@ import pytest
 
 from kith.store.content import texts
 from tests.homes import paths, write_files
+from tests.systems import not_on_windows
 
 
 def log_lines(rng, count):
@@ -52,6 +53,7 @@ def test_an_appended_line_compresses_and_writes_only_the_end(node, folder, monke
     assert paths(node.search("disk full")) == ["/docs/a.log"]
 
 
+@not_on_windows("it counts the steps of one connection, and there an idle connection is closed")
 def test_copies_that_wait_for_a_vector_do_not_slow_the_next_copy(hybrid, folder):
     hybrid.add(write_files(folder, {"a.md": "apples"}))
     steps = []

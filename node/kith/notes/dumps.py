@@ -1,5 +1,6 @@
 """Notes as JSON Lines, out and in again with nothing lost."""
 
+import codecs
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -115,6 +116,11 @@ def spooled(lines: Iterable[bytes]) -> Iterator[IO[bytes]]:
 
 def parse(lines: Iterable[bytes]) -> Iterator[tuple[int, Entry]]:
     for number, line in enumerate(lines, 1):
+        if line.startswith(codecs.BOM_UTF16_LE):
+            raise BadInputError(
+                "This dump was saved as UTF-16, as by Windows PowerShell's >, which also garbles accents. "
+                "Nothing was loaded. Make it again with `kith dump --output-dir`."
+            )
         if line := line.removeprefix(b"\xef\xbb\xbf").strip():
             try:
                 yield number, msgspec.json.decode(line, type=Entry)

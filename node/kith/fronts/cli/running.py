@@ -11,6 +11,7 @@ from kith.fronts.cli.app import COMPLETE_VARIABLE
 from kith.fronts.cli.commands import command_tree
 from kith.fronts.cli.terminal import terminal
 from kith.fronts.cli.words import command_first
+from kith.home.system.console import is_closed_pipe, write_utf8
 
 
 class _InterruptedError(KithError):
@@ -19,6 +20,7 @@ class _InterruptedError(KithError):
 
 
 def run_command(words: list[str]) -> int:
+    write_utf8()
     # The flag is looked for before parsing, so that a usage error is JSON too.
     terminal.reset(as_json="--json" in (words[: words.index("--")] if "--" in words else words))
     try:
@@ -34,9 +36,10 @@ def run_command(words: list[str]) -> int:
         return terminal.fail(
             _InterruptedError("Stopped. What was done so far is kept; run the command again to finish.")
         )
-    except BrokenPipeError:  # as in `kith list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except OSError as error:
+        if is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            return 0
         what = error.filename or "its input or output"
         return terminal.fail(UnavailableError(f"kith cannot use {what} ({error.strerror})."))
     except Exception as error:  # a fault in kith

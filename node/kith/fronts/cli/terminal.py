@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from kith.errors import BadInputError, ConsentError, KithError, NotFoundError, RefusedError
 from kith.fronts.text import safe_line
+from kith.home.system.console import enable_colour, is_terminal
 
 _STYLES = {"bold": "1", "dim": "2", "path": "1;34", "match": "1;33", "good": "32", "warn": "33", "bad": "31"}
 _QUIET_WAIT_SECONDS = 2
@@ -50,7 +51,7 @@ class Terminal:
         """Begin a command."""
         self.as_json = as_json
         self.yes = False
-        self.colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self.colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" and enable_colour(sys.stdout)
         self._bar: Any = None
         self._stage = ""
         self._began = time.monotonic()
@@ -102,7 +103,7 @@ class Terminal:
 
     @property
     def can_ask(self) -> bool:
-        return sys.stdin.isatty() and sys.stderr.isatty()
+        return is_terminal(sys.stdin) and is_terminal(sys.stderr)
 
     def ask(self, question: str) -> bool:
         self._end_bar()

@@ -217,6 +217,7 @@ class TaskScheduler:
             "Settings/DisallowStartIfOnBatteries": "false",
             "Settings/StopIfGoingOnBatteries": "false",
             "Settings/ExecutionTimeLimit": "PT0S",
+            "Settings/Priority": "5",  # as any other program; by default a task gets the disk last
             "Settings/RestartOnFailure/Interval": "PT1M",
             "Settings/RestartOnFailure/Count": "10",
             "Actions/Exec/Command": f'"{windowless if windowless.exists() else sys.executable}"',

@@ -11,6 +11,7 @@ from kith.fronts.cli.app import app
 from kith.fronts.cli.layout import count, table
 from kith.fronts.cli.options import NoEmbed, Store, Stores, given, store_names
 from kith.fronts.cli.terminal import plain, terminal
+from kith.home.system.console import expand_wildcards
 
 _SKIPS_SHOWN = 10
 
@@ -33,6 +34,7 @@ def add(
     strict: Strict = False,
 ) -> None:
     """Add folders, files, URLs or feeds, and index them."""
+    targets = [each for typed in targets for each in expand_wildcards(typed)]
     asked = given(store=store, include=include, exclude=exclude, refresh=refresh, ocr=ocr, embed=not no_embed)
     with kith.Node() as node:
         report = terminal.with_consent(lambda yes: node.add(targets, **asked, yes=yes, progress=terminal.progress))
