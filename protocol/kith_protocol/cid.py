@@ -1,5 +1,6 @@
 """SHA-256 digests, and the CIDv1 names under which people see them."""
 
+import functools
 import hashlib
 
 _BASE32 = "abcdefghijklmnopqrstuvwxyz234567"
@@ -19,6 +20,7 @@ def record_cid(record: bytes) -> str:
     return _multibase(_DAG_CBOR + digest(record))
 
 
+@functools.lru_cache(maxsize=4096)
 def _multibase(cid: bytes) -> str:
     """Base32, ten bits at a time: every hit has three CIDs, and the standard library's encoder is slow."""
     bits = int.from_bytes(cid) << 2

@@ -1,36 +1,30 @@
 """One store's answer to a question: its best candidates, with what the ranker needs to score them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, structs
-from numpy.typing import NDArray
 
 from kith.search.evidence import Findings, Gatherer
 from kith.search.holders import Holders
 from kith.search.matching import Matches, match_terms
 from kith.search.nomination import Floats, Nomination, Scale, Statistics
 from kith.search.query import Question
-from kith.search.scoring import FEEDBACK_CANDIDATES, fuse, meaning_of, repeat_share, repeats_of
+from kith.search.scoring import FEEDBACK_CANDIDATES, fuse, meaning_of, rarity, repeat_share, repeats_of
+from kith.search.shortlist import Scores, best_by_keyword, best_of
 from kith.store.content import chunks as chunk_rows
 from kith.store.keyword_index import postings
 from kith.store.keyword_index.columns import Columns, Mask, columns, passing
 from kith.store.keyword_index.postings import Ids
 from kith.store.store import Snapshot, State
-from kith.store.vector_index.cosines import cosines as cosines_of
+from kith.store.vector_index.cosines import cosines_of, vectors_of
 from kith.store.vector_index.neighbours import neighbours
 from kith_protocol.queries import Query, count_literals, ends_in_long_number, holds_phrases
 from kith_protocol.terms import words
 
 _MOST_COPIES = 10  # of one passage, so that copies do not crowd out the other candidates
 _TYPED_NOMINEES = 10
-_SPREAD_ROUNDS = 4
 _MOST_SPELLINGS_CHECKED = 120
-_MOST_TEXTS_CHECKED = 2000
-
-
-Scores = NDArray[np.float32]  # BM25, by chunk id
 
 
 class _Scored(NamedTuple):
@@ -90,7 +84,7 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
     held, state, query = columns(snapshot), snapshot.state, question.query
     allowed = _allowed(snapshot, question, held)
     matches = match_terms(snapshot, question)
-    holding = [each.living for each in matches.lists]
+    holding = [len(each.ids) if state.chunks == state.next_chunk else each.living for each in matches.lists]
     typed, guessed = _scored_lists(query, matches, holding)
     scores = typed_scores = _bm25(typed, held, state)
     if guessed:
@@ -102,9 +96,9 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
         findings.candidates = {id for id, text in zip(ids, texts, strict=True) if holds_phrases(query, text)}
     best = np.empty(0, np.intp)
     if question.mode != "semantic":
-        best = _best_by_keyword(snapshot, question, scores, allowed, depth.keyword)
+        best = best_by_keyword(snapshot, question, scores, allowed, depth.keyword)
         if guessed and typed:
-            best = np.union1d(best, _best_by_keyword(snapshot, question, typed_scores, allowed, depth.nominees))
+            best = postings.in_any([best, best_by_keyword(snapshot, question, typed_scores, allowed, depth.nominees)])
     in_row, complete = findings.documents_in_row, findings.documents_complete
     statistics = Statistics(
         state.chunks, state.length, np.array(holding, np.intp), (in_row[0], in_row[1]), (complete[0], complete[1])
@@ -136,23 +130,17 @@ def _scored_lists(query: Query, matches: Matches, holding: list[int]) -> tuple[l
 def _bm25(lists: list[_Scored], held: Columns, state: State) -> Scores:
     scores = np.zeros(len(held.length), np.float32)
     for holders, holding in lists:
-        rarity = math.log((state.chunks + 1) / (min(holding, state.chunks) + 0.5))  # `scoring.rarity`, for one
-        np.add.at(scores, holders.ids, holders.weights * rarity)
+        np.add.at(scores, holders.ids, holders.weights * float(rarity(state.chunks, holding)))
     return scores
-
-
-def _best_by_keyword(snapshot: Snapshot, question: Question, scores: Scores, allowed: Mask | None, wanted: int) -> Ids:
-    matched = scores > 0
-    ids = (matched if allowed is None else matched & allowed).nonzero()[0]
-    return _best(snapshot, question, ids, scores.take(ids), columns(snapshot), wanted)
 
 
 def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
     snapshot, question, held = leg.snapshot, leg.question, leg.columns
     heard = probe and (question.mode == "semantic" or (question.mode == "hybrid" and probe.scale.weight))
     probe = probe if heard and snapshot.state.embedded else None
-    near = _near(leg, probe).tolist() if probe else ()
-    ids = np.array(sorted({*leg.best.tolist(), *near, *leg.findings.candidates}), np.intp)
+    ids = postings.in_any(
+        [leg.best, np.fromiter(leg.findings.candidates, np.intp), *([_near(leg, probe)] if probe else [])]
+    )
     cosines = cosines_of(snapshot, probe.vector, ids) if probe else np.full(len(ids), np.nan)
     literals = _literals(leg, ids)
     if len(ids) > leg.depth.unsorted:
@@ -178,7 +166,7 @@ def nominate(leg: KeywordLeg, probe: Probe | None) -> Nomination:
         literals,
         leg.findings.of(ids, numbers, len(frequencies)),
         snapshot.state.fingerprint,
-        lambda rows: chunk_rows.stored_vectors(snapshot, ids.take(rows).tolist()) if probe else [b""] * len(rows),
+        lambda rows: vectors_of(snapshot, ids.take(rows).tolist()) if probe else [b""] * len(rows),
     )
 
 
@@ -231,51 +219,7 @@ def _near(leg: KeywordLeg, probe: Probe) -> Ids:
     ids, shared = neighbours(leg.snapshot, probe.vector, leg.allowed)
     # Until there are enough vectors to centre, their signs say little, and all are few enough to score.
     wanted = leg.depth.semantic if leg.snapshot.state.trained_on else max(leg.depth.semantic, 1000)
-    return _best(leg.snapshot, leg.question, ids, shared, leg.columns, wanted)
-
-
-def _best(
-    snapshot: Snapshot, question: Question, ids: Ids, scores: NDArray[np.number], held: Columns, wanted: int
-) -> Ids:
-    """The best chunks; and if those come from too few documents or texts to fill a page, the best of the others."""
-    if question.query.required:
-        ids, scores = _word_for_word(snapshot, question, ids, scores, held, wanted)
-    found = []
-    documents = 0
-    for _ in range(_SPREAD_ROUNDS):
-        if len(ids) <= wanted:
-            found.append(ids)
-            break
-        found.append(ids.take(_highest(scores, wanted)))
-        taken, texts = set(held.document.take(found[-1]).tolist()), set(held.text_key.take(found[-1]).tolist())
-        documents += min(len(taken), len(texts))
-        if documents >= question.limit:
-            break
-        others = ~np.isin(held.document.take(ids), list(taken)) & ~np.isin(held.text_key.take(ids), list(texts))
-        ids, scores = ids[others], scores[others]
-    return np.concatenate(found)
-
-
-def _highest(scores: NDArray[np.number], wanted: int) -> Ids:
-    """Finding the cut-off by value is several times quicker than `argpartition`."""
-    least = np.partition(scores, -wanted)[-wanted]
-    rows = (scores >= least).nonzero()[0]
-    return rows if len(rows) == wanted else rows.take((-scores.take(rows)).argsort(kind="stable")[:wanted])
-
-
-def _word_for_word(
-    snapshot: Snapshot, question: Question, ids: Ids, scores: NDArray[np.number], held: Columns, wanted: int
-) -> tuple[Ids, NDArray[np.number]]:
-    order = scores.argsort()[::-1][:_MOST_TEXTS_CHECKED]
-    order = order.take(np.minimum(repeats_of(held.document.take(ids.take(order))) // 4, 1).argsort(kind="stable"))
-    kept: list[int] = []
-    for at in range(0, len(order), 32):
-        rows = order[at : at + 32]
-        texts = chunk_rows.texts(snapshot, ids.take(rows).tolist())
-        kept += [row for row, text in zip(rows.tolist(), texts, strict=True) if holds_phrases(question.query, text)]
-        if len(kept) >= min(wanted, 3 * question.limit):
-            break
-    return ids[kept], scores[kept]
+    return best_of(leg.snapshot, leg.question, ids, shared, wanted)
 
 
 def _literals(leg: KeywordLeg, ids: Ids) -> Ids:

@@ -15,10 +15,10 @@ from kith.search.nomination import Entry, Integers
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
 from kith.search.results import StoreReport
-from kith.store.content.chunks import stored_vectors
 from kith.store.content.facets import newest_passing
 from kith.store.sqlite.pool import POOL
 from kith.store.store import Snapshot, Store
+from kith.store.vector_index.cosines import vectors_of
 from kith_protocol.messages import Filters
 
 
@@ -114,10 +114,10 @@ class LocalRespondent:
 
     def _vectors(self, nominees: Integers, rows: Sequence[int]) -> Sequence[bytes]:
         """Read through whichever snapshot is current, since the nominating one may have been given up."""
-        vectors = (b"",) * len(rows)
+        vectors: Sequence[bytes] = (b"",) * len(rows)
         with self:
             if snapshot := self._reading():
-                vectors = stored_vectors(snapshot, nominees.take(rows).tolist())
+                vectors = vectors_of(snapshot, nominees.take(rows).tolist())
         self.make_room()
         return vectors
 

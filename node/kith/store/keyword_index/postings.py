@@ -51,6 +51,12 @@ def merged(lists: Sequence[Postings]) -> Postings:
     return ids[last], keys[last].astype(np.uint8)
 
 
+def in_any(lists: Sequence[Ids]) -> Ids:
+    """The ids that any of these lists has, in order. For a few hundred, `np.unique` takes several times as long."""
+    ids = np.sort(np.concatenate(lists))
+    return np.concatenate([ids[:1], ids[1:][ids[1:] != ids[:-1]]])
+
+
 def in_all(lists: Sequence[Ids]) -> Ids:
     """The ids that every one of these sorted lists has."""
     common, *others = sorted(lists, key=len) or [_NOWHERE[0]]

@@ -5,11 +5,12 @@ goes on searching a store copies the vectors into memory, a few with each search
 """
 
 import weakref
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kith.store.content.chunks import listed
+from kith.store.content.chunks import listed, stored_vectors
 from kith.store.keyword_index.postings import Ids
 from kith.store.store import Snapshot
 from kith.store.vector_index.codebook import codebook_stamp
@@ -25,7 +26,7 @@ class _Copy:
     def __init__(self, snapshot: Snapshot) -> None:
         dimensions = snapshot.db.execute("SELECT length(vector) FROM vectors LIMIT 1").get or 1
         room = _MOST_BYTES_COPIED - sum(each.vectors.nbytes for each in list(_copies.values()))
-        count = min(snapshot.state.next_chunk, max(room, 0) // dimensions)
+        count = min(snapshot.state.next_chunk, max(room, 0) // dimensions) if snapshot.state.embedded else 0
         # The last row stays empty, and stands for every later chunk.
         self.vectors: NDArray[np.int8] = np.zeros((count + 1, dimensions), np.int8)
         self.lengths = np.zeros(count + 1)  # 0 for one that is not here
@@ -46,7 +47,7 @@ class _Copy:
 _copies: weakref.WeakValueDictionary[int, _Copy] = weakref.WeakValueDictionary()
 
 
-def cosines(snapshot: Snapshot, query: bytes, chunks: Ids) -> NDArray[np.float64]:
+def cosines_of(snapshot: Snapshot, query: bytes, chunks: Ids) -> NDArray[np.float64]:
     """The cosine of each chunk's vector to the query's; NaN for a chunk that has none."""
     copy = snapshot.store.derived(snapshot, _copy_of)
     copy.extend(snapshot)
@@ -61,6 +62,14 @@ def cosines(snapshot: Snapshot, query: bytes, chunks: Ids) -> NDArray[np.float64
     return 1 - distances
 
 
+def vectors_of(snapshot: Snapshot, chunks: list[int]) -> Sequence[bytes]:
+    """Empty for a chunk that has none."""
+    copy = snapshot.store.derived(snapshot, _copy_of)
+    if copy.lengths.take(chunks, mode="clip").all():
+        return [vector.tobytes() for vector in copy.vectors.take(chunks, axis=0)]
+    return stored_vectors(snapshot, chunks)
+
+
 def _stored_distances(snapshot: Snapshot, query: bytes, chunks: Ids) -> NDArray[np.float64]:
     each = """SELECT (SELECT vec_distance_cosine(vec_int8(vector), vec_int8(?1)) FROM vectors WHERE chunk = value)
               FROM json_each(?2)"""
@@ -72,7 +81,7 @@ def _lengths(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
 
 
 def _copy_of(snapshot: Snapshot, held: _Copy | None, since: int) -> _Copy:
-    if held and codebook_stamp(snapshot) <= since:
+    if held and snapshot.state.embedded and codebook_stamp(snapshot) <= since:
         return held
     _copies.pop(id(held), None)  # its share of the budget passes to the new one
     return _Copy(snapshot)
