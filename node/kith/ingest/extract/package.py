@@ -40,8 +40,11 @@ def local_name(element: Element) -> str:
 
 def attribute(element: Element, name: str) -> str:
     """The value of an attribute in any namespace. It is empty if the attribute, or the element, is missing."""
-    pairs = () if element is None else element.items()
-    return next((str(value) for key, value in pairs if key.endswith(f"}}{name}")), "")
+    ending = "}" + name
+    for key, value in () if element is None else element.items():
+        if key.endswith(ending):
+            return str(value)
+    return ""
 
 
 def count(value: str | None, default: int = 1) -> int:

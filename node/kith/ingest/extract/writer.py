@@ -19,10 +19,12 @@ def one_line(text: str, most: int = _LONGEST_HEADING) -> str:
 
 def table_row(cells: Iterable[str]) -> str:
     """One line, in which a cell's column is the number of bars before it. So only the last empty cells may go."""
-    texts = [" ".join(cell.split()).replace("|", "\\|") for cell in cells]
-    while texts and not texts[-1]:
-        texts.pop()
-    return " | ".join(texts)
+    return with_bars("\n".join([" ".join(cell.split()) for cell in cells]))
+
+
+def with_bars(cells: str) -> str:
+    """As `table_row`, for cells that stand one to a line."""
+    return cells.rstrip("\n").replace("|", "\\|").replace("\n", " | ")
 
 
 def dublin_core(fields: Fields) -> dict[str, str | list[str]]:

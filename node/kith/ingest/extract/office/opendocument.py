@@ -62,15 +62,17 @@ def write_blocks(writer: Writer, element: Element) -> None:
 
 def inline_text(element: Element, asides: list[Element]) -> str:
     """A paragraph's or a cell's text. The notes, comments and frames that are anchored in it are added to `asides`."""
-    texts = [element.text or ""]
+    text: str = element.text or ""
     for child in element:
         name = local_name(child)
         if name in _ASIDES:
             asides.append(child)
         else:
-            texts.append(_SPACES.get(name) or inline_text(child, asides))
-        texts += [" " if name in ("p", "h") else "", child.tail or ""]
-    return "".join(texts)
+            text += _SPACES.get(name) or (inline_text(child, asides) if len(child) else child.text or "")
+        if name in ("p", "h"):
+            text += " "
+        text += child.tail or ""
+    return text
 
 
 def _write_slide(writer: Writer, page: Element) -> None:

@@ -9,6 +9,7 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from kith.ingest.extract.sheets.date_format import DATE_CODE, ISO_DATE, shown_date
 from kith.ingest.extract.sheets.format_codes import Token, literal, sections_of
@@ -45,6 +46,7 @@ BUILT_IN = {
 
 _DIGITS = ("0", "#", "?")
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)\]")
+_PLAIN_DIGITS = re.compile(r"(?:#+,)?#*0(?:\.(0+))?")
 _COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -56,20 +58,46 @@ _COMPARISONS = {
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)  # a double has 309 digits at most, and a format 255 places
 
 
-@lru_cache(10_000)  # dates and prices recur, and formatting is most of what a sheet costs
+class _Plain(NamedTuple):
+    """A section as most are, such as `$#,##0.00` or `0.0%`. Python's own formatting can fill it, and far sooner."""
+
+    before: str
+    after: str
+    scale: int  # the power of ten by which a value is multiplied
+    last_place: Decimal
+    specification: str
+
+    def show(self, value: float) -> str:
+        rounded = _EXACT.quantize(Decimal(_general(value)).scaleb(self.scale), self.last_place)
+        return f"{self.before}{rounded:{self.specification}}{self.after}"
+
+
+class _Section(NamedTuple):
+    tokens: tuple[Token, ...]
+    condition: re.Match[str] | None = None
+    is_date: bool = False
+    plain: _Plain | None = None
+
+
 def shown(value: float | str, code: str, from_1904: bool = False) -> str:
-    sections = sections_of(code)
     if isinstance(value, str):
-        has_text_section = len(sections) > 3 or "@" in sections[-1]
-        return (
-            "".join(value if token == "@" else literal(token) for token in sections[-1]) if has_text_section else value
-        )
-    if code == GENERAL or not math.isfinite(value):
-        return _general(value)
-    section, with_sign = _section_for(value, sections)
-    if _is_date(section):
-        return shown_date(value, section, from_1904) or _general(value)
-    text = _number(abs(value), section).strip()
+        return value if code == GENERAL else _text(value, code)
+    return _general(value) if code == GENERAL or not math.isfinite(value) else _formatted(value, code, from_1904)
+
+
+def _text(value: str, code: str) -> str:
+    sections = sections_of(code)
+    if len(sections) <= 3 and "@" not in sections[-1]:
+        return value
+    return "".join(value if token == "@" else literal(token) for token in sections[-1])
+
+
+@lru_cache(10_000)  # dates and prices recur
+def _formatted(value: float, code: str, from_1904: bool) -> str:
+    section, with_sign = _section_for(value, _numeric_sections(code))
+    if section.is_date:
+        return shown_date(value, section.tokens, from_1904) or _general(value)
+    text = (section.plain.show(abs(value)) if section.plain else _number(abs(value), section.tokens)).strip()
     return f"-{text}" if with_sign and value < 0 and any(digit in text for digit in "123456789") else text
 
 
@@ -78,27 +106,45 @@ def _general(value: float) -> str:
 
 
 @lru_cache(1000)
-def _is_date(section: tuple[Token, ...]) -> bool:
-    return any(DATE_CODE.fullmatch(token) for token in section)
+def _numeric_sections(code: str) -> list[_Section]:
+    return [
+        _Section(
+            tokens,
+            next(filter(None, map(_CONDITION.fullmatch, tokens)), None),
+            any(map(DATE_CODE.fullmatch, tokens)),
+            _as_plain(tokens),
+        )
+        for tokens in sections_of(code)[:3]
+        if "@" not in tokens
+    ] or [_Section((GENERAL,))]
 
 
-def _section_for(value: float, sections: tuple[tuple[Token, ...], ...]) -> tuple[tuple[Token, ...], bool]:
+def _as_plain(tokens: tuple[Token, ...]) -> _Plain | None:
+    if not (places := [at for at, token in enumerate(tokens) if token in _DIGITS]):
+        return None
+    before, digits, after = tokens[: places[0]], "".join(tokens[places[0] : places[-1] + 1]), tokens[places[-1] + 1 :]
+    found = _PLAIN_DIGITS.fullmatch(digits)
+    if not found or any(token.upper() in (".", ",", "/", "E+", "E-") for token in (*before, *after)):
+        return None
+    return _Plain(
+        "".join(map(literal, before)),
+        "".join(map(literal, after)),
+        2 * tokens.count("%"),
+        Decimal(1).scaleb(-len(found[1] or "")),
+        ",f" if "," in digits else "f",
+    )
+
+
+def _section_for(value: float, numeric: list[_Section]) -> tuple[_Section, bool]:
     """The section that applies, and whether a minus sign must be added to it."""
-    numeric = [section for section in sections[:3] if "@" not in section] or [(GENERAL,)]
-    conditions = [_condition(section) for section in numeric]
-    if any(conditions):
-        for section, condition in zip(numeric, conditions, strict=True):
-            if not condition or _COMPARISONS[condition[1]](value, float(condition[2])):
-                return section, "-" not in map(literal, section) and "(" not in map(literal, section)
-        return (GENERAL,), True
+    if any(section.condition for section in numeric):
+        for section in numeric:
+            if not (condition := section.condition) or _COMPARISONS[condition[1]](value, float(condition[2])):
+                return section, {"-", "("}.isdisjoint(map(literal, section.tokens))
+        return _Section((GENERAL,)), True
     if value < 0 and len(numeric) > 1:
         return numeric[1], False
     return numeric[2 if value == 0 and len(numeric) > 2 else 0], True
-
-
-@lru_cache(1000)
-def _condition(section: tuple[Token, ...]) -> re.Match[str] | None:
-    return next(filter(None, map(_CONDITION.fullmatch, section)), None)
 
 
 def _number(value: float, section: tuple[Token, ...]) -> str:

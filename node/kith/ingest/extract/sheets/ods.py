@@ -33,7 +33,8 @@ def read(file: BinaryIO, ending: str) -> Extracted:
 
 
 def _sheet_of(line: Element) -> Element | None:
-    return next(line.iterancestors("{*}table"), None)
+    parent = line.getparent()
+    return parent if parent is None or local_name(parent) == "table" else _sheet_of(parent)
 
 
 def _rows(lines: Iterator[Element], asides: Element) -> Iterator[Row]:
@@ -42,10 +43,9 @@ def _rows(lines: Iterator[Element], asides: Element) -> Iterator[Row]:
     columns = 0
     for line in lines:
         if local_name(line) == "table-column":
-            span = _span(line, columns)
-            columns = span.stop
+            first, columns = columns, min(columns + count(attribute(line, "number-columns-repeated")), MOST_COLUMNS)
             if _is_hidden(line):
-                hidden_columns.update(span)
+                hidden_columns.update(range(first, columns))
         elif not _is_hidden(line) and (row := _row(line, hidden_columns, asides)):
             yield from itertools.repeat(row, count(attribute(line, "number-rows-repeated")))
 
@@ -54,23 +54,22 @@ def _row(line: Element, hidden_columns: set[int], asides: Element) -> Row:
     row: Row = {}
     column = 0
     for cell in line:
-        span = _span(cell, column)
-        column = span.stop
+        first = column
         anchored: list[Element] = []
+        column = min(column + count(attribute(cell, "number-columns-repeated")), MOST_COLUMNS)
         text = inline_text(cell, anchored) if len(cell) else _value(cell)
-        if (text.strip() or anchored) and (visible := [at for at in span if at not in hidden_columns]):
-            row |= dict.fromkeys(visible, text)
-            asides.extend(anchored)
+        if anchored or text.strip():
+            for at in range(first, column):
+                if at not in hidden_columns:
+                    row[at] = text
+            if anchored and not hidden_columns.issuperset(range(first, column)):
+                asides.extend(anchored)
     return row
 
 
 def _value(cell: Element) -> str:
     """Of a cell that a program wrote with no text to show."""
     return next(filter(None, (attribute(cell, name) for name in _VALUES)), "")
-
-
-def _span(element: Element, first: int) -> range:
-    return range(first, min(first + count(attribute(element, "number-columns-repeated")), MOST_COLUMNS))
 
 
 def _is_hidden(line: Element) -> bool:

@@ -1,11 +1,11 @@
 """What every kind of workbook shares: a sheet is one row to a line, under its name and its header row."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from kith.ingest.extract.result import MOST_TEXT_BYTES, SkippedError
 from kith.ingest.extract.table import header_of
-from kith.ingest.extract.writer import Writer, table_row
+from kith.ingest.extract.writer import Writer, with_bars
 
 MOST_COLUMNS = 16_384  # as in Excel
 
@@ -33,14 +33,12 @@ def write_sheet(writer: Writer, name: str, rows: Iterable[Row]) -> None:
             if size > MOST_TEXT_BYTES:
                 raise SkippedError("too-large", f"it holds more than {MOST_TEXT_BYTES >> 20} MB of text")
     columns = sorted(used)
-
-    def in_columns() -> Iterator[list[str]]:
-        for cells in (line.split("\n") for line in held):
-            yield [cells[column] for column in columns if column < len(cells)]
-
+    if columns and columns[-1] >= len(columns):
+        for at, cells in enumerate(line.split("\n") for line in held):
+            held[at] = "\n".join([cells[column] for column in columns if column < len(cells)])
     writer.page(name)
     writer.context(1, name)
-    writer.context(2, header_of(in_columns()))
-    for cells in in_columns():
-        writer.paragraph(table_row(cells), end=b"\n")
+    writer.context(2, header_of(line.split("\n") for line in held))
+    for line in held:
+        writer.paragraph(with_bars(line), end=b"\n")
     writer.context(2, "")

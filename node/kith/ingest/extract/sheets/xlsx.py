@@ -52,10 +52,10 @@ class _Cells:
         kind, code = cell.get("t", "n"), self._codes.get(cell.get("s", "0"), GENERAL)
         value = ""
         for child in cell:
-            if child.tag.endswith("}is") or child.tag == "is":
-                return shown(_string(child), code)
-            if local_name(child) == "v":
+            if (name := local_name(child)) == "v":
                 value = child.text or ""
+            elif name == "is":
+                return shown(_string(child), code)
         if not value:
             return ""
         if kind == "s":
@@ -83,10 +83,10 @@ class _Sheet:
         is_filtered = cache(self._is_filtered)
         number = 0
         for element in stream(self._package.open(self._part), "col", "row", "headerFooter"):
-            if local_name(element) == "headerFooter":
+            if (name := local_name(element)) == "headerFooter":
                 self._margins += [margin_text(each.text or "") for each in element]
                 continue
-            if local_name(element) == "col":
+            if name == "col":
                 if _is_hidden(element):
                     last = min(count(element.get("max")), MOST_COLUMNS)
                     self._hidden_columns.update(range(count(element.get("min")) - 1, last))
@@ -96,8 +96,8 @@ class _Sheet:
                 self._hidden_rows.add(number)
                 continue
             row, column = {}, -1
-            for cell in element.iterchildren("{*}c"):
-                column = _column(cell.get("r").rstrip(_DIGITS)) if cell.get("r") else column + 1
+            for cell in element:
+                column = _column(place.rstrip(_DIGITS)) if (place := cell.get("r")) else column + 1
                 if len(cell) and column not in self._hidden_columns:
                     row[column] = cells.text(cell)
             yield row
@@ -139,5 +139,10 @@ def _column(letters: str) -> int:
 
 def _string(item: Element) -> str:
     """Without the readings that Japanese text carries beside it."""
-    text = "".join(each.text or "" for each in item.iter("{*}t") if local_name(each.getparent()) != "rPh")
-    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+    text = ""
+    for child in item:
+        if (name := local_name(child)) == "t":
+            text += child.text or ""
+        elif name == "r":
+            text += child.findtext("{*}t", "")
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text) if "_x" in text else text
