@@ -43,7 +43,8 @@ _ESCAPES = re.compile(rb"(?:\\u[0-9a-fA-F]{4})+")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _JSON_SPACE = re.compile(rb"\\[nrt]")
 _PART = re.compile("U{2,}s(?![ls])|U+(?![ls])|U?[ls]+|d+")  # over a word's shape; the first choice is for `URLs`
-_GROUPED = re.compile(r"[0-9]+(?:(?:[-.,/'’_ \u00a0\u2009\u202f\u2010-\u2013]|\) ?| \()[0-9]+)+")
+# It begins with a single digit, since `re` skips ahead quickly only to a pattern that does.
+_GROUPED = re.compile(r"[0-9][0-9]*+(?:(?:[-.,/'’_ \u00a0\u2009\u202f\u2010-\u2013]|\) ?| \()[0-9]+)+")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[,.'’ \u00a0\u2009\u202f][0-9]{3})+(?![0-9])")
 _NOT_DIGITS = re.compile("[^0-9]+")
 _APOSTROPHES = str.maketrans(dict.fromkeys("\u00b4\u02b9\u02bb\u02bc\u2018\u2019\u2032\uff07", "'"))
@@ -259,8 +260,7 @@ class Analyser:
         self.language = language
         other_script = language != "none" and any(language in choices for choices in _SCRIPTS.values())
         self._latin = DEFAULT_LANGUAGE if other_script else language
-        self._written = _Remembered(lambda token: " ".join(map(self.stem, _token_words(token))))
-        self._implied = _Remembered(self._implied_by)
+        self._entries = _Remembered(self._entry_for)
 
     def stem(self, word: str) -> str:
         if word.endswith(SHOUTED_ENDING) and word in SHOUTED.values():
@@ -280,20 +280,31 @@ class Analyser:
     def analyse(self, text: bytes, implied: bytes = b"") -> Analysed:
         """The stems of the words come first and in order, so that the other terms break no phrase."""
         tokens, decoded = tokens_of(text), text.decode(errors="replace")
-        terms = list(filter(None, map(self._written.__getitem__, tokens)))
+        stems, runs = self._look_up(tokens)
+        terms = [stems] if stems else []
         terms += [SHOUTED[token] for token in sorted(SHOUTED.keys() & tokens)]
         terms += ideographs(decoded)
         counted = " ".join(terms)
         others = emoji(decoded)
-        others += filter(None, map(self._implied.__getitem__, tokens))
+        others += runs
         others += [number + IMPLIED for _, joined in grouped_numbers(decoded) for number in joined]
         if implied:
             tokens += (beside := tokens_of(implied))
-            others += [self._run(words(implied)), *filter(None, map(self._implied.__getitem__, beside))]
+            others += [self._run(words(implied)), *self._look_up(beside)[1]]
         return Analysed(" ".join([counted, *others]), min(counted.count(" ") + 1, MOST_LENGTH), tokens)
 
     def analyse_chunk(self, record: DocumentRecord, chunk: ChunkRecord, position: int) -> Analysed:
         return self.analyse(*chunk_text(record, chunk, position))
+
+    def _look_up(self, tokens: list[bytes]) -> tuple[str, list[str]]:
+        """The tokens' stems, between spaces, and the runs of terms that they imply."""
+        pieces = "".join(map(self._entries.__getitem__, tokens)).split("\0")
+        return "".join(pieces[::2]).removesuffix(" "), pieces[1::2]
+
+    def _entry_for(self, token: bytes) -> str:
+        """Its stems, then any implied terms between NULs. Look-ups are most of the work, so one gives both."""
+        stems = "".join([f"{self.stem(word)} " for word in _token_words(token)])
+        return f"{stems}\0{run}\0" if (run := self._implied_by(token)) else stems
 
     def _implied_by(self, token: bytes) -> str:
         if parts := parts_of(token):

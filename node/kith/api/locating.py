@@ -236,7 +236,7 @@ def _addressed(snapshot: Snapshot, address: Address, base: str | None, *, by_pat
 
 
 def _named(snapshot: Snapshot, name: str) -> list[_Found]:
-    paths = (path for _, path in places.every_path(snapshot.db))
+    paths = (path for _, path in places.holding(snapshot.db, places.loose(rooted(name))))
     if not name.strip("/") or not (found := places.named(paths, name)):
         return []
     nearest = filter(None, (documents.at_path(snapshot, path) for path in found[min(found)]))

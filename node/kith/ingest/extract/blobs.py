@@ -19,11 +19,8 @@ _HEX = re.compile(rb"[0-9a-fA-F]+")
 
 def between_blobs(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The stretches of `text[start:end]` that are not encoded data."""
-    if _LONG_RUN not in text[start:end].translate(_AS_RUNS):  # as in most text, and ten times quicker to see
-        yield start, end
-        return
     after_blob = False
-    for found in _CANDIDATE.finditer(text, start, end):
+    for found in _candidates(text, start, end):
         if found["uri"] or (len(found[0]) >= _SHORTEST and _is_encoded(found[0])):
             if _WORDS.search(text, start, found.start()):  # not just the quotes and commas between two blobs
                 yield start, found.start()
@@ -31,6 +28,14 @@ def between_blobs(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]
             after_blob = True
     if not after_blob or _WORDS.search(text, start, end):
         yield start, end
+
+
+def _candidates(text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
+    """Each lies in a long run without white space. Most text has none, and they are ten times quicker to find."""
+    runs, done = text[start:end].translate(_AS_RUNS), 0
+    while (at := runs.find(_LONG_RUN, done)) >= 0 and (found := _CANDIDATE.search(text, start + at, end)):
+        yield found
+        done = found.end() - start
 
 
 def _is_encoded(run: bytes) -> bool:

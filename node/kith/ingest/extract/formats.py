@@ -1,6 +1,5 @@
 """The table of formats: which names each one has, which module reads it, and its version. It imports no parser."""
 
-import posixpath
 import re
 
 from msgspec import Struct
@@ -66,16 +65,19 @@ UNSUPPORTED = frozenset(
 )
 
 _BY_ENDING = {ending: format for format in FORMATS for ending in format.endings.split()}
+_ALL_VERSIONS = sum(each.version for each in FORMATS)
 # A Maildir names a message by its time, a unique part and a host, whose last label may look like any ending.
-_MAILDIR_MESSAGE = re.compile(r"(?:^|/)\d{9,10}(?:_\d+)?\.[A-Z]?\d[^/.]*\.[^/]+$")
+_MAILDIR_MESSAGE = re.compile(r"\d{9,10}(?:_\d+)?\.[A-Z]?\d[^.]*\..")
 
 
 def ending_of(name: str) -> str:
     """Empty where only the content can tell."""
-    if _MAILDIR_MESSAGE.search(name):
+    base = name.rpartition("/")[2]
+    if _MAILDIR_MESSAGE.match(base):
         return ""
-    base = posixpath.basename(name).lower()
-    return base if base == "mbox" else posixpath.splitext(base)[1][1:]
+    base = base.lower()
+    stem, _, ending = base.rpartition(".")
+    return ending if stem.strip(".") or base == "mbox" else ""
 
 
 def format_of(ending: str) -> Format | None:
@@ -97,4 +99,4 @@ def version_of(name: str) -> int:
         return 1
     if format and not format.holds_files:
         return format.version
-    return sum(each.version for each in FORMATS)  # it may be, or hold, a file of any format
+    return _ALL_VERSIONS  # it may be, or hold, a file of any format

@@ -103,7 +103,8 @@ def _objection_from_above(source: Source) -> str:
 class _Walk:
     def __init__(self, source: Source, avoid: Collection[bytes], most: float, folders_only: bool) -> None:
         self.found, self._folders_only = Scan(), folders_only
-        self._source, self._rules, self._avoid, self._room = source, Rules(source), avoid, most
+        self._source, self._rules, self._room = source, Rules(source), most
+        self._avoid = set(map(os.fsdecode, avoid))
 
     def enter(self, part: str) -> None:
         """Go straight to one file or folder, without listing those on the way."""
@@ -130,7 +131,7 @@ class _Walk:
         """Whether a walk from the top would get there: through no link, hidden folder or other source."""
         if os.path.realpath(location) != location:
             return False
-        while location != self._source.location and location not in self._avoid:
+        while location != self._source.location and os.fsdecode(location) not in self._avoid:
             if self._is_hidden(location):
                 return False
             location = os.path.dirname(location)
@@ -166,13 +167,14 @@ class _Walk:
             return []
         layers, prefix, subfolders = self._rules.layers_in(folder, entries), f"{folder}/".lstrip("/"), []
         self.found.folders.append(folder)
+        place = os.path.join(place, "")
         for system_name, entry in entries.items():
-            path, inner = prefix + name_of(system_name), os.path.join(place, system_name)
+            path, inner = prefix + name_of(system_name), place + system_name
             try:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if self._folders_only and not is_folder:
                     continue
-                if self._rules.objection(path, is_folder, layers) or os.fsencode(inner) in self._avoid:
+                if self._rules.objection(path, is_folder, layers) or inner in self._avoid:
                     continue
                 if self._is_hidden(inner, entry):
                     continue

@@ -94,7 +94,7 @@ class Rules:
 
     def objection(self, path: str, is_folder: bool, layers: Layers) -> str:
         """Why an entry of an admitted folder is left out; empty if it is admitted."""
-        if self._exclude.verdict(path, is_folder):
+        if self._source.exclude and self._exclude.verdict(path, is_folder):
             return EXCLUDED
         if layers.ignore(path, is_folder):
             return "an ignore file matches it"

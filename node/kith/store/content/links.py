@@ -47,8 +47,11 @@ def incoming(snapshot: Snapshot, stored: Stored) -> list[Stored]:
     }
     found = {}
     for target in targets:
-        for linker in documents.numbered(snapshot, facets.having(snapshot.db, "link", target)).values():
-            reached = resolve(snapshot, linker.record.path, target)
+        if not (linkers := facets.having(snapshot.db, "link", target)):
+            continue
+        nearest = _nearest_by_place(snapshot, target)
+        for linker in documents.numbered(snapshot, linkers).values():
+            reached = _reached_from(linker.record.path, nearest)
             if reached and reached.number == stored.number:
                 found[linker.record.path] = linker
     return [found[path] for path in sorted(found)]
@@ -77,15 +80,37 @@ def _at(snapshot: Snapshot, reference: str) -> Stored | None:
 
 
 def resolve(snapshot: Snapshot, origin: str, target: str) -> Stored | None:
+    return _reached_from(origin, _nearest_by_place(snapshot, target))
+
+
+def _candidates(snapshot: Snapshot, target: str) -> list[Stored]:
+    """What a link may mean. Files of its name come before documents that have it as a title or an alias."""
     if not target.startswith("[["):
-        return _at(snapshot, target.removeprefix("id:")) or _at(snapshot, f"{target}.md")
+        found = _at(snapshot, target.removeprefix("id:")) or _at(snapshot, f"{target}.md")
+        return [found] if found else []
     name = target[2:-2]
     numbers = {number for key in (name, posixpath.basename(name)) for number in facets.having(snapshot.db, "name", key)}
-
-    def fit(stored: Stored) -> tuple[bool, int, int]:
-        """A file of that name comes before a title, and the nearest of several before the rest."""
-        path = stored.record.path
-        return f"/{bare_name(path)}".endswith(f"/{name}"), len(posixpath.commonpath([origin, path])), -len(path)
-
     named = documents.numbered(snapshot, list(numbers)).values()
-    return max((each for each in named if fit(each)[0] or name in _names(each.record)), key=fit, default=None)
+    files = [each for each in named if f"/{bare_name(each.record.path)}".endswith(f"/{name}")]
+    return files or [each for each in named if name in _names(each.record)]
+
+
+def _nearest_by_place(snapshot: Snapshot, target: str) -> dict[str, Stored]:
+    """For each folder or path that holds a candidate, the one with the shortest path."""
+    nearest: dict[str, Stored] = {}
+    for candidate in sorted(_candidates(snapshot, target), key=lambda each: len(each.record.path)):
+        for place in _upward(candidate.record.path):
+            nearest.setdefault(place, candidate)
+    return nearest
+
+
+def _reached_from(origin: str, nearest: dict[str, Stored]) -> Stored | None:
+    return next((nearest[place] for place in _upward(origin) if place in nearest), None)
+
+
+def _upward(path: str) -> Iterator[str]:
+    """A path, and each folder above it. The root is ""."""
+    yield path
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

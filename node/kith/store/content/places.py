@@ -33,13 +33,22 @@ def every_path(db: apsw.Connection) -> Iterator[tuple[int, str]]:
     return iter(db.execute("SELECT number, path FROM documents ORDER BY path"))
 
 
+def holding(db: apsw.Connection, text: str) -> list[tuple[int, str]]:
+    """As `every_path`, for those that hold a loose text, and perhaps some more.
+
+    LIKE ignores the case only of ASCII, so it is left to the caller to try the other paths.
+    """
+    found = "SELECT number, path FROM documents WHERE path LIKE ? OR length(path) != octet_length(path) ORDER BY path"
+    return db.execute(found, (f"%{text[:_MOST_GLOB_CHARACTERS].replace('%', '_')}%",)).fetchall()
+
+
 def spelling(db: apsw.Connection, path: str) -> str | None:
     """A folder's or document's path as the store spells it, if it is there."""
     at_or_under = "SELECT 1 FROM documents WHERE path = ? OR path >= ? AND path < ? LIMIT 1"
     if db.execute(at_or_under, (path, *folder_range(path))).get:
         return path
     wanted = loose(path) + "/"
-    found = [each for _, each in every_path(db) if f"{loose(each)}/".startswith(wanted)]
+    found = [each for _, each in holding(db, loose(path)) if f"{loose(each)}/".startswith(wanted)]
     return "/".join(found[0].split("/")[: path.count("/") + 1]) if found else None
 
 
@@ -62,15 +71,24 @@ def matching(db: apsw.Connection, typed: str) -> list[int]:
     path = rooted(typed) + ("/" if typed.endswith("/") else "")
     if (path.isascii() or _is_document(db, path)) and (found := at_or_under(db, path)):
         return found
-    paths = [(number, loose(each) + "/") for number, each in every_path(db)]
     start = loose(path)
     whole = start.rstrip("/") + "/"
+    paths = _loosened(holding(db, start.rstrip("/")))
     if found := [number for number, each in paths if each.startswith(whole)]:
         return found
     if is_glob(typed):
-        return globbed(paths, loose(typed))
+        return globbed(_loosened(holding(db, _literal_in(loose(typed)))), loose(typed))
     anywhere = not typed.startswith("/")
     return [number for number, each in paths if each.startswith(start) or (anywhere and whole in each)]
+
+
+def _loosened(paths: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    return [(number, loose(path) + "/") for number, path in paths]
+
+
+def _literal_in(glob: str) -> str:
+    """The longest text that every match must hold. Looking for it first is far quicker than trying the glob."""
+    return max(re.split(r"\[.*\]|[*?/]", glob), key=len)
 
 
 def globbed(paths: list[tuple[int, str]], glob: str) -> list[int]:
@@ -82,7 +100,7 @@ def globbed(paths: list[tuple[int, str]], glob: str) -> list[int]:
         names.insert(0, "**")
     # Name by name, since one regular expression with several `**` could backtrack for ever.
     steps = [None if name == "**" else re.compile(fnmatch.translate(name)) for name in names]
-    literal = max(re.split(r"\[.*\]|[*?/]", glob), key=len)  # looking for it first is far quicker
+    literal = _literal_in(glob)
     return [number for number, path in paths if literal in path and _fits(steps, path.strip("/").split("/"))]
 
 
@@ -110,10 +128,18 @@ def named(paths: Iterable[str], name: str) -> dict[int, list[str]]:
     return found
 
 
+def parent_sizes(db: apsw.Connection, folder: str) -> list[tuple[str, int]]:
+    """How many documents lie directly in each folder at or under this one."""
+    # Trimming every character but the slash leaves the folder.
+    parents = """SELECT rtrim(rtrim(path, replace(path, '/', '')), '/') AS parent, count(*) FROM documents
+                 WHERE path > ? AND path < ? GROUP BY parent"""
+    return db.execute(parents, folder_range(folder)).fetchall()
+
+
 def folder_sizes(db: apsw.Connection, depth: int) -> Counter[str]:
     """How many documents lie under each folder, down to a depth."""
     sizes: Counter[str] = Counter()
-    for parent, size in Counter(path.rpartition("/")[0] for _, path in every_path(db)).items():
+    for parent, size in parent_sizes(db, "/"):
         names = parent.split("/")
         for end in range(2, min(len(names), depth + 1) + 1):
             sizes["/".join(names[:end])] += size

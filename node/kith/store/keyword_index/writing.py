@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import chain, filterfalse, groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import apsw
@@ -26,7 +26,7 @@ _TEXT_BYTES_AT_ONCE = 1 << 18
 def terms_of(analyser: Analyser, record: DocumentRecord, chunks: Sequence[ChunkRecord], met: set[bytes]) -> Terms:
     """The part of the work that needs no store. `met` holds the tokens whose words it has been given, and grows."""
     analysed = [analyser.analyse_chunk(record, chunk, position) for position, chunk in enumerate(chunks)]
-    new = set(filterfalse(met.__contains__, chain.from_iterable(each.tokens for each in analysed)))
+    new = set[bytes]().union(*(each.tokens for each in analysed)) - met
     met |= new
     return Terms([(each.terms, each.length) for each in analysed], list(_words_in(new)))
 
