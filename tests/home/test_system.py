@@ -1,19 +1,24 @@
 """What differs between systems. Where this one lacks a thing, the test stands in for the system's answer."""
 
 import os
+import platform
 import stat
 import sys
+import threading
 from types import SimpleNamespace
 
+import psutil
 import pytest
+import watchfiles
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kith.daemon.folder_events import FolderEvents
 from kith.errors import BadInputError
 from kith.home.system import disk
 from kith.ingest.pipeline import reader
 from tests.homes import paths, write_files
-from tests.systems import ON_WINDOWS, only_on_windows
+from tests.systems import ON_WINDOWS, not_on_windows, only_on_windows
 
 NAMES = st.lists(st.text("aé 日#%&+;=", min_size=1, max_size=6), min_size=1, max_size=4)
 
@@ -60,6 +65,19 @@ def test_each_systems_marks_are_understood(monkeypatch, system, name, status, hi
         patch.setattr(os, "lstat", lambda path: answer)
         found = disk.is_kept_from_view(name), disk.is_only_in_the_cloud(name.encode())
     assert found == (hidden, evicted)
+
+
+@not_on_windows("WSL is Linux")
+def test_under_wsl_only_a_windows_drive_is_polled_and_that_seldom(tmp_path, monkeypatch):
+    write_files(tmp_path, {"mnt/c/docs/a.md": "x", "mnt/code/a.md": "x"})
+    drive, asked = SimpleNamespace(mountpoint=str(tmp_path / "mnt/c"), fstype="9p"), []
+    monkeypatch.setattr(platform, "release", lambda: "6.6.87.2-microsoft-standard-WSL2")
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: [drive])
+    monkeypatch.setattr(watchfiles, "watch", lambda *paths, **options: asked.append(options))
+    for folder in ("mnt/code", "mnt/c/docs"):
+        FolderEvents(threading.Event()).watch([os.fsencode(tmp_path / folder)])
+    assert [options["force_polling"] for options in asked] == [False, True]
+    assert asked[1]["poll_delay_ms"] >= 5000
 
 
 def test_stores_cannot_differ_only_in_case_so_a_backup_restores_anywhere(node):

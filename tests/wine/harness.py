@@ -20,9 +20,22 @@ BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }
 """
 _AT_START = '''
-import importlib.abc, importlib.machinery, sys
+import importlib.abc, importlib.machinery, ntpath, sys
 
 sys.modules["_wmi"] = None  # Wine's WMI hangs
+
+
+def final_path(path, real=ntpath._getfinalpathname):
+    """Wine resolves no path of over 260 characters. Told that it cannot, `realpath` resolves the folder above."""
+    try:
+        return real(path)
+    except OSError as error:
+        more_data, not_supported = 234, 50
+        error.winerror = not_supported if error.winerror == more_data else error.winerror
+        raise
+
+
+ntpath._getfinalpathname = final_path
 
 
 class PatchTrio(importlib.abc.MetaPathFinder):

@@ -7,9 +7,10 @@ from collections.abc import Collection, Generator
 import watchfiles
 
 from kith.home.system.disk import WATCHES_TREES
+from kith.home.system.wsl import must_poll
 
 _TICK_MS = 500
-_POLL_MS = 5000  # under WSL, where watchfiles polls
+_POLL_MS = 5000  # watchfiles' own 300 would take a fifth of a core for 20,000 files
 
 
 class EventsLostError(Exception):
@@ -35,6 +36,7 @@ class FolderEvents:
                 stop_event=self._stop,
                 rust_timeout=_TICK_MS,
                 yield_on_timeout=True,
+                force_polling=must_poll(paths),
                 poll_delay_ms=_POLL_MS,
                 recursive=WATCHES_TREES,
                 ignore_permission_denied=True,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from kith.home.system.disk import openable
 from kith.store.content.scans import Box, Line
 
 VECTOR_TYPES = ("pdf", "svg")
@@ -61,7 +62,7 @@ def draw(
 def _draw_page(location: bytes, type: str, page: int) -> _Drawn:
     import pymupdf
 
-    with pymupdf.open(os.fsdecode(location), filetype=type) as document:
+    with pymupdf.open(openable(os.fsdecode(location)), filetype=type) as document:
         sheet = document[page - 1]
         width, height = sheet.rect.width, sheet.rect.height
         zoom = min(_PIXELS_WIDE / width, _MOST_PIXELS_HIGH / height, 8 if document.is_pdf else 2)
@@ -79,7 +80,7 @@ def _draw_image(location: bytes, page: int) -> _Drawn:
 
     from kith.ingest.extract.image import draw_frame
 
-    with open(location, "rb") as file, io.BytesIO() as jpeg:
+    with open(openable(location), "rb") as file, io.BytesIO() as jpeg:
         image = draw_frame(file, page - 1, _PIXELS_OF_AN_IMAGE)
         image.save(jpeg, "JPEG", quality=_QUALITY)
         whole = Image.open(file)

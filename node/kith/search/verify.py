@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from kith.errors import BadInputError, RefusedError
-from kith.home.system.disk import location_in
+from kith.home.system.disk import location_in, openable
 from kith.ingest.extract.decoding import as_utf8
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.search.citations import Hit, Lineage, cite
@@ -134,7 +134,7 @@ def _file_state(uri: str, proof: str, recognised: Recognised) -> FileState:
     from kith.ingest.pipeline.recognised import with_recognised
 
     location, record = location_in(uri), verified_proof(from_base64(proof)).document
-    if not os.path.isfile(location):
+    if not os.path.isfile(openable(location)):
         return "missing"
     if is_name_only(record):  # it cites nothing but the name
         return "unchanged"

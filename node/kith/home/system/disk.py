@@ -114,6 +114,12 @@ def is_kept_from_view(location: str | bytes, entry: "os.DirEntry[str] | None" = 
     )
 
 
+def has_link(location: bytes) -> bool:
+    """Whether any name in an absolute path is a link. On Windows, `realpath` changes the case of the others too."""
+    path = openable(os.fsdecode(location))
+    return os.path.normcase(os.path.realpath(path)) != os.path.normcase(path)
+
+
 def real_path(path: str) -> str:
     """With no link in it, and in the case that the disk has. On a Mac, `realpath` leaves the case as it was typed."""
     real = os.path.realpath(path)

@@ -6,7 +6,7 @@ import stat
 import sys
 from io import BufferedReader
 
-from kith.home.system.disk import openable
+from kith.home.system.disk import has_link, openable
 
 
 def open_without_links(location: bytes) -> BufferedReader:
@@ -42,8 +42,8 @@ else:
 
     def _descriptor(location: bytes, flags: int) -> int:
         """Windows has no such flag, so the path is checked once the file is open and can no longer be renamed."""
-        descriptor, path = os.open(openable(location), flags), openable(os.fsdecode(location))
-        if os.path.normcase(os.path.realpath(path)) != os.path.normcase(path):
+        descriptor = os.open(openable(location), flags)
+        if has_link(location):
             os.close(descriptor)
             raise OSError(errno.ELOOP, "a link has taken its place")
         return descriptor

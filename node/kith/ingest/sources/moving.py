@@ -7,6 +7,7 @@ import apsw
 from msgspec import structs
 
 from kith.errors import BadInputError, ConflictError
+from kith.home.system.disk import has_link, openable
 from kith.ingest.sources.folder import is_bare, scan, stamp_of
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.names import location_of, name_of
@@ -71,7 +72,7 @@ def _settled(source: Source) -> Source:
 
 
 def _has_vanished(source: Source) -> bool:
-    if os.path.realpath(source.location) != source.location or not os.path.exists(source.location):
+    if has_link(source.location) or not os.path.exists(source.location):
         return True
     return source.kind == "folder" and is_bare(source.location)
 
@@ -87,7 +88,7 @@ def _is_same(db: apsw.Connection, gone: Source, location: bytes) -> bool:
     alike = 0
     for name, seen in sample:
         try:
-            status, stamp = os.lstat(location_of(location, name)), stamp_of(seen.signature)
+            status, stamp = os.lstat(openable(location_of(location, name))), stamp_of(seen.signature)
         except OSError:
             continue
         # A lone file has no name within its source to go by, so its time must agree as well.

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct, structs
 
 from kith.errors import BadInputError, NotFoundError
-from kith.home.system.disk import real_path, with_slashes
+from kith.home.system.disk import has_link, real_path, with_slashes
 from kith.ingest.sources.ignore import EXCLUDED, Rules, checked_patterns, in_git_syntax
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.names import name_of, name_within
@@ -80,7 +80,7 @@ def judge(typed: Sequence[str], settings: Settings, layout: Layout) -> list[Targ
             continue
         folder = shared or os.path.dirname(on_disk[each])
         top, down = os.fsencode(real_path(folder)), os.fsencode(os.path.relpath(on_disk[each], folder))
-        if os.path.realpath(entry := os.path.normpath(os.path.join(top, down))) != entry:
+        if has_link(entry := os.path.normpath(os.path.join(top, down))):
             targets.append(Target(each, Source("", "file", entry), "it is, or lies behind, a symbolic link"))
             continue
         path = name_within(top, entry) or ""
