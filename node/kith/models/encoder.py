@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from kith.errors import ModelError
 from kith.models.card import Card
 from kith.models.runtime import open_session, workers
+from kith.models.tokenizer import loading_tokenizer
 
 BUILT_GRAPH = "built.onnx"
 POOLED_OUTPUT = "sentence_embedding"  # an export that has this output holds its own pooling and dense layers
@@ -30,8 +31,8 @@ class Encoder:
     """A prepared model's tokenizer and graph."""
 
     def __init__(self, folder: Path, providers: Sequence[str]) -> None:
-        loading = workers().submit(self._load_tokenizer, folder)
         try:
+            loading = loading_tokenizer(folder)
             self._session = self._load_session(folder, providers)
             self.tokenizer = loading.result()
         except ModelError:
@@ -41,12 +42,6 @@ class Encoder:
         self._inputs = {given.name for given in self._session.get_inputs()}
         outputs = [made.name for made in self._session.get_outputs()]
         self.output = POOLED_OUTPUT if POOLED_OUTPUT in outputs else outputs[0]
-
-    @staticmethod
-    def _load_tokenizer(folder: Path) -> Any:
-        from tokenizers import Tokenizer
-
-        return Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
 
     @staticmethod
     def _load_session(folder: Path, providers: Sequence[str]) -> Any:

@@ -129,6 +129,10 @@ def _search(request: dict[str, Any]) -> Any:
     is_dated = "after" in request or "before" in request or re.search(r"(?i)after:|before:", request.get("query", ""))
     if not (is_dated and "TZ" in os.environ) and (result := call_daemon(find_home(), "/v1/search", request)):
         return result
+    if "query" in request and request.get("mode") != "keyword":
+        from kith.api.head_start import expect_search_by_meaning
+
+        expect_search_by_meaning(find_home())
     with kith.Node() as node:
         return plain(node.search(**request))
 
