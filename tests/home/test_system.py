@@ -13,10 +13,14 @@ import watchfiles
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kith.api.indexing import read_places
 from kith.daemon.folder_events import FolderEvents
 from kith.errors import BadInputError
 from kith.home.system import disk
 from kith.ingest.pipeline import reader
+from kith.ingest.sources import folder as scanning
+from kith.ingest.sources import originals
+from kith.ingest.sources.layout import Place
 from tests.homes import paths, write_files
 from tests.systems import ON_WINDOWS, not_on_windows, only_on_windows
 
@@ -42,6 +46,26 @@ def test_a_file_that_is_evicted_to_the_cloud_keeps_its_text_and_is_not_opened(no
     monkeypatch.undo()
     assert node.index().skipped == []
     assert paths(node.search("download")) == ["/docs/a.md"]
+
+
+def test_sharing_originals_downloads_no_file_that_was_evicted(homes, folder, monkeypatch):
+    node, opened, open_regular = homes("ada").host().node, [], originals.open_regular
+    node.add(write_files(folder, {"evicted.md": "walnut", "here.md": "hazel"}))
+    monkeypatch.setattr(originals, "is_only_in_the_cloud", lambda location: location.endswith(b"evicted.md"))
+    monkeypatch.setattr(originals, "open_regular", lambda location: opened.append(location) or open_regular(location))
+    node.share(["default"], "bob", originals=True)
+    assert opened == [os.fsencode(folder / "here.md")]
+
+
+def test_where_case_is_ignored_a_file_that_is_renamed_in_case_alone_is_not_kept_twice(node, folder, monkeypatch):
+    node.add(write_files(folder, {"plan.md": "walnut"}))
+    (folder / "plan.md").rename(folder / "Plan.md")
+    if not disk.IGNORES_CASE:  # answer as a Mac does
+        monkeypatch.setattr(scanning, "IGNORES_CASE", True)
+        monkeypatch.setattr(scanning, "openable", lambda path: os.fsdecode(path).replace("plan.md", "Plan.md"))
+    heard = [Place("docs", "plan.md"), Place("docs", "Plan.md")]
+    read_places(node.parts, node.parts.catalogue.require("default"), heard)
+    assert [each.path for each in node.list_documents(recursive=True).entries] == ["/docs/Plan.md"]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +126,17 @@ def test_long_paths_are_read_and_hidden_folders_are_not(node, folder):
     node.add(folder)
     node.index(folder / "AppData" / "b.md")
     assert paths(node.search("walnut")) == [f"/docs/{deep}"]
+
+
+@only_on_windows
+def test_a_file_with_a_long_path_or_a_devices_name_is_read_verified_and_given_whole(node, folder):
+    names = ["aux.md", "con/a.md", "/".join(["a folder with quite a long name, as they often have"] * 6) + "/a.md"]
+    write_files(f"\\\\?\\{folder}", dict.fromkeys(names, "walnut"))
+    assert node.add(folder).added == len(names)
+    for name in names:
+        result = node.search("walnut", path=f"/docs/{name}")
+        assert [each.file for each in node.verify(result).citations] == ["unchanged"]
+        assert node.original(f"/docs/{name}").size == len("walnut")
 
 
 @only_on_windows

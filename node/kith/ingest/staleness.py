@@ -125,12 +125,16 @@ def stale_files(store: Store, stock: Stock, paths: Sequence[str], shared: bool) 
 
 def _deleted_with(store: Store, source: Source, place: Place) -> Place:
     """The largest folder that has gone with a file and is quick to remove. Its other files would be the next hits."""
-    while (folder := place.part.rpartition("/")[0]) and not os.path.lexists(location_of(source.location, folder)):
+    while (folder := place.part.rpartition("/")[0]) and not _exists(source, folder):
         with store.read() as snapshot:
             if sources.count_documents(snapshot.db, source.name, folder) > _MOST_REMOVED:
                 break
         place = Place(source.name, folder)
     return place
+
+
+def _exists(source: Source, part: str) -> bool:
+    return os.path.lexists(openable(location_of(source.location, part)))
 
 
 def _is_news(source: Source, changes: Changes, name: str) -> bool:
@@ -143,13 +147,13 @@ def _is_news(source: Source, changes: Changes, name: str) -> bool:
 
 def _signature_at(location: bytes) -> str:
     try:
-        return signature_of(os.lstat(openable(location)))
+        return signature_of(location, os.lstat(openable(location)))
     except OSError:
         return ""
 
 
 def _modified(folder: bytes) -> int:
     try:
-        return os.stat(folder).st_mtime_ns
+        return os.stat(openable(folder)).st_mtime_ns
     except OSError:
         return 0

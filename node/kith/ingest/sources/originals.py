@@ -15,6 +15,7 @@ from io import BufferedReader
 from msgspec import Struct
 
 from kith.errors import NotFoundError, UnavailableError
+from kith.home.system.disk import is_only_in_the_cloud, openable
 from kith.ingest.extract.formats import ending_of
 from kith.ingest.sources.folder import signature_of, stamp_of
 from kith.ingest.sources.names import location_of
@@ -59,7 +60,11 @@ def on_disk(snapshot: Snapshot, stored: Stored) -> OnDisk:
 
 def open_regular(location: str | bytes | os.PathLike[str]) -> BufferedReader:
     """A path may since have become a pipe or a device, which must neither block nor be read."""
-    file = open(location, "rb", opener=lambda path, flags: os.open(path, flags | getattr(os, "O_NONBLOCK", 0)))  # noqa: SIM115
+    file = open(
+        openable(os.fsdecode(location)),
+        "rb",
+        opener=lambda path, flags: os.open(path, flags | getattr(os, "O_NONBLOCK", 0)),
+    )
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
         raise FileNotFoundError(location)
@@ -69,9 +74,9 @@ def open_regular(location: str | bytes | os.PathLike[str]) -> BufferedReader:
 def as_indexed(found: OnDisk) -> File:
     """The file's digest, if it has stayed as it was indexed from then until it has been hashed."""
     with contextlib.suppress(OSError), open_regular(found.location) as file:
-        if signature_of(status := os.fstat(file.fileno())) == found.signature:
+        if signature_of(file.fileno(), status := os.fstat(file.fileno())) == found.signature:
             digest = hashlib.file_digest(file, "sha256").digest()
-            if signature_of(os.fstat(file.fileno())) == found.signature:
+            if signature_of(file.fileno(), os.fstat(file.fileno())) == found.signature:
                 return File(digest, status.st_size)
     raise UnavailableError(f"{os.fsdecode(found.location)} has changed or gone since it was indexed. Run `kith index`.")
 
@@ -82,8 +87,9 @@ def sign_files(store: Store, identity: Identity, numbers: Sequence[int], progres
     began = time.monotonic()
     for done, (stored, found) in enumerate(_fit_to_offer(store, numbers)):
         progress("hashing", done, len(numbers))
-        with contextlib.suppress(UnavailableError):  # it is signed once it has been indexed again
-            batch.append((stored, as_indexed(found)))
+        with contextlib.suppress(UnavailableError, OSError):  # it is signed once it has been indexed again
+            if not is_only_in_the_cloud(found.location):
+                batch.append((stored, as_indexed(found)))
         if time.monotonic() - began > _BATCH_SECONDS:
             _amend(store, identity, batch)
             batch, began = [], time.monotonic()
