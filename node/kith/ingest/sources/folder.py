@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct, structs
 
-from kith.home.system.disk import is_kept_from_view, is_of_another_system, openable
+from kith.home.system.change_time import changed_ns
+from kith.home.system.disk import IGNORES_CASE, has_link, is_kept_from_view, is_of_another_system, openable
 from kith.ingest.sources.ignore import FOLDER_MARKS, Rules, is_dependency
 from kith.ingest.sources.names import location_of, name_of
 from kith.store.content.sources import DOUBT, Source
@@ -17,9 +18,9 @@ _TICK_SECONDS = 0.02
 _COARSE_TICK_NS = 2_000_000_000
 
 
-def signature_of(status: os.stat_result) -> str:
+def signature_of(file: str | bytes | int, status: os.stat_result) -> str:
     """The change time catches an edit that keeps the size and restores the modification time."""
-    signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    signature = f"{status.st_size}:{status.st_mtime_ns}:{changed_ns(file, status)}"
     # Some drives keep times to two seconds, so a file that was just written may change again unseen.
     coarse = not status.st_mtime_ns % 10_000_000 and abs(time.time_ns() - status.st_mtime_ns) < _COARSE_TICK_NS
     return signature + DOUBT if coarse else signature
@@ -68,7 +69,7 @@ def scan(
     try:
         if is_of_another_system(source.location):
             walk.found.unreadable[""] = "it was on another computer. Say where it is now with `kith source move`"
-        elif os.path.realpath(source.location) != source.location:
+        elif has_link(source.location):
             walk.found.unreadable[""] = "a symbolic link has taken its place. Follow it with `kith source move`"
         elif objection := _objection_from_above(source):
             walk.found.objection = objection
@@ -83,7 +84,7 @@ def scan(
 def is_bare(location: bytes) -> bool:
     """Whether a folder holds nothing but hidden entries, as a mount point without its drive does."""
     try:
-        with os.scandir(os.fsdecode(location)) as listing:
+        with os.scandir(openable(os.fsdecode(location))) as listing:
             return all(entry.name.startswith(".") for entry in listing)
     except OSError:
         return True
@@ -105,6 +106,7 @@ class _Walk:
         self.found, self._folders_only = Scan(), folders_only
         self._source, self._rules, self._room = source, Rules(source), most
         self._avoid = set(map(os.fsdecode, avoid))
+        self._listings: dict[str, set[str]] = {}
 
     def enter(self, part: str) -> None:
         """Go straight to one file or folder, without listing those on the way."""
@@ -123,19 +125,28 @@ class _Walk:
         if is_folder and self._source.kind == "folder":
             self._descend(part, os.fsdecode(location))
         elif stat.S_ISREG(status.st_mode) and (part or self._source.kind == "file"):
-            self.found.files[part] = signature_of(status)
+            self.found.files[part] = signature_of(location, status)
         elif not part:
             self.found.unreadable[""] = f"it is no longer a {self._source.kind}"
 
     def _is_reachable(self, location: bytes) -> bool:
         """Whether a walk from the top would get there: through no link, hidden folder or other source."""
-        if os.path.realpath(location) != location:
+        if has_link(location):
             return False
         while location != self._source.location and os.fsdecode(location) not in self._avoid:
-            if self._is_hidden(location):
+            if self._is_hidden(location) or not self._is_spelt_as_listed(location):
                 return False
             location = os.path.dirname(location)
         return location == self._source.location
+
+    def _is_spelt_as_listed(self, location: bytes) -> bool:
+        """Where case is ignored, a.md can still be opened once it has been renamed A.md, and must count as gone."""
+        if not IGNORES_CASE:
+            return True
+        folder, name = os.path.split(os.fsdecode(location))
+        if folder not in self._listings:
+            self._listings[folder] = set(os.listdir(openable(folder)))
+        return name in self._listings[folder]
 
     def _is_hidden(self, place: str | bytes, entry: "os.DirEntry[str] | None" = None) -> bool:
         return is_kept_from_view(place, entry) and not self._rules.spells_out(name_of(os.path.basename(place)))
@@ -181,7 +192,7 @@ class _Walk:
                 if is_folder:
                     subfolders.append((path, inner))
                 elif entry.is_file(follow_symlinks=False):
-                    self.found.files[path] = signature_of(entry.stat(follow_symlinks=False))
+                    self.found.files[path] = signature_of(inner, entry.stat(follow_symlinks=False))
             except FileNotFoundError:
                 continue
             except OSError as error:

@@ -60,11 +60,8 @@ def on_disk(snapshot: Snapshot, stored: Stored) -> OnDisk:
 
 def open_regular(location: str | bytes | os.PathLike[str]) -> BufferedReader:
     """A path may since have become a pipe or a device, which must neither block nor be read."""
-    file = open(
-        openable(os.fsdecode(location)),
-        "rb",
-        opener=lambda path, flags: os.open(path, flags | getattr(os, "O_NONBLOCK", 0)),
-    )
+    path = openable(os.fsdecode(location))
+    file = open(path, "rb", opener=lambda _, flags: os.open(path, flags | getattr(os, "O_NONBLOCK", 0)))  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
         raise FileNotFoundError(location)
