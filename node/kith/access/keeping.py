@@ -110,7 +110,7 @@ def end_tenancy(book: TrustBook, key: bytes | None, label: str) -> list[Kept]:
     """Keep nothing more for an origin, and void the tickets under its name. Returns the stores to delete."""
     with book.writing():
         for tenant in book.kept.tenants():
-            if tenant.key == key if tenant.key else tenant.label == label:
+            if tenant.is_for(key, label):
                 book.kept.void(tenant)
         stores = book.kept.all(key) if key else []
         for kept in stores:

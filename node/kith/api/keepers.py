@@ -132,10 +132,8 @@ def keeper_add(
     keeper = _as_peer(parts, offer, chosen) if offer else _existing_keeper(parts, ticket)
     if keeper.blocked:
         raise RefusedError(f"You have blocked {keeper.name}. Run `kith peer unblock` first.")
-    exposes, pushed = (
-        [exposure(parts, each if isinstance(each, SharedPart) else parts.identify(each)) for each in own],
-        [],
-    )
+    exposes = [exposure(parts, each if isinstance(each, SharedPart) else parts.identify(each)) for each in own]
+    pushed = []
     if not dry_run:
         progress("pushing", 0, 0)
         keeper = _enrol(parts, offer, keeper, chosen) if offer else keeper
@@ -181,7 +179,7 @@ def keeper_remove(parts: Parts, peer: str, store: str | None = None) -> KeeperRe
     leases = [each for each in book.leases.all(keeper=key) if key and (store is None or each.name in names)]
     kept = [each for each in book.kept.all(key) if key and not each.evicted]
     kept = [each for each in kept if store in (None, each.name, f"{name}/{each.name}")]
-    invited = any(each.key == key if each.key else each.lapses and each.label == name for each in book.kept.tenants())
+    invited = any(each.is_for(key, name) for each in book.kept.tenants())
     if not leases and not kept and (store or not invited):
         raise NotFoundError(
             f"Neither of you keeps {store or 'a store'} for the other. See `kith keeper list`. "
@@ -234,11 +232,9 @@ def _describe_lease(parts: Parts, leased: Leased) -> LeaseInfo:
 
 
 def _describe_kept(parts: Parts, kept: Kept) -> KeptInfo:
-    origin, copy, tenant = (
-        parts.name_for(kept.origin),
-        parts.network.kept.find(kept),
-        parts.book.kept.tenant(kept.origin),
-    )
+    origin = parts.name_for(kept.origin)
+    copy = parts.network.kept.find(kept)
+    tenant = parts.book.kept.tenant(kept.origin)
     return KeptInfo(
         store=f"{origin.name}/{kept.name}",
         origin=origin,

@@ -41,8 +41,11 @@ class Synced(Struct, frozen=True):
 def manifest(parts: Parts, store: str) -> Manifest:
     """A store's signed head."""
     place = place_of(parts, store, True)
-    signed = fetch_head(parts.network, place.remote) if place.remote and not place.store else b""
-    head = verified_head(signed := place.store.state().head if place.store else signed)
+    if place.store:
+        signed = place.store.state().head
+    else:
+        signed = fetch_head(parts.network, place.remote) if place.remote else b""
+    head = verified_head(signed)
     return Manifest(
         store,
         head.store.hex(),

@@ -94,7 +94,7 @@ def search(
         from kith.api.finding import likeness
 
         example = likeness.read_example(parts, like, listed(stores), like_anywhere, peers is not False, base)
-        likeness.require_consent(parts, example, chosen.live, yes)
+        likeness.require_consent_to_send(parts, example, chosen.live, yes)
         itself = Clause((Condition("id", example.record.id),), negated=True)
         filters = structs.replace(filters, clauses=(*filters.clauses, itself))
         asked = likeness.query_like(example, typed.words)
@@ -142,7 +142,7 @@ def verify(parts: Parts, citations: object) -> Verification:
 def _recognised(parts: Parts, keys: list[bytes]) -> dict[bytes, Recognition]:
     """What any of the user's stores has read in these scans."""
     found: dict[bytes, Recognition] = {}
-    for store in filter(None, map(parts.catalogue.find, parts.catalogue.names())):
+    for store in parts.catalogue.all():
         with suppress(KithError), store.read() as snapshot:
             found |= {key: each for key, each in scans.recognitions(snapshot.db, keys).items() if each.lines}
     return found

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from kith.access.book.held import Remote
+from kith.access.names import is_friends_store
 from kith.access.revoking import unshare_by_name
 from kith.api.parts import Parts
 from kith.api.shared_parts import end_parts
@@ -87,7 +88,7 @@ def configure_store(
 
 def list_stores(parts: Parts) -> StoreList:
     """The user's own stores, and those that friends share."""
-    own = [_describe(parts, store) for name in parts.catalogue.names() if (store := parts.catalogue.find(name))]
+    own = [_describe(parts, store) for store in parts.catalogue.all()]
     return StoreList([*own, *(_describe_remote(parts, each) for each in parts.book.held.remotes())])
 
 
@@ -138,7 +139,7 @@ def _usable(parts: Parts, model: str) -> str:
 
 
 def _describe(parts: Parts, store: Store) -> StoreInfo:
-    info = StoreInfo(store.name, "mirror" if "/" in store.name else "local")
+    info = StoreInfo(store.name, "mirror" if is_friends_store(store.name) else "local")
     try:
         with store.read() as snapshot:
             state = snapshot.state

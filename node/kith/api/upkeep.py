@@ -115,19 +115,21 @@ def _set_aside(parts: Parts, file: _File) -> None:
     remove_database(file.raw.path)
 
 
-def _each(parts: Parts, work: Callable[[_File], list[str] | None], *, with_parts: bool = True) -> Databases:
-    names = {}
+def _mirror_names(parts: Parts) -> dict[Path, str]:
+    """Empty if the trust book is missing, or would have to be upgraded or mended to tell them."""
+    if not parts.book.path.exists():
+        return {}
     try:
-        if parts.book.path.exists():
-            with closing(Database(parts.book.path, None)) as raw, raw.connection() as db:
-                current = db.pragma("user_version") == len(book_schema.MIGRATIONS)
-            names = (
-                {parts.catalogue.mirror_path(each.id): each.name for each in parts.book.held.remotes()}
-                if current
-                else {}
-            )
+        with closing(Database(parts.book.path, None)) as raw, raw.connection() as db:
+            if db.pragma("user_version") != len(book_schema.MIGRATIONS):
+                return {}
+        return {parts.catalogue.mirror_path(each.id): each.name for each in parts.book.held.remotes()}
     except KithError:
-        pass  # the book's own line reports it
+        return {}  # the book's own line reports it
+
+
+def _each(parts: Parts, work: Callable[[_File], list[str] | None], *, with_parts: bool = True) -> Databases:
+    names = _mirror_names(parts)
     paths = [
         *parts.home.glob("node.db"),
         *sorted(parts.home.glob("stores/[!.]*.db")),

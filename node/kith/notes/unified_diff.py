@@ -59,9 +59,13 @@ def _hunks(diff: str) -> list[tuple[int, list[str], list[str]]]:
             at += 1
             if at < len(lines) and lines[at].startswith("\\"):
                 line, at = line[:-1], at + 1
-            removed += [line[1:]] * (line[0] != "+")
-            added += [line[1:]] * (line[0] != "-")
-        hunks.append((int(header[1]) - bool(sizes[0]), removed, added))
+            if line[0] != "+":
+                removed.append(line[1:])
+            if line[0] != "-":
+                added.append(line[1:])
+        # A hunk names its first line, or, if it only adds, the line before it.
+        start = int(header[1]) - 1 if removed else int(header[1])
+        hunks.append((start, removed, added))
     if not hunks:
         raise BadInputError(
             "That is not a unified diff: it has no line such as @@ -1,3 +1,4 @@. Make one with diff -u."

@@ -63,6 +63,10 @@ class Catalogue:
                 self.forget(path)
         return sorted(name.removesuffix(".db") for name in files)
 
+    def all(self) -> list[Store]:
+        """In order of name. One that is removed meanwhile is left out."""
+        return [store for name in self.names() if (store := self.find(name))]
+
     def path_of(self, name: str) -> Path:
         return _path_of(self._stores, name)
 

@@ -24,6 +24,12 @@ class Tenant(Struct, frozen=True):
     lapses: int
     key: bytes | None = None
 
+    def is_for(self, key: bytes | None, label: str) -> bool:
+        """Until it is redeemed, a ticket is known only by its label. A void one is for nobody."""
+        if self.key:
+            return self.key == key
+        return self.lapses > 0 and self.label == label
+
 
 class Kept(Struct, frozen=True):
     store: bytes

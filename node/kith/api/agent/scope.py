@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kith.access.names import is_friends_store
 from kith.api.addresses import parse_address
 from kith.api.node import Node
 from kith.api.parts import DEFAULT_STORE
@@ -14,11 +15,11 @@ class Scope:
 
     def __init__(self, node: Node, stores: Sequence[str], write_to: Sequence[str]) -> None:
         for name in write_to:
-            if "/" in name:
+            if is_friends_store(name):
                 raise BadInputError(f"{name} is a friend's store, and is read-only. Name one of your own to write to.")
         self._node = node
         self.confined_to = list(dict.fromkeys([*stores, *write_to])) if stores else []
-        self._named_for_writing = list(write_to) or [name for name in stores if "/" not in name]
+        self._named_for_writing = list(write_to) or [name for name in stores if not is_friends_store(name)]
 
     def visible(self) -> list[StoreInfo]:
         every = self._node.list_stores().stores

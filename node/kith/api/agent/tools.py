@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from kith.access.names import is_friends_store
 from kith.api.agent.handles import Handles, is_handle
 from kith.api.agent.near_copies import near_copies
 from kith.api.agent.quoting import quote, split_place
@@ -23,7 +24,7 @@ from kith.search.query import Mode
 from kith.search.results import Range, SearchResult
 from kith.support.progress import Progress, quiet
 
-MOST_HITS = 50
+_MOST_HITS_IN_REPLY = 50
 USUAL_CHARACTERS = 24_000  # of a document in a structured result, unless lines are named
 
 Meta = dict[str, str | list[str]]
@@ -122,7 +123,7 @@ class Agent:
         `path` is a folder or glob, `meta` is like {"author": "Ann"}, and dates are YYYY-MM-DD."""
         if like and is_handle(like):
             like = f"{self.handles.hit(like).store}:{self.handles.hit(like).path}"
-        filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
+        filters = _filters(tags, meta, path, type, after, before)
         options: dict[str, Any] = {"mode": mode, "min_score": min_score, "rerank": rerank, "offset": offset}
         options |= {"like": like, "documents": documents, "sort": sort}
         return self._search(query, stores, limit, proofs, False, **options, **filters)
@@ -144,7 +145,7 @@ class Agent:
         proofs: bool = False,
     ) -> SearchResult:
         """Search friends' stores too. They see the query and filters, so put nothing private in them."""
-        filters = {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}
+        filters = _filters(tags, meta, path, type, after, before)
         return self._search(query, stores, limit, proofs, True, mode=mode, max_hops=max_hops, offset=offset, **filters)
 
     def get_document(
@@ -206,7 +207,7 @@ class Agent:
     def recent_notes(self, store: str | None = None, limit: int = 20, offset: int = 0) -> RecentNotes:
         """The notes written last, newest first."""
         stores = self._scope.readable([store] if store else None)
-        if stores and not store and not (stores := [name for name in stores if "/" not in name]):
+        if stores and not store and not (stores := [name for name in stores if not is_friends_store(name)]):
             return RecentNotes([], None)
         return self._node.recent_notes(store=stores, limit=limit, offset=offset)
 
@@ -215,7 +216,7 @@ class Agent:
     ) -> News:
         """What friends have added or changed in mirrored stores since the user last looked, or `since` (7d)."""
         stores = self._scope.readable([store] if store else None)
-        if stores and not store and not (stores := [name for name in stores if "/" in name]):
+        if stores and not store and not (stores := [name for name in stores if is_friends_store(name)]):
             return News([], {}, [])
         return self._node.new(query, since=since, stores=stores, limit=limit, mark=False)
 
@@ -300,8 +301,8 @@ class Agent:
     def _search(
         self, query: str | None, stores: list[str] | None, limit: int, proofs: bool, peers: bool, **options: Any
     ) -> SearchResult:
-        if not 1 <= limit <= MOST_HITS:
-            raise BadInputError(f"Ask for 1 to {MOST_HITS} hits.")
+        if not 1 <= limit <= _MOST_HITS_IN_REPLY:
+            raise BadInputError(f"Ask for 1 to {_MOST_HITS_IN_REPLY} hits.")
         if self.confined_to and not stores and not self._scope.visible():
             return SearchResult([], [], True)
         named = self._scope.readable(stores)
@@ -375,3 +376,15 @@ def _opening_of(document: Document) -> Document:
     if len(text) > 4 * USUAL_CHARACTERS:
         raise BadInputError("Its first line is very long. Read it with get_chunks.")
     return structs.replace(document, text=text, lines=Range(1, last))
+
+
+def _filters(
+    tags: list[str] | None,
+    meta: Meta | None,
+    path: str | None,
+    type: str | list[str] | None,
+    after: str | None,
+    before: str | None,
+) -> dict[str, Any]:
+    """Each search tool spells these out, since its signature is the schema that an assistant reads."""
+    return {"tags": tags or (), "meta": meta, "path": path, "type": type, "after": after, "before": before}

@@ -34,13 +34,13 @@ def choose(parts: Parts, names: list[str], peers: bool | None, origins: list[str
         run_errands(parts.network, min(parts.config.peer_timeout_seconds, _LONGEST_ERRAND_SECONDS), hurried=True)
     remotes = parts.book.held.remotes() if friends_named or not names else []
     parts.mirrors.delete_lapsed(remotes)
-    for name in set(friends_named) - {remote.name for remote in remotes}:
-        raise NotFoundError(f"No friend shares a store named {name} with you. See `kith store list`.")
+    if unknown := set(friends_named) - {remote.name for remote in remotes}:
+        raise NotFoundError(f"No friend shares a store named {min(unknown)} with you. See `kith store list`.")
     me, chosen = parts.me(), Chosen()
     keys = {parts.book.people.require(name).key for name in origins if name not in ("you", me.id)}
     own = [parts.catalogue.require(name) for name in names if not is_friends_store(name)]
     if not names:
-        own = [store for name in parts.catalogue.names() if (store := parts.catalogue.find(name))]
+        own = parts.catalogue.all()
     if not origins or {"you", me.id} & {*origins}:
         chosen.on_disk += [(store, Lineage(store.name, me)) for store in own]
     for remote in (each for each in remotes if not names or each.name in names):

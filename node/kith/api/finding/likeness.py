@@ -58,7 +58,7 @@ def query_like(example: Example, typed: str) -> Query:
     return structs.replace(query, meaning=f"{typed}\n{example.opening}".strip())
 
 
-def require_consent(parts: Parts, example: Example, asked: list[Remote], yes: bool) -> None:
+def require_consent_to_send(parts: Parts, example: Example, asked: list[Remote], yes: bool) -> None:
     """The query tells what the document says, so those who cannot read it already are sent it only by agreement."""
     source = example.place
     readers = [source.remote.origin.name] if source.remote else parts.readers(source.lineage.store)

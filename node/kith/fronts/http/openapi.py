@@ -27,9 +27,12 @@ def describe(routes: Sequence[Route]) -> dict[str, Any]:
         request = components.pop(route.request.__name__)
         fields, required = request["properties"], request["required"]
         in_path = [name for name in fields if f"{{{name}}}" in route.path]
+        description = signatures.summary(route.method)
+        if route.as_job:
+            description += " Starts a job, and returns it at once."
         operation = {
             "operationId": route.method.__name__,
-            "description": signatures.summary(route.method) + " Starts a job, and returns it at once." * route.as_job,
+            "description": description,
             "parameters": [
                 {
                     "name": name,

@@ -111,7 +111,8 @@ class Fetcher:
         if from_public and not public:
             raise FetchError("it leads from a public source to a private address")
         await asyncio.sleep(self._next_request.get(str(url.host), 0) - time.monotonic())
-        self._next_request[str(url.host)] = time.monotonic() + SECONDS_BETWEEN_REQUESTS * bool(public)
+        if public:
+            self._next_request[str(url.host)] = time.monotonic() + SECONDS_BETWEEN_REQUESTS
         return _Pinned(public or found), bool(public)
 
 

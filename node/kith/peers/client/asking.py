@@ -124,7 +124,8 @@ class RemoteRespondent:
             keepers = usable_keepers(self._network, self.remote.id)
             if untold := self._network.book.keepers.tell_of(self.remote.id, keepers):
                 notice = keeper_notice("it", [keeper.name for keeper in untold])
-                self.report = structs.replace(self.report, detail=notice[0].lower() + notice[1:-1])
+                clause = notice[0].lower() + notice[1:].removesuffix(".")  # a detail is shown inside a sentence
+                self.report = structs.replace(self.report, detail=clause)
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)

@@ -45,10 +45,12 @@ def locations_of(network: Network, store: Store, id: bytes, file: File) -> list[
     """Where a file that one of this node's stores or parts names was, when it was indexed."""
     with store.read() as snapshot:
         holders = [each.record.id for each in originals.holders(snapshot, file)]
-    part, found = network.book.shared_parts.with_id(id), []
+    part = network.book.shared_parts.with_id(id)
+    found = []
     if source := parent_of(network, part) if part else store:
         with source.read() as snapshot:
             for stored in filter(None, (documents.with_id(snapshot, each) for each in holders)):
-                with contextlib.suppress(NotFoundError):
-                    found += [on_disk(snapshot, stored).location] if file_of(stored.record) == file else []
+                if file_of(stored.record) == file:
+                    with contextlib.suppress(NotFoundError):
+                        found.append(on_disk(snapshot, stored).location)
     return found

@@ -3,10 +3,11 @@
 import math
 import socket
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 import trio
 
+from kith.access.admission import Standing
 from kith.errors import KithError
 from kith.peers.addresses import Address
 from kith.peers.transport import punch, relay, slices
@@ -23,8 +24,6 @@ STRANGER_SECONDS = 30
 IDLE_SECONDS = 900
 _STEP_SECONDS = 10
 _RENEW_SECONDS = 60
-
-Standing = Literal["friend", "stranger", "blocked"]
 
 
 class Host(Protocol):

@@ -87,7 +87,7 @@ def _document(snapshot: Snapshot, stored: documents.Stored) -> Iterator[str]:
         ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts
     )
     root, nodes = merkle.build([merkle.leaf_hash(encode(each)) for each in records])
-    tree = snapshot.db.execute("SELECT hashes FROM chunk_trees WHERE document = ?", (stored.number,)).get
+    tree = chunks.tree_of(snapshot, stored.number)
     if (digest(text), root, b"".join(nodes)) != (record.text, record.root, tree):
         yield f"{record.path} differs from its signed record"
     if stored.source is None and _keeps_versions(snapshot):

@@ -1,8 +1,6 @@
 """`serve` and `ui`."""
 
-import os
 import sys
-import time
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -16,8 +14,6 @@ from kith.fronts.cli.commands.assistants import AllowPeers, AllowWrite, Structur
 from kith.fronts.cli.options import given, store_option
 from kith.fronts.cli.terminal import terminal
 from kith.home.daemon_file import find_daemon
-
-_START_SECONDS = 60
 
 
 @app.command()
@@ -74,10 +70,11 @@ def ui(no_open: Annotated[bool, Option("--no-open", help="Only print the link.")
     """Open the web page, starting the daemon if need be."""
     import webbrowser
 
+    from kith.daemon.starting import start_daemon
     from kith.home.system.processes import STOP_COMMAND
 
     with kith.Node() as node:
-        started = None if find_daemon(node.home) else _start_daemon(node)
+        started = None if find_daemon(node.home) else start_daemon(node.home, node.config.serve.port)
         reply, address = call_daemon(node.home, "/v1/link", {}), node.status().daemon
     if not reply:
         raise UnavailableError("The daemon does not answer. Stop it, and run `kith ui` again.")
@@ -87,33 +84,3 @@ def ui(no_open: Annotated[bool, Option("--no-open", help="Only print the link.")
     terminal.show({"url": url, "started": started}, url)
     if not no_open and not terminal.as_json and sys.stdout.isatty():
         webbrowser.open(url)
-
-
-def _start_daemon(node: "kith.Node") -> int:
-    """Start one that outlives this command, and return its process id."""
-    import socket
-    import subprocess
-
-    from kith.home.system.files import private_opener
-    from kith.home.system.processes import DETACHED
-
-    port = node.config.serve.port
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError:
-        port = 0
-    log = node.home / "daemon.log"
-    with open(log, "wb", opener=private_opener) as output:
-        command = [sys.executable, "-P", "-m", "kith", "serve", "--port", str(port)]
-        environment = os.environ | {"KITH_HOME": str(node.home)}
-        daemon = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, **DETACHED
-        )
-    deadline = time.monotonic() + _START_SECONDS
-    while not find_daemon(node.home):
-        if daemon.poll() is not None or time.monotonic() > deadline:
-            raise UnavailableError(
-                f"The daemon did not start. {log.read_text('utf-8', 'replace').strip().rpartition('kith: ')[2]}"
-            )
-        time.sleep(0.05)
-    return daemon.pid
