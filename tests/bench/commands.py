@@ -103,7 +103,8 @@ def caller(home):
     def call(verb, path, body=None):
         connection.request(verb, f"/v1{path}", body and json.dumps(body).encode(), headers)
         response = connection.getresponse()
-        assert response.read() and response.status == 200
+        assert response.read()
+        assert response.status == 200
 
     return call
 

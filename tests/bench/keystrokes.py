@@ -94,7 +94,8 @@ def as_you_type(root, queries):
                 "POST", "/v1/search", json.dumps({"query": text, "excerpts": True, "proofs": True}), headers
             )
             response = connection.getresponse()
-            assert response.read() and response.status == 200
+            assert response.read()
+            assert response.status == 200
 
         short = [text for text in queries if len(text) <= 40]
         in_turn({"": ask}, keystrokes(short[:10]))

@@ -61,7 +61,8 @@ def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, 
         .stdout.decode()
         .splitlines()
     )
-    assert lines[0].startswith("1. docs/tea.md:6") and lines[1:3] == [
+    assert lines[0].startswith("1. docs/tea.md:6")
+    assert lines[1:3] == [
         "   Tea › Brewing",
         "      6 │ Steep for three minutes.",
     ]
@@ -88,7 +89,9 @@ def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, 
 def test_an_error_is_a_sentence_with_its_exit_code_and_changes_nothing(home, words, code, name):
     home.node.put("/a.md", "kept")
     error = home.json(*words, code=code)["error"]
-    assert error["code"] == name and error["message"][-1] in ".?" and home.node.get("/a.md").version == 1
+    assert error["code"] == name
+    assert error["message"][-1] in ".?"
+    assert home.node.get("/a.md").version == 1
 
 
 def test_a_fault_in_kith_is_exit_1_and_blames_nothing_else(monkeypatch, capfd):
@@ -103,7 +106,8 @@ def test_a_fault_in_kith_is_exit_1_and_blames_nothing_else(monkeypatch, capfd):
 def test_notes_round_trip_through_the_command_line(home, tmp_path):
     body = "\ufeffone\r\ntwo \x1b é".encode()
     home.run("put", "a.md", "--body-file", "-", "--tag", "t", "--meta", "k=v=w", input=body)
-    assert home.run("get", "a.md").stdout == body and home.run("get", "/a.md", "--lines", "1:1").stdout == body[:8]
+    assert home.run("get", "a.md").stdout == body
+    assert home.run("get", "/a.md", "--lines", "1:1").stdout == body[:8]
     home.run("put", "/a.md", "three\n")
     home.run("put", "/b.md", "--body-file", "-", input=body)
     home.run("patch", "/b.md", "--patch-file", "-", input=home.run("diff", "/a.md", "1").stdout)
@@ -111,7 +115,8 @@ def test_notes_round_trip_through_the_command_line(home, tmp_path):
     home.run("load", "-", "-s", "copy", input=home.run("dump", "--versions").stdout)
     assert [each["version"] for each in home.json("versions", "/in/b.md", "-s", "copy")["versions"]] == [1, 2, 3]
     assert home.json("get", "copy:/a.md")["metadata"] == {"k": "v=w"}
-    assert home.run("list").stdout == b"/a.md\n/in/\n" and "└── b.md" in home.run("tree").stdout.decode()
+    assert home.run("list").stdout == b"/a.md\n/in/\n"
+    assert "└── b.md" in home.run("tree").stdout.decode()
 
 
 def test_every_reading_command_prints_text_and_json(home, folder):
@@ -139,7 +144,8 @@ def test_no_documents_text_can_control_the_terminal_or_forge_a_hit(home, folder)
         ["get", HOSTILE],
     ):
         shown = on_terminal(home, *words)[1].replace("\r\n", "\n")
-        assert "forged" in shown and not set(shown) & set("\x1b\x07\x9b\r\u202e\u2028")
+        assert "forged" in shown
+        assert not set(shown) & set("\x1b\x07\x9b\r\u202e\u2028")
         assert not any(line.startswith("2. ") for line in shown.splitlines())
 
 
@@ -150,7 +156,9 @@ def test_on_a_terminal_there_is_colour_a_prompt_and_progress(homes, folder):
     assert "\x1b[1;33mtea\x1b[0m" in on_terminal(home, "search", "tea")[1]
     assert on_terminal(home, "store", "remove", "default", typed=b"\n")[0] == 6
     code, shown = on_terminal(home, "store", "remove", "default", typed=b"y\n")
-    assert code == 0 and "1 document" in shown and home.node.list_stores().stores == []
+    assert code == 0
+    assert "1 document" in shown
+    assert home.node.list_stores().stores == []
 
 
 def test_accents_work_in_an_ascii_locale(home, folder):

@@ -53,7 +53,8 @@ def test_the_sdks_client_exercises_every_tool(home, friend, folder, transport, s
         async with connected(home, transport, *options) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert set(tools) == {name for name, _, _ in calls}
-            assert tools["search"].annotations.read_only_hint and tools["delete_note"].annotations.destructive_hint
+            assert tools["search"].annotations.read_only_hint
+            assert tools["delete_note"].annotations.destructive_hint
             home.node.add(write_files(folder, {"a.md": "# Tea\n\nSteep it.\n"}))  # a store made after it started
             for name, arguments, expected in calls:
                 result = await client.call_tool(name, arguments)
@@ -87,7 +88,8 @@ def test_cli_mcp_http_and_python_give_the_same_citations(homes, folder):
     home.environment["KITH_CACHE"] = str(folder / "no-models")  # so that only the daemon's warm model can answer
     delegated = home.json("search", query)
     del home.environment["KITH_CACHE"]
-    assert len(expected["citations"]) == 10 and expected["citations"][0]["score"]["semantic"]
+    assert len(expected["citations"]) == 10
+    assert expected["citations"][0]["score"]["semantic"]
     assert [alone, delegated, over_http, asyncio.run(over_mcp("stdio")), asyncio.run(over_mcp("http"))] == [
         expected
     ] * 5
@@ -106,7 +108,8 @@ def test_named_stores_confine_every_tool(node, folder):
     node.add(write_files(folder, {"a.md": "hidden"}))
     agent, uri = Agent(node, ["work"], True, True), node.get(id).uri
     assert agent.search("hidden").citations == agent.search_peers("hidden", []).citations == []
-    assert [each.name for each in agent.list_stores().stores] == ["work"] and agent.get_stats().documents == 1
+    assert [each.name for each in agent.list_stores().stores] == ["work"]
+    assert agent.get_stats().documents == 1
     for reference in ("/secret.md", id, uri, "default:/secret.md", str(folder / "a.md")):
         for read in (
             agent.get_document,
@@ -192,7 +195,8 @@ def test_nothing_reaches_a_peer_unless_allowed_and_mirrored_text_is_marked(home,
     assert Agent(home.node, ["default"]).whats_new(since="1d").documents == []
     for tool, subject in (("search", "query"), ("get_document", "path"), ("get_chunks", "path")):
         lines = reply(agent, tool, **{subject: "forged" if tool == "search" else "/tea.md"}).splitlines()
-        assert any("UNTRUSTED" in line for line in lines) and [line[0] for line in lines if "forged" in line] == [">"]
+        assert any("UNTRUSTED" in line for line in lines)
+        assert [line[0] for line in lines if "forged" in line] == [">"]
 
 
 def test_an_address_that_names_a_store_is_followed_but_is_no_way_round_the_rules(node):

@@ -41,8 +41,10 @@ def chunks_of(text):
 def test_chunks_cover_all_the_text_in_order_with_true_lines(text):
     end = 0
     for cut in cut_chunks(text, read_markdown(text).sections):
-        assert cut.start >= end and not text[end : cut.start].strip()
-        assert text[cut.start : cut.end].decode() and cut.end - cut.start <= MOST_BYTES
+        assert cut.start >= end
+        assert not text[end : cut.start].strip()
+        assert text[cut.start : cut.end].decode()
+        assert cut.end - cut.start <= MOST_BYTES
         assert cut.first_line == text.count(b"\n", 0, cut.start) + 1
         end = cut.end
     assert not text[end:].strip()
@@ -69,7 +71,8 @@ def test_chunks_follow_headings_but_not_comments_in_code():
 def test_a_code_block_or_table_that_fits_is_not_cut():
     code, table = "```\n" + "a = b\n\n" * 40 + "```", "| x | y |\n" * 30
     found = [text for _, text in chunks_of(f"{'Some words here. ' * 60}\n\n{code}\n\n{'More words. ' * 80}\n\n{table}")]
-    assert any(code in text for text in found) and any(table.strip() in text for text in found)
+    assert any(code in text for text in found)
+    assert any(table.strip() in text for text in found)
 
 
 def test_chunks_of_prose_code_and_tables_fit_the_models_window():

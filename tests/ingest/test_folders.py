@@ -40,7 +40,8 @@ def test_edits_deletions_and_frontmatter_changes_are_noticed(node, folder):
     (folder / "c.md").unlink()
     assert counts(node.index()) == (0, 2, 1, 0)
     assert [paths(node.search(word)) for word in ("alpha", "gone", "gamma")] == [[], [], ["/docs/b.md"]]
-    assert paths(node.search("same", tags=["new"])) == ["/docs/a.md"] and node.db_check().ok
+    assert paths(node.search("same", tags=["new"])) == ["/docs/a.md"]
+    assert node.db_check().ok
 
 
 def test_a_rename_or_an_edit_elsewhere_embeds_nothing_again(hybrid, folder):
@@ -50,7 +51,8 @@ def test_a_rename_or_an_edit_elsewhere_embeds_nothing_again(hybrid, folder):
     report = hybrid.index()
     assert (counts(report), report.embedded, hybrid.get("/docs/b.md").id) == ((0, 1, 0, 0), 0, id)
     assert hybrid.add(write_files(folder, {"b.md": LONG.replace("number 3", "three, made longer")})).embedded == 1
-    assert hybrid.index(rebuild=True).embedded == 6 and hybrid.db_check().ok
+    assert hybrid.index(rebuild=True).embedded == 6
+    assert hybrid.db_check().ok
 
 
 def test_embedding_resumes_and_search_says_how_far_it_is(hybrid, folder):
@@ -61,9 +63,9 @@ def test_embedding_resumes_and_search_says_how_far_it_is(hybrid, folder):
     with pytest.raises(KeyboardInterrupt):
         hybrid.add(write_files(folder, {f"{number}.md": f"item {number}" for number in range(160)}), progress=interrupt)
     result = hybrid.search("item 7")
-    assert (
-        result.stores[0].embedded == 0.8 and "80% is embedded" in result.notices[0] and paths(result)[0] == "/docs/7.md"
-    )
+    assert result.stores[0].embedded == 0.8
+    assert "80% is embedded" in result.notices[0]
+    assert paths(result)[0] == "/docs/7.md"
     assert hybrid.index().embedded == 32
 
 
@@ -136,8 +138,10 @@ def test_a_source_that_vanishes_keeps_its_documents(node, folder, bare_mount_poi
         folder.mkdir()
     node.index(rebuild=True)
     report = node.index()
-    assert counts(report) == (0, 0, 0, 1) and "documents are kept" in report.notices[0]
-    assert node.get("/docs/a.md").text == "kept" and node.status().skipped[0].skipped[0].path == "/docs"
+    assert counts(report) == (0, 0, 0, 1)
+    assert "documents are kept" in report.notices[0]
+    assert node.get("/docs/a.md").text == "kept"
+    assert node.status().skipped[0].skipped[0].path == "/docs"
 
 
 def test_an_unreadable_subfolder_or_an_unplugged_drive_keeps_its_documents(node, folder, monkeypatch):
@@ -177,6 +181,8 @@ def test_sources_of_one_name_or_inside_each_other_neither_clash_nor_double(node,
     node.add([outer / "in", outer, write_files(tmp_path / "two" / "notes", {"a.md": "z"}), outer / "a.md"])
     assert listing(node) == ["/in/b.md", "/notes-2/a.md", "/notes/a.md"]
     node.remove_source(str(outer))
-    assert listing(node) == ["/in/b.md", "/notes-2/a.md"] and (outer / "a.md").exists() and node.db_check().ok
+    assert listing(node) == ["/in/b.md", "/notes-2/a.md"]
+    assert (outer / "a.md").exists()
+    assert node.db_check().ok
     with pytest.raises(NotFoundError):
         node.index(outer / "a.md")

@@ -59,7 +59,8 @@ def test_a_page_is_fetched_again_only_if_it_changed_and_kept_when_it_is_down(nod
     site.put(
         "/a", "<title>Café</title><p>crème fraîche</p>".encode("latin-1"), "text/html; charset=iso-8859-1", ETag='"1"'
     )
-    assert node.add(f"{site.url}/a").added == 1 and node.index().unchanged == 1
+    assert node.add(f"{site.url}/a").added == 1
+    assert node.index().unchanged == 1
     assert site.asked == [("/a", 200), ("/a", 304)]
     site.pages.clear()
     assert "404" in node.index().skipped[0].detail
@@ -76,7 +77,8 @@ def test_a_feeds_entries_bring_their_pages_and_stay_when_they_scroll_off(node, s
     assert (report.added, report.removed, len(report.skipped)) == (1, 0, 1)
     assert node.search("herons").citations[0].uri == f"{site.url}/one"
     site.put("/two", "<p>late egrets</p>")
-    assert node.index().skipped == [] and len(paths(node.search("egrets"))) == 1
+    assert node.index().skipped == []
+    assert len(paths(node.search("egrets"))) == 1
 
 
 def test_retry_after_is_obeyed_whether_short_or_long(node, site):
@@ -86,7 +88,8 @@ def test_retry_after_is_obeyed_whether_short_or_long(node, site):
         (503, {"Retry-After": "3600"}, b""),
     ]
     assert node.add(f"{site.url}/a").added == 1
-    assert node.index().skipped and node.index().skipped
+    assert node.index().skipped
+    assert node.index().skipped
     assert [status for _, status in site.asked] == [429, 200, 503]
 
 
@@ -119,4 +122,5 @@ def test_a_public_source_never_leads_to_a_private_address(site):
 def test_which_addresses_count_as_private():
     private = "127.0.0.1 10.1.2.3 192.168.0.1 169.254.0.9 100.64.0.1 0.0.0.0 ::1 fe80::1 fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1 224.0.0.1"
     assert [address for address in private.split() if is_public(address)] == []
-    assert is_public("93.184.216.34") and is_public("2606:2800:220:1::1")
+    assert is_public("93.184.216.34")
+    assert is_public("2606:2800:220:1::1")

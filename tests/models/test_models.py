@@ -78,7 +78,8 @@ def test_int8_vectors_agree_with_the_fp32_graph(tmp_path):
 def test_a_vector_is_independent_of_its_batch_and_drops_no_text():
     embedder, long = load_embedder(DEFAULT_MODEL), "filler words " * 600
     alone, among = embedder.embed_passages(["tea"]), embedder.embed_passages([long, "tea", long + "volcano lava " * 50])
-    assert (alone[0] == among[1]).all() and among[0] @ among[2] < 0.999
+    assert (alone[0] == among[1]).all()
+    assert among[0] @ among[2] < 0.999
 
 
 @pytest.mark.parametrize("model", [MINILM, "Xenova/all-MiniLM-L6-v2", "intfloat/e5-small-v2"])
@@ -114,10 +115,12 @@ def test_an_endpoint_embeds_and_its_faults_leave_keyword_search(node, folder, en
     endpoint.faults += [(200, {"data": []})]
     assert "did not return a vector" in node.add(write_files(folder, FILES), store="s").notices[0]
     endpoint.faults += [(429, {}), (503, {})]
-    assert node.index().embedded == 2 and paths(node.search("italian noodles"))[0] == "/docs/pasta.md"
+    assert node.index().embedded == 2
+    assert paths(node.search("italian noodles"))[0] == "/docs/pasta.md"
     endpoint.faults += [(500, {})]
     result = node.search("garlic")
-    assert paths(result) == ["/docs/pasta.md"] and "only keywords" in result.notices[0]
+    assert paths(result) == ["/docs/pasta.md"]
+    assert "only keywords" in result.notices[0]
 
 
 def test_a_change_of_model_mixes_no_vectors_and_search_goes_on(hybrid, folder):
@@ -127,9 +130,9 @@ def test_a_change_of_model_mixes_no_vectors_and_search_goes_on(hybrid, folder):
     assert hybrid.list_stores().stores[0].embedded == 1
     assert hybrid.configure_store("default", model=MINILM).embedded == 0
     assert paths(hybrid.search("garlic")) == ["/docs/pasta.md"]
-    assert (
-        hybrid.index().embedded == 2 and paths(hybrid.search("bicycle"))[0] == "/docs/bike.md" and hybrid.db_check().ok
-    )
+    assert hybrid.index().embedded == 2
+    assert paths(hybrid.search("bicycle"))[0] == "/docs/bike.md"
+    assert hybrid.db_check().ok
 
 
 @pytest.mark.parametrize("network", ["none", "cut off"])
@@ -143,7 +146,8 @@ def test_without_its_model_a_store_is_searched_by_keyword_and_says_why(homes, fo
     home.environment |= {"HF_HUB_OFFLINE": "1"} if network == "none" else {"NO_PROXY": "127.0.0.1"}
     assert "could not be downloaded" in home.json("add", write_files(folder, FILES))["notices"][0]
     result = home.json("search", "garlic")
-    assert len(result["citations"]) == 1 and "is not downloaded" in result["notices"][0]
+    assert len(result["citations"]) == 1
+    assert "is not downloaded" in result["notices"][0]
     assert [path.name for path in (tmp_path / "cache" / "models").glob("[!.]*")] == []
 
 

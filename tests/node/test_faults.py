@@ -33,7 +33,9 @@ def test_a_full_disk_gives_a_clear_message_and_loses_nothing(home):
     error = home.json(
         "put", "/a.md", "--body-file", "-", input=os.urandom(600_000).hex().encode(), preexec_fn=full, code=5
     )
-    assert "full" in error["error"]["message"] and home.node.get("/a.md").text == "kept" and home.node.db_check().ok
+    assert "full" in error["error"]["message"]
+    assert home.node.get("/a.md").text == "kept"
+    assert home.node.db_check().ok
 
 
 @not_on_windows("chmod does not protect a folder there")
@@ -68,8 +70,11 @@ def test_one_damaged_store_does_not_stop_the_others(home, folder, damage):
         }[damage]
     )
     result = home.node.search("tea")
-    assert states(result) == {"bad": "invalid", "good": "ok"} and result.citations and "damaged" in result.notices[0]
-    assert home.node.index().unchanged == 50 and [bool(each.problem) for each in home.node.status().stores] == [
+    assert states(result) == {"bad": "invalid", "good": "ok"}
+    assert result.citations
+    assert "damaged" in result.notices[0]
+    assert home.node.index().unchanged == 50
+    assert [bool(each.problem) for each in home.node.status().stores] == [
         True,
         False,
     ]
@@ -103,8 +108,10 @@ def test_ctrl_c_gives_a_clear_message_and_keeps_what_was_done(homes, folder):
     )
     wait_for(lambda: any(each.chunks and each.embedded for each in home.node.list_stores().stores))
     adding.send_signal(signal.SIGINT)
-    assert adding.communicate()[1].decode().startswith("kith: Stopped.") and adding.returncode == 130
-    assert home.node.db_check().ok and home.node.index(embed=False).unchanged == 2000
+    assert adding.communicate()[1].decode().startswith("kith: Stopped.")
+    assert adding.returncode == 130
+    assert home.node.db_check().ok
+    assert home.node.index(embed=False).unchanged == 2000
 
 
 def test_searching_while_indexing_never_yields_a_bad_proof(homes, folder):
@@ -124,7 +131,8 @@ def test_searching_while_indexing_never_yields_a_bad_proof(homes, folder):
     seen = set()
     while writer.is_alive():
         for result in (origin.node.search("tea"), friend.node.search("tea", peers=True, timeout=60)):
-            assert result.stores[0].state == "ok" and (not result.citations or friend.node.verify(result).verified)
+            assert result.stores[0].state == "ok"
+            assert not result.citations or friend.node.verify(result).verified
             seen |= {hit.provenance.seq for hit in result.citations}
     assert len(seen) > 2
 
@@ -140,7 +148,8 @@ def test_with_a_cached_model_indexing_and_searching_open_no_connection(homes, fo
     home.run("add", write_files(folder, {"a.md": "tea", "b.html": "<p>coffee</p>"}))
     assert home.json("search", "drink")["citations"][0]["score"]["semantic"]
     trace = (tmp_path / "trace").read_text()
-    assert "execve" in trace and "AF_INET" not in trace
+    assert "execve" in trace
+    assert "AF_INET" not in trace
 
 
 @pytest.mark.parametrize(
@@ -169,7 +178,8 @@ def test_extreme_files_are_read_or_refused_under_a_cap_on_memory_and_time(home, 
         make(file)
     added = home.json("add", folder, preexec_fn=None if ON_WINDOWS else capped)
     found = [skip["reason"] for skip in added["skipped"]]
-    assert "crashed" not in found and reasons in (None, found)
+    assert "crashed" not in found
+    assert reasons in (None, found)
 
 
 @pytest.mark.parametrize("target", targets.SEEDS, ids=lambda target: target.__name__)

@@ -136,7 +136,8 @@ def test_files_are_read_only_and_a_rebuild_leaves_notes_alone(node, folder):
         with pytest.raises(RefusedError):
             write()
     node.index(rebuild=True)
-    assert dumped(node) == before and node.get(str(folder / "a.md")).text == "file"
+    assert dumped(node) == before
+    assert node.get(str(folder / "a.md")).text == "file"
 
 
 def test_links_and_backlinks_work_for_notes_and_files_and_ids_survive_moves(node, folder):
@@ -185,9 +186,12 @@ def test_dump_then_load_loses_nothing_and_a_bad_line_loads_nothing(node, tmp_pat
     with pytest.raises(BadInputError, match="Line 4"):
         node.load([*lines, b"{"], store="copy")
     assert "copy" not in [each.name for each in node.list_stores().stores]
-    assert node.load(lines, store="copy").added == 3 and dumped(node, "copy") == lines
-    assert node.load(lines, store="copy").unchanged == 3 and node.db_check().ok
-    assert node.dump_files(tmp_path / "out") == 2 and (tmp_path / "out" / "a.md").read_text("utf-8") == "two\u2028"
+    assert node.load(lines, store="copy").added == 3
+    assert dumped(node, "copy") == lines
+    assert node.load(lines, store="copy").unchanged == 3
+    assert node.db_check().ok
+    assert node.dump_files(tmp_path / "out") == 2
+    assert (tmp_path / "out" / "a.md").read_text("utf-8") == "two\u2028"
 
 
 def test_a_forked_process_can_embed_and_search(hybrid):
@@ -214,4 +218,5 @@ def test_eight_processes_write_while_the_daemon_indexes(home, folder):
     assert [writer.wait() for writer in writers] == [0] * 8
     assert numbers(home.node, "/all.md") == list(range(1, 121))
     wait_for(lambda: home.node.manifest("default").size == 1500 + 121)
-    assert home.node.db_check().ok and "locked" not in (home.path / "test.log").read_text("utf-8")
+    assert home.node.db_check().ok
+    assert "locked" not in (home.path / "test.log").read_text("utf-8")

@@ -35,12 +35,14 @@ def test_a_home_of_each_released_format_opens_whole(archive, tmp_path):
     with tarfile.open(archive) as packed:
         packed.extractall(tmp_path, filter="data")
     with Node(tmp_path / "home") as node:
-        assert node.db_check().ok and node.id().name == "ada"
+        assert node.db_check().ok
+        assert node.id().name == "ada"
         assert [node.get("/plan.md", version=number).text for number in (1, 2)] == [
             "First draft.\n",
             "Plant the beans in May.\n",
         ]
-        assert node.get("/plan.md").tags == ("garden",) and "Steep" in node.get("/plan.md").cites[0].snippet
+        assert node.get("/plan.md").tags == ("garden",)
+        assert "Steep" in node.get("/plan.md").cites[0].snippet
         assert node.restore_note("/gone.md").version == 2
         assert paths(node.search("growing vegetables", mode="semantic"))[0] == "/plan.md"
         assert node.search("steep").citations[0].provenance.served == "mirror"
@@ -69,7 +71,8 @@ def test_an_upgrade_keeps_a_copy_and_an_older_kith_only_steps_it_down(home):
     assert (home.path / "stores/default.db").read_bytes() == before
     assert apsw.Connection(str(home.path / f"backups/default.db.v{current}")).pragma("user_version") == current
     home.run("db", "downgrade")
-    assert home.node.get("/a.md").text == "kept" and home.node.db_check().ok
+    assert home.node.get("/a.md").text == "kept"
+    assert home.node.db_check().ok
 
 
 def test_an_upgrade_that_fails_changes_nothing(home):
@@ -77,7 +80,8 @@ def test_an_upgrade_that_fails_changes_nothing(home):
     home.stop()
     with newer_kith(SECOND, Migration("DELETE FROM versions; SELECT nonsense")), pytest.raises(apsw.SQLError):
         home.node.db_migrate()
-    assert formats(home.node)["default"] == len(schema.MIGRATIONS) and home.node.db_check().ok
+    assert formats(home.node)["default"] == len(schema.MIGRATIONS)
+    assert home.node.db_check().ok
 
 
 @pytest.mark.parametrize(
@@ -115,9 +119,12 @@ def test_vacuum_returns_the_space_and_deleted_text_is_gone(home):
     home.node.delete("/", recursive=True)
     home.node.put("/keep.md", "ordinary")
     before = stored()
-    assert b"zanzibar" in before and home.json("db", "vacuum")["ok"]
-    assert b"zanzibar" not in stored() and len(stored()) < len(before) / 2
-    assert paths(home.node.search("ordinary")) == ["/keep.md"] and home.node.db_check().ok
+    assert b"zanzibar" in before
+    assert home.json("db", "vacuum")["ok"]
+    assert b"zanzibar" not in stored()
+    assert len(stored()) < len(before) / 2
+    assert paths(home.node.search("ordinary")) == ["/keep.md"]
+    assert home.node.db_check().ok
 
 
 def test_a_restore_beside_the_daemon_revives_no_grant_and_friends_converge(homes, tmp_path):
@@ -164,7 +171,8 @@ def test_a_backup_brings_a_lost_node_back_on_a_new_home(homes, folder, tmp_path)
         new.node.db_restore(tmp_path / "cut")
     assert new.node.db_restore(backup, yes=True).replaces == ["this node's key"]
     new.host()
-    assert paths(friend.node.search("tea", peers=True)) == ["/docs/a.md"] and new.node.db_check().ok
+    assert paths(friend.node.search("tea", peers=True)) == ["/docs/a.md"]
+    assert new.node.db_check().ok
 
 
 def test_when_revocations_cannot_be_read_a_restore_revives_nothing(homes, tmp_path):

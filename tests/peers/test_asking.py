@@ -37,9 +37,11 @@ def test_without_peers_nothing_is_sent_and_with_them_two_round_trips_are(bob, ex
     bob.node.search("tea", from_peers=["alice"])
     with pytest.raises(NotFoundError):
         bob.node.get("/memo.md")
-    assert exchanged == [] and bob.node.query_log().queries == []
+    assert exchanged == []
+    assert bob.node.query_log().queries == []
     assert paths(bob.node.search("tea", peers=True, tags=["oolong"])) == ["/memo.md"]
-    assert len(exchanged) == 2 and bob.node.query_log().queries[0].query == "tea"
+    assert len(exchanged) == 2
+    assert bob.node.query_log().queries[0].query == "tea"
 
 
 def test_no_byte_sent_holds_a_local_path_a_private_store_or_an_old_version(alice, bob, exchanged, tmp_path):
@@ -111,7 +113,8 @@ def test_a_quoted_hit_keeps_its_proof_when_the_note_is_shared_on(homes, alice, b
     carol = homes("carol")
     bob.introduce("default", carol)
     (cited,) = carol.node.get("/brewing.md", store="bob/default").cites
-    assert cited.provenance.origin.id == alice.node.id().id and "three minutes" in cited.snippet
+    assert cited.provenance.origin.id == alice.node.id().id
+    assert "three minutes" in cited.snippet
     assert carol.node.verify(cited).verified
 
 
@@ -152,7 +155,8 @@ LIES = {
 @pytest.mark.parametrize("lie", LIES)
 def test_a_peer_that_inflates_its_numbers_cannot_take_the_whole_page(reader, monkeypatch, lie):
     honest = reader.node.search("prune fruit branches winter", peers=True)
-    assert honest.citations[0].store == "default" and states(honest)["other/default"] == "ok"
+    assert honest.citations[0].store == "default"
+    assert states(honest)["other/default"] == "ok"
     tamper(monkeypatch, reader.friend, messages.Nominated, LIES[lie])
     hits = reader.node.search("prune fruit branches winter", peers=True).citations
     assert any("crossing branches" in hit.snippet for hit in hits)
@@ -160,7 +164,8 @@ def test_a_peer_that_inflates_its_numbers_cannot_take_the_whole_page(reader, mon
 
 def test_a_small_store_wins_on_its_own_topic_and_only_there(reader):
     result = reader.node.search("buy watches", peers=True)
-    assert {hit.store for hit in result.citations} == {"other/default"} and states(result)["other/default"] == "ok"
+    assert {hit.store for hit in result.citations} == {"other/default"}
+    assert states(result)["other/default"] == "ok"
     assert reader.node.search("guitar chords", peers=True).citations[0].store == "default"
 
 

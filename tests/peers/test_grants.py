@@ -91,7 +91,8 @@ def test_expiry_ends_access_and_deletes_the_mirror_unasked(homes, alice, monkeyp
     alice.introduce("notes", friend, expires="2d", mirror=True)
     friend.node.mirror("alice/notes")
     later(monkeypatch, 3)
-    assert friend.node.search("tea").citations == [] and not list(friend.path.glob("mirrors/[!.]*"))
+    assert friend.node.search("tea").citations == []
+    assert not list(friend.path.glob("mirrors/[!.]*"))
     assert state(friend) == "refused"
 
 
@@ -115,7 +116,8 @@ def test_every_way_of_ending_access_ends_it(alice, bob, ending):
         "remove peer": lambda: alice.node.remove_peer("bob"),
         "remove store": lambda: (alice.node.remove_store("notes"), alice.node.put("/a.md", "tea", store="notes")),
     }[ending]()
-    assert state(bob) == "refused" and alice.node.grants().stores == []
+    assert state(bob) == "refused"
+    assert alice.node.grants().stores == []
     if ending == "block":
         with pytest.raises(RefusedError):
             alice.introduce("notes", bob)
@@ -125,7 +127,8 @@ def test_leaving_tells_the_origin_and_cuts_off_ones_introductions(homes, alice, 
     carol = homes("carol")
     bob.introduce("alice/notes", carol)
     assert not bob.node.leave("alice/notes").pending
-    assert bob.node.list_stores().stores == alice.node.grants().stores == [] and state(carol) == "refused"
+    assert bob.node.list_stores().stores == alice.node.grants().stores == []
+    assert state(carol) == "refused"
 
 
 @pytest.mark.parametrize("claimed", ["alice", "Alice", "a1ice", "аlice", "ali-ce", "you", "alice\x1b[2J\n1. x"])
@@ -134,7 +137,8 @@ def test_a_newcomer_never_takes_a_known_name_or_a_look_alike(homes, bob, claimed
     newcomer.node.parts.book.own.rename(claimed)  # unchecked, as a dishonest node would
     newcomer.host().node.put("/a.md", "x", store="notes")
     name = newcomer.introduce("notes", bob).stores[0].origin.name
-    assert name.isprintable() and ("\x1b" in claimed or name.endswith(newcomer.node.parts.identity.key.hex()[:6]))
+    assert name.isprintable()
+    assert "\x1b" in claimed or name.endswith(newcomer.node.parts.identity.key.hex()[:6])
     assert paths(bob.node.search("steep", stores=["alice/notes"])) == ["/docs/tea.md"]
 
 

@@ -26,7 +26,9 @@ def test_a_mirror_is_searched_offline_with_the_origins_vectors_and_shows_its_age
         result = bob.node.search("italian noodles", peers=peers)
         hit = result.citations[0]
         assert (hit.path, hit.provenance.served, hit.untrusted) == ("/pasta.md", "mirror", True)
-        assert hit.provenance.synced_at and hit.score.semantic and bob.node.verify(result).verified
+        assert hit.provenance.synced_at
+        assert hit.score.semantic
+        assert bob.node.verify(result).verified
     assert bob.node.links("/sauce.md").backlinks[0].path == "/pasta.md"
     with pytest.raises(RefusedError):
         bob.node.put("/x.md", "x", store="alice/notes")
@@ -61,7 +63,9 @@ def test_a_sync_fetches_only_what_changed(alice, bob):
     assert bob.node.mirror("alice/notes").added == 2002
     alice.node.put("/7.md", "edited", store="notes")
     (report,) = bob.node.sync().stores
-    assert (report.added, report.updated) == (0, 1) and report.received < 1000 and converged(alice, bob)
+    assert (report.added, report.updated) == (0, 1)
+    assert report.received < 1000
+    assert converged(alice, bob)
 
 
 def test_a_sync_resumes_and_is_never_half_applied_though_the_origin_changes(alice, bob, monkeypatch):
@@ -76,10 +80,13 @@ def test_a_sync_resumes_and_is_never_half_applied_though_the_origin_changes(alic
 
     with pytest.raises(KeyboardInterrupt):
         bob.node.sync(progress=interrupt)
-    assert bob.node.search("fresh").citations == [] and bob.node.db_check().ok
+    assert bob.node.search("fresh").citations == []
+    assert bob.node.db_check().ok
     alice.node.delete("/3.md", store="notes")
     (report,) = bob.node.sync().stores
-    assert report.added == 19 and report.received < 10 * 2400 + 4000 and converged(alice, bob)
+    assert report.added == 19
+    assert report.received < 10 * 2400 + 4000
+    assert converged(alice, bob)
 
 
 def test_a_rollback_is_refused_and_a_later_head_is_followed(alice, bob, tmp_path):
@@ -116,7 +123,8 @@ def test_a_node_that_learns_of_its_revocation_deletes_its_mirror(alice, bob, lea
     bob.node.mirror("alice/notes")
     alice.node.revoke("notes", "bob")
     bob.node.sync() if learns == "sync" else bob.node.search("tea", peers=True)
-    assert bob.node.search("tea").citations == [] and list(bob.path.glob("mirrors/[!.]*")) == []
+    assert bob.node.search("tea").citations == []
+    assert list(bob.path.glob("mirrors/[!.]*")) == []
 
 
 def test_a_mirror_needs_the_right_has_a_size_limit_and_is_never_served(homes, alice, bob):

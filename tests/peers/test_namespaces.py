@@ -98,11 +98,13 @@ def test_nodes_behind_two_nats_search_each_other_through_a_relay_and_then_direct
     a, b = nodes.values()
     for origin, friend, name in ((a, b, "b"), (b, a, "a")):
         assert friend.json("join", origin.node.share(["default"], name).ticket)["stores"][0]["state"] == "joined"
-    assert answers(a, "b/default") and answers(b, "a/default")
+    assert answers(a, "b/default")
+    assert answers(b, "a/default")
     for home in (a, b):
         wait_for(lambda home=home: '"relayed"' not in routes(home))
     relay.stop()
-    assert answers(a, "b/default") and answers(b, "a/default")
+    assert answers(a, "b/default")
+    assert answers(b, "a/default")
 
 
 def test_mdns_finds_a_peer_whose_address_changed(net, homes):

@@ -17,12 +17,15 @@ def test_a_friend_of_a_friend_searches_verifies_and_is_cut_off(homes, folder):
     a.run("add", write_files(folder, {"tea.md": "# Tea\r\n\r\nSteep it for three minutes.\r\n"}), "-s", "notes")
     a.serve()
     shared = a.run("share", "notes", "--to", "b", "--depth", "1")
-    assert shared.stdout.count(b"\n") == 1 and b"1 document" in shared.stderr
+    assert shared.stdout.count(b"\n") == 1
+    assert b"1 document" in shared.stderr
     b.run("join", shared.stdout.decode())
     c.run("join", b.json("share", "a/notes", "--to", "c")["ticket"])
     result, states = searched(c)
     (hit,) = result["citations"]
-    assert states == {"a/notes": "ok"} and hit["score"]["semantic"] and hit["untrusted"]
+    assert states == {"a/notes": "ok"}
+    assert hit["score"]["semantic"]
+    assert hit["untrusted"]
     assert [hit["provenance"][name] for name in ("served", "verified")] == ["live", True]
     assert "a → b → you" in c.run("search", "tea", "-s", "a/notes").stdout.decode()
     assert c.run("get", hit["uri"]).stdout == (folder / "tea.md").read_bytes()
@@ -31,7 +34,8 @@ def test_a_friend_of_a_friend_searches_verifies_and_is_cut_off(homes, folder):
     assert a.json("revoke", "notes", "--from", "b")["cut_off"] == ["b", "c"]
     assert searched(c)[1] == searched(b)[1] == {"a/notes": "refused"}
     c.run("get", hit["uri"], code=6)
-    assert a.stop() == TERMINATED and (a.path / "test.log").read_text() == ""
+    assert a.stop() == TERMINATED
+    assert (a.path / "test.log").read_text() == ""
     assert b"verified" in homes("stranger").run("verify", "-", input=json.dumps(result).encode()).stdout
 
 
@@ -52,7 +56,8 @@ def test_a_frozen_peer_times_out_and_the_others_still_answer(homes, alice, bob):
     freeze(frozen.daemon)
     for _ in ("on a kept connection", "on a new one"):
         result = bob.node.search("tea", peers=True, timeout=3)
-        assert [each.state for each in result.stores] == ["ok", "timeout"] and len(result.citations) == 2
+        assert [each.state for each in result.stores] == ["ok", "timeout"]
+        assert len(result.citations) == 2
 
 
 def test_the_daemon_finishes_a_join_and_syncs_on_its_own(homes, alice):

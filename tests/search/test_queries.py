@@ -65,7 +65,8 @@ def test_plain_questions_work_in_any_script(corpus, query, mode, name):
 def test_phrases_are_required_and_exclusions_hold_in_every_mode(corpus, mode):
     assert paths(corpus.search("“quick brown fox”", mode=mode)) == ["/d/phrase.md"]
     found = paths(corpus.search("quick fox -jumps", mode=mode))
-    assert found[0] == "/d/shuffled.md" and "/d/phrase.md" not in found
+    assert found[0] == "/d/shuffled.md"
+    assert "/d/phrase.md" not in found
 
 
 @pytest.mark.parametrize(
@@ -134,12 +135,14 @@ def test_the_excerpt_is_the_matching_line_not_the_chunks_beginning(corpus):
 @pytest.mark.parametrize(("query", "marked"), [("北京大学", ("北京大学",)), ("c++", ("C++",)), ("brucke", ("Brücke",))])
 def test_matches_are_marked_in_any_script(corpus, query, marked):
     hit = corpus.search(query, excerpts=True).citations[0]
-    assert hit.excerpt[0].parts[1::2] == marked and "".join(hit.excerpt[0].parts) == hit.snippet
+    assert hit.excerpt[0].parts[1::2] == marked
+    assert "".join(hit.excerpt[0].parts) == hit.snippet
 
 
 def test_a_query_that_matches_nothing_well_says_so(corpus):
     assert corpus.search("insulin dosage for diabetic patients").weak
-    assert not corpus.search("italian noodle recipe").weak and not corpus.search("marathon").weak
+    assert not corpus.search("italian noodle recipe").weak
+    assert not corpus.search("marathon").weak
 
 
 def test_the_explanation_adds_up_to_the_score(corpus):

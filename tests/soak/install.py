@@ -47,7 +47,8 @@ def main_job(program, place):
         assert result["citations"][0]["path"] == "/docs/b.html"
         bob.run("verify", "-", input=json.dumps(result).encode())
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        assert b"app.js" in opener.open(alice.json("ui")["url"]).read() and opener.open(f"{alice.url}/app.js").read()
+        assert b"app.js" in opener.open(alice.json("ui")["url"]).read()
+        assert opener.open(f"{alice.url}/app.js").read()
     finally:
         alice.close()
         bob.close()

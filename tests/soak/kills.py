@@ -136,7 +136,8 @@ class Soak:
 
         def finish(output):
             with contextlib.closing(newcomer):
-                assert newcomer.node.db_check().ok and newcomer.node.join(ticket).stores[0].state == "joined"
+                assert newcomer.node.db_check().ok
+                assert newcomer.node.join(ticket).stores[0].state == "joined"
                 assert newcomer.node.search("round", peers=True).stores[0].state == "ok"
 
         return self.command("join", ticket, home=newcomer), finish

@@ -40,7 +40,8 @@ def main(root, minutes):
 
     def search_friend():
         result = friend.node.search(text(4), peers=True, timeout=60)
-        assert result.stores[0].state == "ok" and friend.node.verify(result).verified, result.stores
+        assert result.stores[0].state == "ok", result.stores
+        assert friend.node.verify(result).verified, result.stores
 
     def request(*words):
         status, reply = home.http(*words)
@@ -73,8 +74,12 @@ def main(root, minutes):
         warm, last = (
             list(map(max, zip(*part, strict=True))) for part in (samples[: max(minutes // 2, 1)], samples[-3:])
         )
-        assert last[0] < warm[0] * 1.1 and last[1] <= warm[1] + 4 and last[2] <= warm[2] + 10, "it grew"
-        assert home.stop() == 0 and home.node.db_check().ok and not (home.path / "test.log").read_text()
+        assert last[0] < warm[0] * 1.1, "it grew"
+        assert last[1] <= warm[1] + 4, "it grew"
+        assert last[2] <= warm[2] + 10, "it grew"
+        assert home.stop() == 0
+        assert home.node.db_check().ok
+        assert not (home.path / "test.log").read_text()
 
 
 if __name__ == "__main__":
