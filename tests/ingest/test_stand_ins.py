@@ -10,7 +10,7 @@ from kith.errors import ConsentError
 from kith.ingest.sources import files
 from kith.store.content import sources
 from tests.homes import paths, write_files
-from tests.systems import not_on_windows
+from tests.systems import needs_links
 
 OURS = {"a.md": "apples", "b.md": "pears", "sub/c.md": "plums"}
 THEIRS = {"a.md": "my salary", "tax.md": "more salary"}
@@ -88,7 +88,7 @@ def test_a_store_that_nobody_reads_follows_whatever_is_at_the_path(node, folder)
     assert sorted(paths(node.search("salary"))) == ["/docs/a.md", "/docs/tax.md"]
 
 
-@not_on_windows("Making a link needs a privilege")
+@needs_links
 @pytest.mark.parametrize("ending", ["txt", "html"])
 @pytest.mark.parametrize("swapped", ["sub", "sub/c"])
 def test_a_link_that_comes_between_the_scan_and_the_read_is_not_followed(node, folder, monkeypatch, swapped, ending):

@@ -33,10 +33,14 @@ def test_an_empty_home_leads_to_a_first_search_and_the_browser_stays_signed_in(a
     expect(page.get_by_role("searchbox")).to_be_focused()
     person.open_hit("russets", "Apples")
 
+    # Whatever holds the port meanwhile can be sent this.
+    bearer = f"Bearer {page.evaluate('localStorage.session')}"
+    assert home.http("GET", "/v1/status", Authorization=bearer)[0] == 200
     restart(home, lambda: (page.evaluate("history.back()"), expect(person.main).to_contain_text("Waiting for kith")))
     expect(person.hits).to_contain_text("russets")
     page.reload()
     expect(person.hits).to_contain_text("russets")
+    assert home.http("GET", "/v1/status", Authorization=bearer)[0] == 401
 
 
 def test_a_new_token_or_signing_out_ends_a_session_and_signing_in_again_carries_on(browser, homes):

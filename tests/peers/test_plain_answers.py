@@ -27,18 +27,27 @@ def test_a_keeper_that_has_not_heard_of_a_revocation_is_named_until_it_has(alice
 
 def test_a_keeper_says_what_it_keeps(keeper):
     assert said(keeper, "grants") == "This node keeps alice/notes for others to read. See `kith keeper list`.\n"
+    assert "It keeps alice/notes for others" in said(keeper, "status")
 
 
-def test_the_owner_is_told_that_a_renamed_folder_left_its_part_empty(homes, tmp_path):
+def test_a_reader_whom_a_keeper_admitted_was_last_seen_when_it_joined(homes, alice, keeper):
+    ticket = alice.node.share(["notes"], "carol").ticket
+    alice.stop()
+    homes("carol").node.join(ticket)
+    (carol,) = (peer for peer in alice.node.list_peers(check=True).peers if peer.name == "carol")
+    assert carol.last_seen
+
+
+def test_the_owner_is_told_that_a_moved_folder_left_its_part_empty(homes, tmp_path):
     owner = homes("owner")
     papers = write_files(tmp_path / "papers", {"garden/roses.md": "Prune the roses."})
     owner.node.add(papers, store="home")
     owner.node.share(["home:/papers/garden"], "bob")
     assert owner.node.status().empty_parts == []
-    (papers / "garden").rename(papers / "yard")
+    (papers / "garden").rename(write_files(papers / "old", {"a.md": "Done."}) / "garden")
     owner.node.index()
     for command in "grants", "status":
-        assert "(from home:/papers/garden) is now empty. If its folder was renamed" in said(owner, command)
+        assert "(from home:/papers/garden) is now empty. If its folder was moved" in said(owner, command)
 
 
 def test_a_revoked_reader_of_originals_is_told_that_access_has_ended(homes, alice):

@@ -155,7 +155,7 @@ def test_a_keeper_gives_back_the_readers_revocations_and_stores_that_came_after_
     alice.node.keeper_add("keeper", ["ideas"])
     alice.node.sync()
     new = restore()
-    assert [(each.store, each.recovered) for each in new.node.sync().pushed] == [("ideas", 1), ("notes", 0)]
+    assert [(each.store, len(each.recovered)) for each in new.node.sync().pushed] == [("ideas", 1), ("notes", 0)]
     assert readers(new) == {"carol": {}}
     assert texts(new, "ideas") == {"/idea.md": "A store that the backup lacks."}
     assert [each.store for each in new.node.keeper_list().keepers] == ["notes"]
@@ -168,7 +168,7 @@ def test_a_store_whose_file_was_put_back_by_hand_takes_its_notes_from_its_keeper
     alice.node.sync()
     alice.stop()
     shutil.copy(tmp_path / "old.db", alice.path / "stores/notes.db")
-    assert alice.node.sync().pushed[0].recovered == 1
+    assert alice.node.sync().pushed[0].recovered == ["/later.md"]
     assert "/later.md" in texts(alice)
 
 

@@ -167,3 +167,8 @@ def _own_branches(book: TrustBook, remote: Remote) -> list[Reader]:
             branch = [_reader(remote.person(above.holder).name, above.holder, state, above.rights, branch)]
         branches += branch
     return branches
+
+
+def kept_names(book: TrustBook) -> list[str]:
+    """The stores that this node keeps for others."""
+    return [f"{book.people.name_of(each.origin)}/{each.name}" for each in book.kept.all() if not each.evicted]

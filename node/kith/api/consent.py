@@ -1,6 +1,7 @@
 """Nothing widens what a shared store holds unless its owner was told who reads it, and agreed."""
 
 from collections.abc import Collection
+from typing import NoReturn
 
 from kith.access.book.derived import SharedPart
 from kith.api.parts import Parts
@@ -14,7 +15,11 @@ def require_consent(parts: Parts, store: str, yes: bool, joining: str, sources: 
         return sources is None or not part.folder or part.folder.split("/")[1] in sources
 
     if not yes and (readers := parts.readers(store, reaches)):
-        raise ConsentError(f"{store} is shared: {_in_words(readers)} will be able to read {joining}.")
+        ask_consent(store, readers, joining)
+
+
+def ask_consent(store: str, readers: list[str], joining: str) -> NoReturn:
+    raise ConsentError(f"{store} is shared: {_in_words(readers)} will be able to read {joining}.")
 
 
 def _in_words(names: list[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from kith import __version__
-from kith.access.overview import EmptyPart
+from kith.access.overview import EmptyPart, kept_names
 from kith.api.indexing import skipped
 from kith.api.keepers import LeaseInfo, leases_of
 from kith.api.parts import Parts
@@ -43,6 +43,7 @@ class Status(Struct, frozen=True):
     waiting: int  # joins and revocations whose origin or keeper has not been reached yet
     keepers: list[LeaseInfo] = []  # this node's stores at keepers
     empty_parts: list[EmptyPart] = []
+    kept: list[str] = []  # the stores that this node keeps for others
 
 
 class Finding(Struct, frozen=True):
@@ -64,8 +65,9 @@ def status(parts: Parts) -> Status:
     leases = leases_of(parts)
     waiting += sum(each.pending for each in leases)
     address = daemon and f"http://{f'[{daemon[0]}]' if ':' in daemon[0] else daemon[0]}:{daemon[1]}"
+    empty, kept = empty_parts(parts), kept_names(parts.book)
     return Status(
-        __version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting, leases, empty_parts(parts)
+        __version__, str(parts.home), me.name, me.id, address, stores, skips, peers, waiting, leases, empty, kept
     )
 
 
@@ -95,11 +97,12 @@ def _check_reach(parts: Parts, status: Status) -> Iterator[Finding]:
     if not status.daemon:
         kept = {lease.store for lease in status.keepers}
         shared = any(store.shared and store.name not in kept for store in status.stores)
-        yield Finding(
-            "reach",
-            "warning" if shared else "ok",
-            "No daemon runs, so friends cannot reach this node. Run `kith serve`.",
-        )
+        if shared:
+            yield Finding("reach", "warning", "No daemon runs, so friends cannot reach this node. Run `kith serve`.")
+        elif kept:
+            yield Finding("reach", "ok", "No daemon runs, so keepers answer friends. `kith sync` sends them changes.")
+        else:
+            yield Finding("reach", "ok", "No daemon runs. Friends can reach this node once you run `kith serve`.")
         return
     outcomes = probe(parts.network)
     if all(outcomes.values()) and not expects_callers(parts.network):
@@ -142,6 +145,6 @@ def _check_stores(status: Status) -> Iterator[Finding]:
         elif store.model != NO_MODEL and store.embedded is not None and store.embedded < 1:
             yield Finding(check, "warning", f"{int(store.embedded * 100)}% is embedded. Run `kith index` to finish.")
         elif store.skipped:
-            yield Finding(check, "warning", f"{store.skipped} files are left out. See `kith status --skipped`.")
+            yield Finding(check, "warning", f"Files left out: {store.skipped:,}. See `kith status --skipped`.")
         elif store.kind != "remote":
-            yield Finding(check, "ok", f"{store.documents} documents. `kith db check` reads it all.")
+            yield Finding(check, "ok", f"Documents: {store.documents:,}. `kith db check` reads it all.")

@@ -2,6 +2,7 @@
 
 `path` is any address. With no `store`, a path alone is written in `default`, and read wherever it is.
 A write is durable once its method returns. With `prune` false, it removes no version, whatever the retention.
+A password or key that friends could then read needs `yes`.
 """
 
 import contextlib
@@ -12,10 +13,13 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import structs
 
 from kith.access.book.derived import SharedPart
+from kith.access.overview import readers_of
 from kith.api.addresses import is_disk_path, parse_address
+from kith.api.consent import ask_consent
 from kith.api.history import Removal
 from kith.api.locating import existing_note, locate, note_to_change, opened_document
 from kith.api.parts import Parts, listed
+from kith.api.secrets import adds_secret
 from kith.errors import BadInputError, ConflictError, ModelError, NotFoundError
 from kith.ingest.indexing import tend_keywords
 from kith.ingest.pipeline.embedding import embed_document
@@ -49,6 +53,7 @@ def put(
     if_version: int | None = None,
     embed: bool = True,
     prune: bool = True,
+    yes: bool = False,
 ) -> Written:
     """Write a note. What is not named stays as it was. `cite` takes citations, whose proofs the note keeps."""
     cited = _proofs_of(parts, cite)
@@ -67,7 +72,7 @@ def put(
             () if cite == [] else tuple(dict.fromkeys([*old.cited, *cited])),
         )
 
-    return _create_or_revise(parts, name, reference, revise, if_version, embed, prune)
+    return _create_or_revise(parts, name, reference, revise, if_version, embed, prune, yes)
 
 
 def patch(
@@ -80,6 +85,7 @@ def patch(
     if_version: int | None = None,
     embed: bool = True,
     prune: bool = True,
+    yes: bool = False,
 ) -> Written:
     """Apply a unified diff exactly, or not at all. With `check`, only find out whether it would apply."""
     opened, reference = existing_note(parts, path, store)
@@ -89,7 +95,7 @@ def patch(
         return note, structs.replace(old, body=apply_diff(old.body.decode(), diff).encode())
 
     if not check:
-        return _write(parts, opened, change, embed, prune)
+        return _write(parts, opened, change, embed, prune, yes)
     with opened.read() as snapshot:
         note, content = change(snapshot)
         writing.check(content)
@@ -107,6 +113,7 @@ def edit(
     if_version: int | None = None,
     embed: bool = True,
     prune: bool = True,
+    yes: bool = False,
 ) -> Written:
     """Replace `old`, which must stand in the note exactly once, with `new`."""
     opened, reference = existing_note(parts, path, store)
@@ -116,7 +123,7 @@ def edit(
         note, before = _current(snapshot, reference, if_version)
         return note, _revised(before, edits.replace_once(before.body.decode(), old, new), cited)
 
-    return _write(parts, opened, change, embed, prune)
+    return _write(parts, opened, change, embed, prune, yes)
 
 
 def append(
@@ -129,6 +136,7 @@ def append(
     if_version: int | None = None,
     embed: bool = True,
     prune: bool = True,
+    yes: bool = False,
 ) -> Written:
     """Add lines to the end of a note, which is made if there is none."""
     cited = _proofs_of(parts, cite)
@@ -137,7 +145,7 @@ def append(
     def revise(old: Content) -> Content:
         return _revised(old, edits.appended(old.body.decode(), text), cited)
 
-    return _create_or_revise(parts, name, reference, revise, if_version, embed, prune)
+    return _create_or_revise(parts, name, reference, revise, if_version, embed, prune, yes)
 
 
 def move(
@@ -154,7 +162,7 @@ def move(
             raise ConflictError(f"The note is at {target} already.")
         return note, structs.replace(old, path=target)
 
-    return _write(parts, opened, change, False, prune)
+    return _write(parts, opened, change, False, prune, yes=True)
 
 
 def restore_note(
@@ -169,7 +177,7 @@ def restore_note(
             raise BadInputError(f"{note.path} is not deleted. Say which version to go back to.")
         return note, structs.replace(writing.content_of(snapshot, note, version), path=note.path)
 
-    return _write(parts, opened, change, embed, False)
+    return _write(parts, opened, change, embed, False, yes=True)
 
 
 def delete(
@@ -245,6 +253,7 @@ def _create_or_revise(
     if_version: int | None,
     embed: bool,
     prune: bool,
+    yes: bool,
 ) -> Written:
     """`revise` is given the note as it is, or else an empty one. A write that fails leaves no new store behind."""
 
@@ -262,19 +271,23 @@ def _create_or_revise(
         writing.draft_for(revise(empty(note_path(reference))), 0)
         if if_version:
             raise ConflictError(f"There is no store named {store}, so the note is not at version {if_version}.")
-    return _write(parts, parts.own_or_new_store(store), change, embed, prune)
+    return _write(parts, parts.own_or_new_store(store), change, embed, prune, yes)
 
 
-def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool) -> Written:
+def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool, yes: bool) -> Written:
+    def holds_it(part: SharedPart) -> bool:
+        return bool(members(editor.snapshot, Selection(part.folder, part.tag), only=number))
+
+    own = parts.identify(store)
     with editing(store, parts.identity) as editor:
-        written, number = writing.write(editor, *change(editor.snapshot), prune=prune)
+        note, content = change(editor.snapshot)
+        old = writing.content_of(editor.snapshot, note) if note and not note.deleted else None
+        written, number = writing.write(editor, note, content, prune=prune)
+        readers = readers_of(parts.book, own.id, holds_it)
+        if readers and not yes and adds_secret(old, content):
+            ask_consent(store.name, readers, f"what seems to be a password or key in {content.path}")
     tend_keywords(store)
     if embed:
         with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
             embed_document(store, parts.config.providers, number)
-
-    def holds_it(part: SharedPart) -> bool:
-        with store.read() as snapshot:
-            return bool(members(snapshot, Selection(part.folder, part.tag), only=number))
-
-    return structs.replace(written, readers=tuple(parts.readers(store.name, holds_it)))
+    return structs.replace(written, readers=tuple(readers))

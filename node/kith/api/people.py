@@ -17,7 +17,7 @@ from kith.errors import BadInputError
 from kith.peers.client import outbox
 from kith.peers.client.greeting import friends_with_addresses, greet
 from kith.peers.keepers import rounds
-from kith.support.times import iso
+from kith.support.times import iso, now_ms
 from kith_protocol.errors import InvalidError
 from kith_protocol.keys import key_of, node_id, verified
 from kith_protocol.tickets import Contact
@@ -42,7 +42,7 @@ class PeerInfo(Struct, frozen=True):
     reads: list[str]  # this node's stores that it may read, and friends' that it reads through this node
     route: str | None  # `direct` or `relayed`, if it can be reached
     reachable: bool | None  # as of the last try; none if it has never been dialled, as a reader with no daemon
-    last_seen: str | None  # when it last answered or called
+    last_seen: str | None  # when it last answered or called, or joined at a keeper
     capabilities: list[str]  # what its kith said that it can do
     pending: bool = False  # blocking or removing it has ended access of which another node has yet to hear
 
@@ -151,6 +151,8 @@ def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
         for each in remotes
         if each.live and any(one.holder == peer.key for one in introduced.readers(each.id))
     }
+    held = parts.book.issued.held_by(peer.key)
+    seen_at = max([sighting.seen_at, *(min(access.last.grant.granted, now_ms()) for access in held)])
     return PeerInfo(
         name=peer.name,
         id=node_id(peer.key),
@@ -159,9 +161,9 @@ def _describe(parts: Parts, peer: Peer, remotes: list[Remote]) -> PeerInfo:
         blocked=bool(peer.blocked),
         addresses=peer.addresses,
         shares=[remote.name for remote in remotes if remote.origin.key == peer.key and remote.live],
-        reads=sorted({access.first_invite.store_name for access in parts.book.issued.held_by(peer.key)} | passed_on),
+        reads=sorted({access.first_invite.store_name for access in held} | passed_on),
         route=parts.dialler.routes().get(peer.key, sighting.route) if sighting.reachable else None,
         reachable=sighting.reachable,
-        last_seen=iso(sighting.seen_at) if sighting.seen_at else None,
+        last_seen=iso(seen_at) if seen_at else None,
         capabilities=sighting.capabilities.split(),
     )

@@ -12,10 +12,11 @@ from kith.access.book.held import Remote
 from kith.access.book.outbox import Errand
 from kith.access.inviting import OwnStore
 from kith.access.names import check_name, is_friends_store
-from kith.access.overview import Grants, Unheard, overview, waiting_joins
+from kith.access.overview import Grants, Unheard, kept_names, overview, waiting_joins
 from kith.access.revoking import Cut
 from kith.api import shared_parts
 from kith.api.parts import Parts, listed
+from kith.api.secrets import notices_of_secrets
 from kith.errors import BadInputError, KithError, NotFoundError
 from kith.peers.addresses import dialable, reach_of, require_address
 from kith.peers.client import joining, outbox
@@ -24,6 +25,7 @@ from kith.peers.client.reviewing import review_all
 from kith.peers.keepers import rounds
 from kith.peers.originals.offering import sign_offered
 from kith.store.content import sources, versions
+from kith.store.writing.derived import Selection
 from kith.support.progress import quiet
 from kith.support.times import iso, now_ms, parse_age
 from kith_protocol import messages as wire
@@ -105,6 +107,7 @@ def share(
         tickets = {
             label: "" if dry_run else inviting.issue(parts.book, draft, label) for label, draft in drafts.items()
         }
+    notices += [notice for each in targets for notice in _secrets_in(parts, each)]
     if originals:
         notices += _offer_originals(parts, targets, dry_run)
     invites = [offer.verified() for offer in drafts[labels[0]].offers]
@@ -164,7 +167,7 @@ def grants(parts: Parts, *, check: bool = False) -> Grants:
     return structs.replace(
         overview(book, own),
         unheard=_unheard(parts, [*own, *(OwnStore(each.id, each.name) for each in book.shared_parts.all())]),
-        kept=[f"{book.people.name_of(each.origin)}/{each.name}" for each in book.kept.all() if not each.evicted],
+        kept=kept_names(book),
         empty_parts=shared_parts.empty_parts(parts),
     )
 
@@ -215,6 +218,16 @@ def prepare_contact(parts: Parts) -> list[str]:
     if set(map(reach_of, addresses)) == {"machine"}:
         return ["This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."]
     return []
+
+
+def _secrets_in(parts: Parts, target: OwnStore | Remote | SharedPart) -> list[str]:
+    if isinstance(target, Remote):
+        return []
+    name, selection = target.name, Selection()
+    if isinstance(target, SharedPart):
+        name, selection = target.parent_name, Selection(target.folder, target.tag)
+    with parts.catalogue.require(name).read() as snapshot:
+        return notices_of_secrets(snapshot, selection)
 
 
 def _offer_originals(parts: Parts, targets: list[OwnStore | Remote | SharedPart], dry_run: bool) -> list[str]:

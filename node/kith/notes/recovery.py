@@ -42,8 +42,8 @@ def own_digests(snapshot: Snapshot) -> dict[str, bytes]:
     return {each.record.id: _digest(each.record) for each in documents.every(snapshot) if each.source is None}
 
 
-def take_back(editor: Editor, copy: Snapshot, base: Baseline) -> tuple[int, Baseline]:
-    """Make the changes that a copy has and the baseline lacks. Returns how many notes came back, and the new baseline.
+def take_back(editor: Editor, copy: Snapshot, base: Baseline) -> tuple[list[str], Baseline]:
+    """Make the changes that a copy has and the baseline lacks. Returns the paths that came back, and the new baseline.
 
     No text is lost: what is replaced or deleted stays as a version, and a note changed on both sides is kept twice.
     """
@@ -68,11 +68,9 @@ def take_back(editor: Editor, copy: Snapshot, base: Baseline) -> tuple[int, Base
             editor.remove(stored.number)
     # An id that is still in use is a file's, which only looked like a note.
     untouched = [id for id in untouched if not documents.with_id(snapshot, id)]
-    for id in untouched:
-        _add(editor, id, copy, theirs[id])
-    for id in conflicting:
-        _add(editor, new_id(), copy, theirs[id])
-    return len(untouched) + len(conflicting), Baseline(digests, base.only)
+    paths = [_add(editor, id, copy, theirs[id]) for id in untouched]
+    paths += [_add(editor, new_id(), copy, theirs[id]) for id in conflicting]
+    return sorted(paths), Baseline(digests, base.only)
 
 
 def _digest(record: DocumentRecord) -> bytes:
@@ -80,13 +78,15 @@ def _digest(record: DocumentRecord) -> bytes:
     return digest(encode([record.path, record.text, record.tags, record.metadata, record.refs, record.cites]))
 
 
-def _add(editor: Editor, id: str, copy: Snapshot, stored: Stored) -> None:
+def _add(editor: Editor, id: str, copy: Snapshot, stored: Stored) -> str:
+    """Returns the path that it was given."""
     snapshot, content = editor.snapshot, content_in_copy(copy, stored)
     content = structs.replace(content, path=_free_path(snapshot, content.path))
     known = versions.with_id(snapshot, id)
     note = Note(id, content.path, known.retention if known else "", None)
     writing.publish(editor, note, content, stored.record.modified)
     versions.append(snapshot, id, versions.latest(snapshot, id) + 1, stored.record.modified, content)
+    return content.path
 
 
 def _free_path(snapshot: Snapshot, path: str) -> str:

@@ -60,7 +60,8 @@ async def _given(route: Route, request: web.Request) -> dict[str, Any]:
 
 
 def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Application:
-    guard = Guard(node.token(), node.token(mcp=True), Sessions(node.home, node.token()), host)
+    sessions = Sessions(node.home, node.token())
+    guard = Guard(node.token(), node.token(mcp=True), sessions, host)
     table, bridge = routes(node, jobs), McpBridge(agent, MOST_BODY_BYTES)
     workers = ThreadPoolExecutor(12, "request")
     page = Page(node, jobs)
@@ -129,7 +130,8 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
             web.get("/v1/openapi.json", answering(lambda _: describe(table))),
             web.get("/v1/jobs/{id}/events", events),
             web.post("/v1/link", answering(lambda _: {"code": guard.new_code()})),
-            web.post("/v1/session", answering(lambda request: {"token": guard.new_session(request)})),
+            web.get("/v1/session", answering(lambda _: {"challenge": sessions.challenge})),
+            web.post("/v1/session", answering(guard.new_session)),
             web.delete("/v1/session", answering(guard.end_session)),
             web.post("/mcp", bridge.handle),
         ]

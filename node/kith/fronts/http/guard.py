@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from kith.home.sessions import Sessions
+from kith.home.sessions import Session, Sessions
 
 LINK_SECONDS = 120
 
@@ -39,7 +39,7 @@ class Guard:
         """An assistant's token opens /mcp and nothing else."""
         is_mcp = request.path == "/mcp"
         accepted = (self._token, self._mcp_token) if is_mcp else (self._token,)
-        signed_in = not is_mcp and _bearer(request) in self._sessions
+        signed_in = not is_mcp and self._sessions.admits(_bearer(request), _port(request))
         if not signed_in and not any(hmac.compare_digest(_bearer(request), each.encode()) for each in accepted):
             command = "kith token --mcp" if is_mcp else "kith token"
             reason = f"Send the header Authorization: Bearer, with what `{command}` prints"
@@ -51,13 +51,19 @@ class Guard:
         self._codes[code := secrets.token_urlsafe(24)] = time.monotonic() + LINK_SECONDS
         return code
 
-    def new_session(self, request: web.Request) -> str:
+    def new_session(self, request: web.Request) -> Session:
         if self._codes.pop(_bearer(request).decode(errors="replace"), 0) < time.monotonic():
             raise web.HTTPUnauthorized(reason="That link has been used, or is too old. Run `kith ui` again")
-        return self._sessions.begin()
+        return self._sessions.begin(_port(request))
 
     def end_session(self, request: web.Request) -> None:
-        self._sessions.end(_bearer(request))
+        if self._sessions.admits(_bearer(request), _port(request)):
+            self._sessions.end(_bearer(request))
+
+
+def _port(request: web.Request) -> int:
+    """Where the daemon listens, whatever the request says."""
+    return int(request.get_extra_info("sockname", ("", 0))[1])
 
 
 def _bearer(request: web.Request) -> bytes:

@@ -4,7 +4,7 @@ import { connection } from "./lib/api.js";
 import { all, first, identify, refocus, region, show } from "./lib/dom.js";
 import { Offline, SignedOut } from "./lib/errors.js";
 import { amend, setTitle } from "./lib/place.js";
-import { codeIn, session, signIn } from "./lib/session.js";
+import { changesSession, codeIn, session, signIn } from "./lib/session.js";
 import { editView } from "./notes/editor.js";
 import { followView } from "./read/links.js";
 import { readView } from "./read/view.js";
@@ -123,7 +123,7 @@ addEventListener("hashchange", () => {
 });
 addEventListener("pagehide", () => note());
 addEventListener("keydown", goToSearch);
-addEventListener("storage", (event) => (event.key === "session" || event.key === null) && navigate());
+addEventListener("storage", (event) => changesSession(event) && navigate());
 connection.addEventListener("signed-out", () => state !== "signed-out" && navigate());
 connection.addEventListener("online", () => state === "offline" && navigate());
 await navigate();

@@ -15,6 +15,7 @@ from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline import credentials
 from kith.ingest.pipeline.appending import appended_draft
 from kith.ingest.pipeline.drafting import draft_of, earlier_of, name_only
+from kith.ingest.pipeline.passwords import stated_passwords
 from kith.ingest.pipeline.recognised import failure_of, with_recognised
 from kith.ingest.pipeline.waiting import Waiting
 from kith.store.content import documents, scans, sources
@@ -30,6 +31,7 @@ from kith_protocol.keys import Identity
 from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord
 
 CREDENTIALS = "credentials"  # the reason of a skip
+STATES_PASSWORD = "it seems to state a password, which friends would see"  # the detail of a skip that waits
 
 _BATCH_BYTES = 3_000_000
 _BATCH_STEPS = 2000
@@ -71,6 +73,7 @@ class Intake:
         self._bytes, self._since = 0, time.monotonic()
         self._vanished: dict[bytes, list[Stored]] = {}
         self._waiting: Waiting | None = None
+        self._guards_passwords = False
 
     def path_of(self, file: str, member: str = "") -> str:
         return "/".join(filter(None, [f"/{self._source.name}", file, member]))
@@ -82,6 +85,9 @@ class Intake:
 
     def hold_back(self, waiting: Waiting) -> None:
         self._waiting = waiting
+
+    def hold_back_passwords(self) -> None:
+        self._guards_passwords = True
 
     def expect_moves(self, missing: Iterable[str]) -> None:
         """A new file with the text of one of these is that document, moved: it keeps its id."""
@@ -227,6 +233,10 @@ class Intake:
         old = documents.at_path(editor.snapshot, path)
         if not old and self._vanished and (moved := self._vanished.get(digest(found.text))):
             old = documents.with_id(editor.snapshot, moved.pop().record.id)
+        if self._guards_passwords and _adds_password(editor.snapshot, old, found):
+            taken.skips[path] = Skip(path, WAITING, STATES_PASSWORD)
+            taken.paths.discard(path)  # its earlier text goes too, since the file no longer says that
+            return
         new = self._draft(editor.snapshot, taken, path, found, None if self._rebuild else old)
         if self._waiting:
             if reason := self._waiting.reason(new.record, old.record if old else None):
@@ -272,6 +282,11 @@ class Intake:
             or time.monotonic() - self._since > _BATCH_SECONDS
         ):
             self.commit()
+
+
+def _adds_password(snapshot: Snapshot, old: Stored | None, found: Extracted) -> bool:
+    stated = stated_passwords(found.text)
+    return bool(stated and stated - stated_passwords(documents.text_of(snapshot, old) if old else b""))
 
 
 def _same(old: DocumentRecord, new: DocumentRecord) -> bool:

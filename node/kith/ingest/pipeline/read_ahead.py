@@ -14,6 +14,7 @@ from kith.home.system.processes import core_count
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline import credentials, reader
 from kith.ingest.pipeline.drafting import draft_of
+from kith.ingest.pipeline.passwords import stated_passwords
 from kith.store.content.draft import Draft
 from kith.store.keyword_index.writing import terms_of
 from kith_protocol.manifest import MOST_PATH_CHARACTERS
@@ -137,6 +138,8 @@ def _draft(file: Wanted, found: Extracted, language: str, met: set[bytes]) -> Dr
         return None
     name = file.name.rpartition("/")[2]
     if credentials.judge_name(name) or credentials.judge_text(name, found.text, found.type):
+        return None
+    if stated_passwords(found.text):  # in a shared store it waits
         return None
     draft = draft_of(file.path, found, file.modified)
     return structs.replace(draft, text=b"", terms=terms_of(analyser_for(language), draft.record, draft.chunks, met))

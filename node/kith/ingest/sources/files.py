@@ -6,7 +6,7 @@ from contextlib import closing
 from msgspec import structs
 
 from kith.ingest.extract.formats import version_of
-from kith.ingest.pipeline.intake import Intake
+from kith.ingest.pipeline.intake import STATES_PASSWORD, Intake
 from kith.ingest.pipeline.read_ahead import Wanted, read_ahead
 from kith.ingest.pipeline.reader import Reader
 from kith.ingest.pipeline.waiting import Waiting
@@ -35,6 +35,8 @@ def refresh_files(
         elif due and ((left_out := _left_out(snapshot, source, intake, changes, skips)) or not source.agreed):
             intake.hold_back(Waiting(source, left_out))
             new = set()
+    if how.shared:
+        intake.hold_back_passwords()
     if changes.missing and not due <= changes.known.keys():
         intake.expect_moves(changes.missing)
     let_clock_tick([files[name] for name in due])
@@ -87,6 +89,7 @@ def _left_out(
     """The paths that wait already, and those that an older kith saw and did not take in."""
     known, files = changes.known, changes.found.files
     outdated = {name for name, seen in known.items() if seen.version < version_of(file_name(source, name))}
+    skips = [(file, skip) for file, skip in skips if skip.detail != STATES_PASSWORD]  # those are judged afresh
     held = [(file, skip.path) for file, skip in skips if skip.reason == WAITING or file in outdated]
     held += [
         (name, intake.path_of(name)) for name in outdated if not documents.paths_of_file(snapshot, source.name, name)

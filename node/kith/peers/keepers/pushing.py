@@ -40,7 +40,7 @@ class PushReport(Struct):
     store: str
     keeper: str
     sent: int = 0  # bytes of text and of originals
-    recovered: int = 0  # notes that the keeper had and a restore had lost
+    recovered: list[str] = []  # the paths of the notes that the keeper had and a restore had lost
     error: str = ""
     code: str = ""
     full: bool = False  # the keeper has no room for it

@@ -45,21 +45,21 @@ def own_store_with_id(network: Network, id: bytes) -> Store | None:
     return None
 
 
-def fetch_back(network: Network, keeper: Peer, store: Store, progress: Progress) -> int:
-    """Take notes back from a keeper, if its copy has a lost head, and count them."""
+def fetch_back(network: Network, keeper: Peer, store: Store, progress: Progress) -> list[str]:
+    """Take notes back from a keeper, if its copy has a lost head. Returns their paths."""
     id = store_id(network.identity.key, store.state().nonce)
     if not (gaps := network.book.gaps.of(id)):
-        return 0
+        return []
     no_slots = wire.Sync(id, store.state().seq, wire.Cursor(), "")
     reply = network.dialler.call(keeper, no_slots, wire.Synced, SECONDS_FOR_A_PAGE).reply()
     if not is_lost(verified_head(reply.head).seq, gaps):
-        return 0
+        return []
     with _fetched(network, keeper, id, progress) as copy:
         return _take_back(network.book, network.identity, store, copy)
 
 
-def fetch_store_back(network: Network, keeper: Peer, kept: wire.KeptStore, progress: Progress) -> tuple[str, int]:
-    """Make a store again that only a keeper still has. Returns its name, and how many notes it holds."""
+def fetch_store_back(network: Network, keeper: Peer, kept: wire.KeptStore, progress: Progress) -> tuple[str, list[str]]:
+    """Make a store again that only a keeper still has. Returns its name, and its notes' paths."""
     identity, id = network.identity, store_id(network.identity.key, kept.nonce)
     with _fetched(network, keeper, id, progress) as copy:
         wanted, taken, theirs = tidied(kept.name, 56) or "store", network.catalogue.names(), copy.state()
@@ -125,16 +125,16 @@ def _fetched(network: Network, keeper: Peer, id: bytes, progress: Progress) -> I
             network.catalogue.remove(target.path)
 
 
-def _take_back(book: TrustBook, identity: Identity, store: Store, copy: Store) -> int:
-    """Merge a verified copy's notes into the store, if its head is still a lost one, and count them."""
+def _take_back(book: TrustBook, identity: Identity, store: Store, copy: Store) -> list[str]:
+    """Merge a verified copy's notes into the store, if its head is still a lost one. Returns their paths."""
     id = store_id(identity.key, store.state().nonce)
     with turn(store.path, "merging"), copy.read() as theirs:
         seq = theirs.state.seq
         if not (gap := next((each for each in book.gaps.of(id) if is_lost(seq, [each])), None)):
-            return 0
+            return []
         # The store commits first. After a crash between the two, the merge is repeated and finds nothing to do.
         with editing(store, identity) as editor:
-            count, baseline = recovery.take_back(editor, theirs, book.gaps.baseline(id, gap))
+            paths, baseline = recovery.take_back(editor, theirs, book.gaps.baseline(id, gap))
         book.gaps.save(id, Gap(seq, gap.high), baseline)
     tend_keywords(store)
-    return count
+    return paths

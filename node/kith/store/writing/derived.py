@@ -54,6 +54,11 @@ def followed(snapshot: Snapshot) -> Followed:
     return Followed(*(snapshot.db.execute("SELECT seq, stamp FROM followed").get or ()))
 
 
+def forget_followed(own: Snapshot) -> None:
+    """So that all of the parent is looked at again."""
+    own.db.execute("DELETE FROM followed")
+
+
 def reached_by(parent: State) -> Followed:
     return Followed(parent.seq, parent.stamp)
 

@@ -45,7 +45,10 @@ def _status_lines(found: Any, all_skips: bool) -> Iterator[str]:
         ]
     )
     yield ""
-    yield from store_lines(found["stores"])
+    if found["stores"] or not found["kept"]:
+        yield from store_lines(found["stores"])
+    if found["kept"]:
+        yield safe_line(f"It keeps {', '.join(found['kept'])} for others to read. See `kith keeper list`.")
     if found["keepers"]:
         yield ""
         yield from lease_lines(found["keepers"])

@@ -47,16 +47,23 @@ def add(
         if terminal.can_ask:  # in a script, naming the stores is the consent, as it is for `share`
             terminal.confirm(" ".join(node.keeper_add(text, stores, name=name, dry_run=True).notices))
         added = node.keeper_add(text, stores, name=name, progress=terminal.progress)
-    terminal.show(added, lambda value: map(pushed_line, value["pushed"]))
+    terminal.show(added, lambda value: pushed_lines(value["pushed"]))
 
 
-def pushed_line(report: Any) -> str:
+def pushed_lines(reports: list[Any]) -> list[str]:
+    return [line for report in reports for line in _push_lines(report)]
+
+
+def _push_lines(report: Any) -> Iterator[str]:
+    store, keeper = report["store"], report["keeper"]
     if report["error"]:
-        return safe_line(report["error"])
-    if report["recovered"]:
-        return safe_line(f"{report['store']}: took {count(report['recovered'], 'note')} back from {report['keeper']}.")
-    sent = f" ({size(report['sent'])} sent)" if report["sent"] >= 100 else ""
-    return safe_line(f"{report['store']} is up to date at {report['keeper']}{sent}.")
+        yield safe_line(report["error"])
+    elif report["recovered"]:
+        yield safe_line(f"{store}: took {count(len(report['recovered']), 'note')} back from {keeper}.")
+        yield from (safe_line(f"  {path}") for path in report["recovered"])
+    else:
+        sent = f" ({size(report['sent'])} sent)" if report["sent"] >= 100 else ""
+        yield safe_line(f"{store} is up to date at {keeper}{sent}.")
 
 
 @app.command("list")

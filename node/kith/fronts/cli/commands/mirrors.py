@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 import kith
 from kith.errors import KithError
 from kith.fronts.cli.app import app
-from kith.fronts.cli.commands.keepers import pushed_line
+from kith.fronts.cli.commands.keepers import pushed_lines
 from kith.fronts.cli.commands.stores import StoreName
 from kith.fronts.cli.layout import size, table
 from kith.fronts.cli.options import NoEmbed, store_names
@@ -33,7 +33,7 @@ def _sync_lines(synced: Any) -> list[str]:
     for report in synced["stores"]:
         lines.append(_synced_line(report))
         lines += [safe_line(f"  {each['change']} {each['path']}  {each['title']}") for each in report["arrived"]]
-    lines += map(pushed_line, synced["pushed"])
+    lines += pushed_lines(synced["pushed"])
     return lines or ["There are no mirrors and no keepers."]
 
 

@@ -1,6 +1,7 @@
 """The commands that write notes."""
 
 import os
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -63,7 +64,8 @@ def put(
     """Write a note."""
     text = _body(body, body_file)
     with kith.Node() as node:
-        written = node.put(
+        write = partial(
+            node.put,
             path,
             text,
             **given(store=store),
@@ -76,6 +78,7 @@ def put(
             if_version=if_version,
             embed=not no_embed,
         )
+        written = terminal.with_consent(lambda yes: write(yes=yes))
     terminal.show(written, written_lines)
 
 
@@ -92,7 +95,7 @@ def edit(
     """Replace one passage of a note."""
     asked = given(store=store, cite=_citations(cite), if_version=if_version, embed=not no_embed)
     with kith.Node() as node:
-        terminal.show(node.edit(path, old, new, **asked), written_lines)
+        terminal.show(terminal.with_consent(lambda yes: node.edit(path, old, new, **asked, yes=yes)), written_lines)
 
 
 @app.command()
@@ -109,7 +112,7 @@ def append(
     text = _body(body, body_file)
     asked = given(store=store, cite=_citations(cite), if_version=if_version, embed=not no_embed)
     with kith.Node() as node:
-        terminal.show(node.append(path, text, **asked), written_lines)
+        terminal.show(terminal.with_consent(lambda yes: node.append(path, text, **asked, yes=yes)), written_lines)
 
 
 @app.command()
@@ -152,8 +155,9 @@ def patch(
 ) -> None:
     """Apply a unified diff to a note, exactly or not at all."""
     diff = as_text(read_input(patch_file))
+    asked = given(store=store, check=check, if_version=if_version, embed=not no_embed)
     with kith.Node() as node:
-        written = node.patch(path, diff, **given(store=store), check=check, if_version=if_version, embed=not no_embed)
+        written = terminal.with_consent(lambda yes: node.patch(path, diff, **asked, yes=yes))
     terminal.show(written, "It applies." if check else written_lines)
 
 

@@ -1,10 +1,17 @@
 // Calls the daemon. Its routes are typed from the server's own, by tests/page/check_types.py.
 import { confirm } from "./dialogs.js";
 import { ApiError, Declined, Offline, SignedOut } from "./errors.js";
-import { session } from "./session.js";
+import { renew, session } from "./session.js";
 
 /** Hears "offline" and "signed-out". */
 export const connection = new EventTarget();
+
+/** A request that is refused after a restart of the daemon is repeated with a new bearer. @param {() => Promise<Response>} ask */
+async function renewing(ask) {
+  const bearer = session();
+  const response = await ask();
+  return response.status === 401 && (await renew(bearer)) ? ask() : response;
+}
 
 /**
  * A request that has succeeded, whatever it holds.
@@ -21,11 +28,13 @@ export async function send(route, parameters) {
   const pairs = Object.entries(rest).flatMap(([name, value]) =>
     inQuery && value != null ? [[name, String(value)]] : [],
   );
-  const response = await fetch(`/v1${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`, {
-    method: verb,
-    headers: { Authorization: `Bearer ${session()}`, "Content-Type": "application/json" },
-    body: inQuery ? undefined : JSON.stringify(rest),
-  }).catch(() => {
+  const ask = () =>
+    fetch(`/v1${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`, {
+      method: verb,
+      headers: { Authorization: `Bearer ${session()}`, "Content-Type": "application/json" },
+      body: inQuery ? undefined : JSON.stringify(rest),
+    });
+  const response = await renewing(ask).catch(() => {
     connection.dispatchEvent(new Event("offline"));
     throw new Offline();
   });

@@ -153,11 +153,7 @@ function storeCard(store, sources, skipped, paused) {
       h(
         "p.notice.row",
         {},
-        h(
-          "span.grow",
-          {},
-          `Waiting for your consent, since friends would see more: ${count(store.waiting, "file")}.`,
-        ),
+        h("span.grow", {}, `Waiting for your consent, since friends would see more: ${count(store.waiting, "file")}.`),
         quiet("Let them in…", () => approve(store)),
       ),
     backgroundWork(store, paused),

@@ -1,0 +1,87 @@
+"""A password in a sentence or a note is found by its owner, and reaches friends only with consent."""
+
+import pytest
+
+from kith.errors import ConsentError
+from kith.ingest.pipeline.passwords import stated_passwords
+from tests.homes import paths, write_files
+
+WIFI = "The wifi password is Tr0ub4dor&3x, and the bins go out on Tuesday."
+TOKEN = "Deploy with ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1Ab"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WIFI,
+        "Password: hunter22",
+        "- **Password:** `maple77tree`",
+        "My password for the bank's site is now Kestrel2027!.",
+        "PASSWORD: K9XQ22PL",
+        "Your passphrase has been reset to 'oak-42-ferry'.",
+        "The alarm's PIN is 4821.",
+        "Das Passwort lautet Sommer2026",
+        "La contraseña es verano26",
+        "Le mot de passe est soleil26",
+    ],
+)
+def test_a_stated_password_is_found(text):
+    assert len(stated_passwords(text.encode())) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is stored in the keychain.",
+        "The password is SHA-256 hashed, and the passphrase is base64-encoded.",
+        "The password is 16-character text. The password is 8 letters long.",
+        "The password was changed in 2026, and the password is 2026-04-10's topic.",
+        "password: ${DB_PASS1}",
+        "Password: example123",
+        "password: self.read2()",
+        "Reset the password at: https://example.org/r2d2",
+        "The SPIN is 1200.",
+    ],
+)
+def test_talk_of_passwords_raises_no_alarm(text):
+    assert stated_passwords(text.encode()) == set()
+
+
+def test_share_names_what_holds_a_password_in_that_part_alone(node, folder):
+    node.add(
+        write_files(folder, {"house/guests.md": WIFI, "house/a.md": "Passwords are long.", "garden/b.md": "Beans"})
+    )
+    node.put("/deploy.md", TOKEN)
+    assert paths(node.search("wifi password"))[0] == "/docs/house/guests.md"
+    assert "key in /deploy.md, /docs/house/guests.md. " in node.share(["default"], "bob").notices[-1]
+    assert node.share(["default:/docs/garden"], "carol").notices == []
+
+
+def test_a_file_that_comes_to_state_a_password_waits_in_a_shared_store(node, folder):
+    node.add(write_files(folder, {"old.md": "The wifi is slow."}))
+    node.share(["default"], "bob")
+    write_files(folder, {"old.md": WIFI, "new.md": WIFI, "mended.md": WIFI})
+    assert node.index().waiting == 3
+    assert node.list_documents(recursive=True).entries == []
+    write_files(folder, {"mended.md": "Ask me for the password."})
+    assert node.index().waiting == 2
+    assert node.approve("default", yes=True).added == 2
+    write_files(folder, {"old.md": f"Welcome. {WIFI}"})
+    (folder / "new.md").rename(folder / "moved.md")
+    report = node.index()
+    assert (report.updated, report.waiting) == (2, 0)
+
+
+@pytest.mark.parametrize("secret", [WIFI, TOKEN])
+def test_a_note_that_friends_read_takes_a_secret_only_with_consent(home, secret):
+    node = home.node
+    node.put("/house/a.md", "Hello")
+    node.share(["default:/house"], "bob")
+    node.put("/diary.md", secret)
+    for write in (node.put, node.append, lambda path, text: node.edit(path, "Hello", text)):
+        with pytest.raises(ConsentError, match="bob"):
+            write("/house/a.md", secret)
+    assert node.get("/house/a.md").version == 1
+    home.run("put", "/house/a.md", secret, code=6)
+    home.run("put", "/house/a.md", secret, "--yes")
+    assert node.append("/house/a.md", "Goodbye").version == 3
