@@ -16,7 +16,7 @@ from kith.ingest.extract.formats import (
     format_of,
     needs_parser,
 )
-from kith.ingest.extract.result import MOST_INNER_BYTES, MOST_INNER_FILES, Extracted, Skipped, SkippedError
+from kith.ingest.extract.result import MOST_INNER_BYTES, MOST_INNER_FILES, Extracted, Ledger, Skipped, SkippedError
 
 __all__ = ["extract", "needs_parser"]
 
@@ -41,12 +41,14 @@ class _Allowance:
             raise SkippedError("too-large", f"it holds more than {MOST_INNER_FILES:,} files")
 
 
-def extract(name: str, file: BinaryIO) -> Iterator[Extracted | Skipped]:
+def extract(name: str, file: BinaryIO, ledger: Ledger | None = None) -> Iterator[Extracted | Skipped]:
     """The documents in a file. Whatever is wrong with it is reported, never raised."""
-    return _extract(name, file, 0, _Allowance())
+    return _extract(name, file, 0, _Allowance(), ledger)
 
 
-def _extract(name: str, file: BinaryIO, depth: int, allowance: _Allowance) -> Iterator[Extracted | Skipped]:
+def _extract(
+    name: str, file: BinaryIO, depth: int, allowance: _Allowance, ledger: Ledger | None = None
+) -> Iterator[Extracted | Skipped]:
     def read_inner(inner_name: str, data: bytes) -> Iterator[Extracted | Skipped]:
         left = _Allowance() if chosen is MAILBOX and not depth else allowance  # a mailbox has no limit
         left.spend(len(data), files=1)
@@ -62,7 +64,9 @@ def _extract(name: str, file: BinaryIO, depth: int, allowance: _Allowance) -> It
         _check_size(chosen, file.seek(0, io.SEEK_END))
         file.seek(0)
         module = importlib.import_module(f"{__name__}.{chosen.module}")
-        if chosen.holds_files:
+        if chosen is MAILBOX:
+            yield from module.read_all(file, ending, read_inner, ledger)
+        elif chosen.holds_files:
             yield from module.read_all(file, ending, read_inner)
         else:
             yield module.read(file, ending)

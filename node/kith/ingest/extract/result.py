@@ -1,7 +1,7 @@
 """What every extractor returns."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -59,6 +59,14 @@ class Skipped(Struct, frozen=True):
     reason: SkipReason
     detail: str = ""
     member: str = ""
+
+
+class Ledger(NamedTuple):
+    """Lets a mailbox pass over the messages that were read before."""
+
+    known: dict[str, str]  # their members, by the digest of their bytes
+    # Is given each member's digest, after all that came of it. An empty one says that a member stands twice.
+    note: Callable[[dict[str, str]], None]
 
 
 ReadInner = Callable[[str, bytes], Iterator[Extracted | Skipped]]  # reads a named file that lies inside another

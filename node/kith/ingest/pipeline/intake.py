@@ -15,6 +15,7 @@ from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline import credentials
 from kith.ingest.pipeline.appending import appended_draft
 from kith.ingest.pipeline.drafting import draft_of, earlier_of, name_only
+from kith.ingest.pipeline.mailboxes import Messages
 from kith.ingest.pipeline.passwords import stated_passwords
 from kith.ingest.pipeline.recognised import failure_of, with_recognised
 from kith.ingest.pipeline.waiting import Waiting
@@ -59,10 +60,15 @@ class _Taken(Struct):
     modified: int
     version: int = 0  # of its extractor
     ready: Draft | None = None
+    messages: Messages | None = None
     paths: set[str] = set()  # of the documents that it has
     skips: dict[str, Skip] = {}
     scans: list[Placed] = []
     recognised: set[bytes] = set()  # the keys of the scans that had been read already
+
+    def is_unchanged(self, path: str) -> bool:
+        """Whether a path lies in a mailbox, and was not read this time."""
+        return bool(self.messages and self.messages.is_unchanged(path))
 
 
 class Intake:
@@ -96,6 +102,14 @@ class Intake:
                 for stored in documents.of_file(snapshot, self._source.name, file):
                     self._vanished.setdefault(stored.record.text, []).append(stored)
 
+    def messages_of(self, file: str, before: Seen | None, now: Seen) -> Messages:
+        """For reading a file that may be a mailbox. `before` is how it was last seen."""
+        messages = Messages(File(self._source.name, file), self.path_of(file))
+        if before and before.version == now.version and not before.signature.startswith(DOUBT) and not self._rebuild:
+            with self._store.read() as snapshot:
+                messages.recall(snapshot.db)
+        return messages
+
     def take(
         self,
         file: str,
@@ -104,12 +118,14 @@ class Intake:
         modified: int,
         keep_absent: bool = False,
         ready: Draft | None = None,
+        messages: Messages | None = None,
     ) -> None:
         """`seen` is recorded last, so a file that was cut off in the middle is read again.
 
-        `ready` is the file's own draft, without its text, if that has been made ahead.
+        `ready` is the file's own draft, without its text, if that has been made ahead. `messages` hears
+        which of a mailbox's are left out of `found`, since they are unchanged.
         """
-        taken, unread = _Taken(file, modified, seen.version, ready), {}
+        taken, unread = _Taken(file, modified, seen.version, ready, messages), {}
         if objection := self._objection(file, "", None):
             found = iter(())
             taken.skips[self.path_of(file)] = Skip(self.path_of(file), CREDENTIALS, objection)
@@ -127,7 +143,7 @@ class Intake:
             elif isinstance(each, Skipped):
                 taken.skips.setdefault(path, Skip(path, each.reason, each.detail))
                 unread[path] = each
-            elif path not in taken.paths:
+            elif path not in taken.paths and not (messages and messages.holds(each.member)):
                 self._add(taken, path, each)
         reasons = {skip.reason for skip in taken.skips.values()}
         keep = keep_absent or not reasons.isdisjoint(_PASSING)
@@ -193,7 +209,7 @@ class Intake:
         db, file = editor.snapshot.db, File(self._source.name, taken.file)
         waiting = {path for path, skip in taken.skips.items() if skip.reason == WAITING}
         placed = [each for each in taken.scans if each.path not in waiting]
-        scans.place(db, file, placed, taken.recognised, retry=self._rebuild)
+        scans.place(db, file, placed, taken.recognised, retry=self._rebuild, stays=taken.is_unchanged)
         for skip in taken.skips.values():
             if skip.reason == CREDENTIALS:
                 scans.withhold(db, file, skip.path, Recognition((), CREDENTIALS, skip.detail))
@@ -265,12 +281,16 @@ class Intake:
     def _finish(self, editor: Editor, taken: _Taken, seen: Seen | None, keep: bool) -> None:
         for number, path in documents.paths_of_file(editor.snapshot, self._source.name, taken.file):
             refused = path in taken.skips and taken.skips[path].reason == CREDENTIALS
-            if path not in taken.paths and (refused or not keep):
+            if path not in taken.paths and (refused or not (keep or taken.is_unchanged(path))):
                 editor.remove(number)
                 self.tally.removed += 1
         if taken.scans or not keep:
             self._place_scans(editor, taken)
-        sources.remember(editor.snapshot.db, self._source.name, taken.file, seen, list(taken.skips.values()))
+        skips = taken.skips
+        if taken.messages:
+            skips = taken.messages.standing_skips() | skips
+            taken.messages.save(editor.snapshot.db)
+        sources.remember(editor.snapshot.db, self._source.name, taken.file, seen, list(skips.values()))
 
     def _queue(self, step: Callable[[Editor], None], size: int = 0) -> None:
         self._store.traffic.give_way()

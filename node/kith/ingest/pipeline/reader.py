@@ -12,7 +12,7 @@ from kith.home.system.child import Child, ChildError, Parent
 from kith.home.system.disk import is_only_in_the_cloud, openable
 from kith.home.system.links import open_without_links
 from kith.ingest.extract import extract, needs_parser
-from kith.ingest.extract.result import Extracted, Skipped
+from kith.ingest.extract.result import Extracted, Ledger, Skipped
 from kith.ingest.extract.scans import viewing
 from kith.ingest.pipeline.pictures import Picture, Wanted, viewer_for
 
@@ -31,6 +31,7 @@ class _Job(Struct):
     location: bytes
     data: bytes | None
     wanted: Wanted | None = None  # scans to draw, in place of documents
+    known: dict[str, str] | None = None  # as in a `Ledger`
 
 
 class _Found(Struct):
@@ -39,15 +40,16 @@ class _Found(Struct):
     document: Extracted | None = None
     skipped: Skipped | None = None
     picture: Picture | None = None
+    digests: dict[str, str] | None = None  # for a `Ledger` to note
 
 
-def _extract(job: _Job) -> Iterator[Extracted | Skipped]:
+def _extract(job: _Job, ledger: Ledger | None = None) -> Iterator[Extracted | Skipped]:
     try:
         if job.data is None and is_only_in_the_cloud(job.location):
             yield Skipped("unreadable", "it is only in the cloud, and indexing downloads nothing")
             return
         with open_without_links(job.location) if job.data is None else io.BytesIO(job.data) as file:
-            yield from extract(job.name, file)
+            yield from extract(job.name, file, ledger)
     except OSError as error:
         yield Skipped("unreadable", error.strerror or "")
 
@@ -61,10 +63,12 @@ class Reader:
     def __init__(self) -> None:
         self._child = Child(__name__, MOST_MEMORY_BYTES)
 
-    def read(self, name: str, location: bytes = b"", data: bytes | None = None) -> Iterator[Extracted | Skipped]:
+    def read(
+        self, name: str, location: bytes = b"", data: bytes | None = None, ledger: Ledger | None = None
+    ) -> Iterator[Extracted | Skipped]:
         """The documents in the file at `location`, or in `data`. `name` tells the format."""
-        job = _Job(name, location, data)
-        return cast(Iterator[Extracted | Skipped], self._in_child(job)) if needs_parser(name) else _extract(job)
+        job = _Job(name, location, data, known=ledger.known if ledger else None)
+        return cast(Iterator[Extracted | Skipped], self._in_child(job, ledger)) if needs_parser(name) else _extract(job)
 
     def draw(self, name: str, location: bytes, data: bytes | None, wanted: Wanted) -> Iterator[Picture | Skipped]:
         """The wanted scans of a file. A `Skipped` comes last, if the parser crashed or hung."""
@@ -73,7 +77,7 @@ class Reader:
     def close(self) -> None:
         self._child.close()
 
-    def _in_child(self, job: _Job) -> Iterator[Extracted | Skipped | Picture]:
+    def _in_child(self, job: _Job, ledger: Ledger | None = None) -> Iterator[Extracted | Skipped | Picture]:
         done = False
         try:
             size = os.path.getsize(openable(job.location)) if job.data is None else len(job.data)
@@ -83,7 +87,10 @@ class Reader:
                 found = msgpack.decode(reply, type=_Found)
                 if each := found.document or found.skipped or found.picture:
                     yield each
-                done = not each
+                elif ledger and found.digests is not None:
+                    ledger.note(found.digests)
+                else:
+                    done = True
         except ChildError as error:
             yield Skipped(error.fault, _FAULTS[error.fault])
         except OSError as error:
@@ -105,7 +112,8 @@ def _serve() -> None:
             with viewing(viewer_for(job.wanted, lambda picture: send(_Found(picture=picture)))):
                 deque(_extract(job), maxlen=0)
         else:
-            for found in _extract(job):
+            ledger = None if job.known is None else Ledger(job.known, lambda digests: send(_Found(digests=digests)))
+            for found in _extract(job, ledger):
                 send(_Found(document=found) if isinstance(found, Extracted) else _Found(skipped=found))
         send(_Found())
 

@@ -40,7 +40,8 @@ def refresh_files(
     if changes.missing and not due <= changes.known.keys():
         intake.expect_moves(changes.missing)
     let_clock_tick([files[name] for name in due])
-    _read(source, intake, {name: files[name] for name in sorted(due)}, new, store.state().language, how.progress)
+    signatures = {name: files[name] for name in sorted(due)}
+    _read(source, intake, signatures, changes.known, new, store.state().language, how.progress)
     for name in changes.missing:  # last, so that a moved file has taken its vectors first
         intake.forget(name)
     intake.commit()
@@ -50,7 +51,13 @@ def refresh_files(
 
 
 def _read(
-    source: Source, intake: Intake, signatures: dict[str, str], new: set[str], language: str, progress: Progress
+    source: Source,
+    intake: Intake,
+    signatures: dict[str, str],
+    known: dict[str, Seen],
+    new: set[str],
+    language: str,
+    progress: Progress,
 ) -> None:
     wanted = []
     for name, signature in signatures.items():
@@ -60,9 +67,13 @@ def _read(
     with closing(Reader()) as reader, closing(read_ahead(wanted, language)) as prepared:
         for done, (name, file, ready) in enumerate(zip(signatures, wanted, prepared, strict=True)):
             progress("reading", done, len(wanted))
-            found = ready.found() if ready else reader.read(file.name, file.location)
             seen = Seen(signatures[name], version_of(file.name))
-            intake.take(name, seen, found, file.modified, ready=ready.draft if ready else None)
+            if ready:
+                intake.take(name, seen, ready.found(), file.modified, ready=ready.draft)
+            else:
+                messages = intake.messages_of(name, known.get(name), seen)
+                found = reader.read(file.name, file.location, ledger=messages.ledger())
+                intake.take(name, seen, found, file.modified, messages=messages)
 
 
 def _as_found(source: Source, intake: Intake, changes: Changes) -> Source:

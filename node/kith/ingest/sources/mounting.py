@@ -226,12 +226,17 @@ def _free_name(snapshot: Snapshot, wanted: str) -> str:
 
 def _change_rules(snapshot: Snapshot, layout: Layout, source: Source) -> list[Place]:
     """Save a source. It must be read again, and so must those inside it, which inherit its rules."""
+    old = sources.find(snapshot.db, source.name)
+    only_excludes = old and old.include == source.include and not _admits_more(old, source)
     sources.save(snapshot.db, source)
     layout.put(source)
     inside = layout.inside(source.location) if source.kind == "folder" else []
     affected = [source, *(inner for inner, _ in inside)]
     for each in affected:
-        sources.doubt_screened_files(snapshot.db, each.name)
+        if only_excludes:
+            sources.doubt_holders(snapshot.db, each.name, Rules(layout.in_force(each)).excludes)
+        else:
+            sources.doubt_screened_files(snapshot.db, each.name)
     return [Place(each.name) for each in affected]
 
 

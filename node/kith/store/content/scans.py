@@ -5,7 +5,7 @@ was recognised as soon as no file holds that scan.
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Literal, NamedTuple
 
 import apsw
@@ -60,11 +60,18 @@ class File(NamedTuple):
     name: str
 
 
-def place(db: apsw.Connection, file: File, scans: Collection[Placed], taken: Collection[bytes], retry: bool) -> None:
+def place(
+    db: apsw.Connection,
+    file: File,
+    scans: Collection[Placed],
+    taken: Collection[bytes],
+    retry: bool,
+    stays: Callable[[str], bool],
+) -> None:
     """Record the scans that a file holds now. `taken` are the keys whose text its documents were made with.
 
     The new go in before the old go out, so that a page that only moved keeps its text. With `retry`, scans that
-    could not be read, or whose text was withheld, wait again.
+    could not be read, or whose text was withheld, wait again. `stays` says which paths were not read this time.
     """
     if retry:
         db.executemany("DELETE FROM recognitions WHERE key = ? AND reason != ''", [(each.key,) for each in scans])
@@ -77,7 +84,7 @@ def place(db: apsw.Connection, file: File, scans: Collection[Placed], taken: Col
     )
     db.executemany(
         "DELETE FROM scans WHERE (source, file, path, page, key) = (?, ?, ?, ?, ?)",
-        [(*file, *each) for each in set(held).difference(scans)],
+        [(*file, *each) for each in set(held).difference(scans) if not stays(each.path)],
     )
 
 

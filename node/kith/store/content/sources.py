@@ -1,5 +1,6 @@
 """A store's sources, what was last seen of their files, and which files were skipped."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import apsw
@@ -95,6 +96,15 @@ def doubt_screened_files(db: apsw.Connection, name: str) -> None:
                UNION SELECT file FROM skips WHERE source = ?2 AND reason IN ('credentials', 'no-text'))""",
         (DOUBT, name),
     )
+
+
+def doubt_holders(db: apsw.Connection, name: str, of: Callable[[str], bool]) -> None:
+    """The files that hold others, if `of` picks one of those by its path in the source."""
+    inner = "SELECT file, path FROM {} WHERE source = ?1 AND path != rtrim('/' || source || '/' || file, '/')"
+    held = db.execute(f"{inner.format('documents')} UNION ALL {inner.format('skips')}", (name,))
+    files = {file for file, path in held if of(path.removeprefix(f"/{name}/"))}
+    doubted = "UPDATE files SET signature = ? || signature WHERE (source, name) = (?, ?)"
+    db.executemany(doubted, [(DOUBT, name, file) for file in files])
 
 
 def _within(column: str, source: str, under: str) -> tuple[str, tuple[str, ...]]:

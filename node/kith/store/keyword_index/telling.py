@@ -22,11 +22,19 @@ def telling_words(snapshot: Snapshot | None, text: bytes, count: int) -> list[st
         frequencies[term] += frequency
     weights = {}
     for term, frequency in frequencies.most_common(_MOST_LOOKED_UP):
-        holders, occurrences = snapshot.db.execute("SELECT doc, cnt FROM vocabulary WHERE term = ?", (term,)).get or (
-            0,
-            0,
-        )
+        holders, occurrences = _spread_of(snapshot, term, frequency)
         weights[term] = math.sqrt(frequency) * math.log((snapshot.state.chunks + 1) / (holders + 0.5))
         if occurrences <= frequency:  # no other document here has it, though one in another store may
             weights[term] /= 4
     return [spellings[term] for term in sorted(weights, key=lambda term: -weights[term])[:count]]
+
+
+def _spread_of(snapshot: Snapshot, term: str, frequency: int) -> tuple[int, int]:
+    """How many chunks have a term, and how often it occurs.
+
+    FTS5 counts by reading every occurrence. Where the packed list shows more than `frequency`, its size will do.
+    """
+    size = snapshot.db.execute("SELECT size FROM packs WHERE term = ?", (term,)).get or 0
+    if size > frequency:
+        return min(size, snapshot.state.chunks), size
+    return snapshot.db.execute("SELECT doc, cnt FROM vocabulary WHERE term = ?", (term,)).get or (0, 0)

@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from email.message import Message
 from typing import BinaryIO
 
 from kith.ingest.extract.failures import skipped_for
 from kith.ingest.extract.mail.message import read_message
 from kith.ingest.extract.mail.mime import date_of, header, parse_message
-from kith.ingest.extract.result import Extracted, ReadInner, Skipped, SkippedError
+from kith.ingest.extract.result import Extracted, Ledger, ReadInner, Skipped, SkippedError
 from kith.ingest.extract.writer import one_line
 
 MOST_MESSAGE_BYTES = 256 << 20
@@ -22,16 +22,40 @@ _QUOTED = re.compile(rb"\n>(>*From )")
 _DELETED = {"X-Mozilla-Status": 0x8, "X-Mozilla-Status2": 0x200000}
 
 
-def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Extracted | Skipped]:
-    for number, raw in enumerate(_messages(file), 1):
-        member = f"message {number}"
-        try:
-            message = parse_message(_QUOTED.sub(rb"\n\1", raw))
-            member = _name_of(message, raw.rstrip())
-            if not _is_deleted(message):
-                yield from read_message(message, member, read_inner)
-        except Exception as error:  # one damaged message costs only itself
-            yield skipped_for(error, member)
+def read_all(
+    file: BinaryIO, ending: str, read_inner: ReadInner, ledger: Ledger | None = None
+) -> Iterator[Extracted | Skipped]:
+    known, note = ledger or Ledger({}, lambda digests: None)
+    met: set[str] = set()
+    passed: dict[str, str] = {}  # noted together, since there are many
+    try:
+        for number, raw in enumerate(_messages(file), 1):
+            digest = hashlib.sha256(raw.rstrip()).hexdigest()[:32]
+            if (member := known.get(digest)) and member not in met:
+                passed[member] = digest
+            else:
+                if passed:
+                    note(passed)
+                    passed = {}
+                if member := (yield from _read_one(raw, number, read_inner)):
+                    note({member: "" if member in met else digest})
+            met.add(member)
+    finally:
+        note(passed)
+
+
+def _read_one(raw: bytes, number: int, read_inner: ReadInner) -> Generator[Extracted | Skipped, None, str]:
+    """Returns the message's member; empty if it is deleted or damaged."""
+    member = f"message {number}"
+    try:
+        message = parse_message(_QUOTED.sub(rb"\n\1", raw))
+        member = _name_of(message, raw.rstrip())
+        if not _is_deleted(message):
+            yield from read_message(message, member, read_inner)
+            return member
+    except Exception as error:  # one damaged message costs only itself
+        yield skipped_for(error, member)
+    return ""
 
 
 def _messages(file: BinaryIO) -> Iterator[bytes]:
