@@ -175,3 +175,15 @@ def test_a_peer_with_another_model_or_none_still_ranks_sensibly(reader, model):
     reader.friend.node.index()
     assert reader.node.search("buy watches", peers=True).citations[0].store == "other/default"
     assert "crossing branches" in reader.node.search("prune fruit branches winter", peers=True).citations[0].snippet
+
+
+def test_listing_a_friends_folder_takes_no_round_trip_for_each_subfolder(alice, bob, exchanged, monkeypatch):
+    monkeypatch.setattr(replies, "PAGE_BYTES", 5000)
+    inner = [f"/albums/{album}/{photo}.md" for album in range(3) for photo in range(15)]
+    for path in [*inner, "/albums/1.md"]:
+        alice.node.put(path, "A caption.", store="notes")
+    exchanged.clear()
+    listed = bob.node.list_documents("alice/notes:/albums").entries
+    assert [each.path for each in listed] == ["/albums/0", "/albums/1.md", "/albums/1", "/albums/2"]
+    assert len(exchanged) <= 3  # to locate the store, for one page, and to hear that it was the last
+    assert len(bob.node.list_documents("alice/notes:/albums", recursive=True).entries) == 46

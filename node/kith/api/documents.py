@@ -124,7 +124,7 @@ def list_documents(
             gone = versions.notes_at(snapshot, path, only_deleted=True)
         entries = [Entry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone]
         return Listing(store, entries, None, False)
-    with _pager(parts, place) as page:
+    with _pager(parts, place, recursive) as page:
         entries, more = views.list_entries(page, path, after, recursive, limit)
     if not entries and not after and path != "/":
         entries = [views.entry_of(_record_at(place, path))]
@@ -180,12 +180,12 @@ def _usual_store(parts: Parts) -> str | None:
 
 
 @contextlib.contextmanager
-def _pager(parts: Parts, place: Place) -> Iterator[Pager]:
+def _pager(parts: Parts, place: Place, recursive: bool) -> Iterator[Pager]:
     if place.store:
         with place.store.read() as snapshot:
             yield lambda *window: [stored.record for stored in documents.under(snapshot, *window)]
     elif place.remote:
-        yield reading.Browser(parts.network, place.remote)
+        yield reading.Browser(parts.network, place.remote, shallow=not recursive)
 
 
 def _record_at(place: Place, path: str) -> DocumentRecord:

@@ -30,6 +30,7 @@ class Browse(Message, frozen=True):
     store: Digest
     folder: str
     after: str
+    shallow: bool = False  # of each subfolder, only the first document
 
 
 class Browsed(Message, frozen=True):

@@ -98,10 +98,13 @@ def fetch_head(network: Network, remote: Remote) -> bytes:
 
 
 class Browser:
-    """Lists a friend's store as `kith.store.content.documents.under` lists one's own, keeping the last page."""
+    """Lists a friend's store as `kith.store.content.documents.under` lists one's own, keeping the last page.
 
-    def __init__(self, network: Network, remote: Remote) -> None:
-        self._network, self._remote = network, remote
+    If `shallow`, it gives only the first document of each subfolder, so that stepping over one costs no round trip.
+    """
+
+    def __init__(self, network: Network, remote: Remote, shallow: bool) -> None:
+        self._network, self._remote, self._shallow = network, remote, shallow
         self._route: Route | None = None
         self._page: list[DocumentRecord] = []
 
@@ -112,7 +115,7 @@ class Browser:
             low, high = folder_range(folder)
             with asking_about(network, remote, self._route) as route:
                 self._route = route
-                asked = wire.Browse(remote.id, folder, after)
+                asked = wire.Browse(remote.id, folder, after, self._shallow)
                 reply = route.call(asked, wire.Browsed, network.config.peer_timeout_seconds).reply()
                 head = route.accept_head(reply.head)
                 self._page = sorted(

@@ -1,7 +1,9 @@
 """Cuts a store's passages, documents and changes into replies that each fit a frame."""
 
+from itertools import islice
+
 from kith.store import manifest
-from kith.store.content import chunks, documents, facets, news
+from kith.store.content import chunks, documents, facets, news, places
 from kith.store.store import Snapshot
 from kith_protocol import messages as wire
 from kith_protocol.codec import encode
@@ -10,6 +12,7 @@ from kith_protocol.proofs import Passage
 PAGE_BYTES = 190_000  # under yamux's window, so that a reply never waits for one to open
 PIECE_BYTES = 48_000
 _PIECE_CHUNKS = 32
+_MOST_BROWSED = 300
 _LARGE_BYTES = 256_000  # a text worth a round trip, to learn how much of it a copy has
 
 
@@ -38,8 +41,10 @@ def part(snapshot: Snapshot, request: wire.Read) -> wire.Part | wire.Failure:
 
 def browsed(snapshot: Snapshot, request: wire.Browse) -> wire.Browsed:
     listed, size = [], 0
-    for stored in documents.under(snapshot, request.folder, request.after, 300):
-        listed.append(manifest.inclusion(snapshot, stored.number))
+    numbers = list(islice(places.listing(snapshot.db, request.folder, request.after, request.shallow), _MOST_BROWSED))
+    proofs = manifest.inclusions(snapshot, numbers)
+    for number in numbers:
+        listed.append(proofs[number])
         if (size := size + len(listed[-1].record) + len(listed[-1].path)) > PAGE_BYTES:
             break
     return wire.Browsed(snapshot.state.head, tuple(listed))

@@ -57,6 +57,18 @@ def at_or_under(db: apsw.Connection, path: str) -> list[int]:
     return [number for (number,) in db.execute(within, (path, *folder_range(path)))]
 
 
+def listing(db: apsw.Connection, folder: str, after: str, shallow: bool) -> Iterator[int]:
+    """The documents under a folder whose paths follow `after`, in order. If `shallow`, one for each subfolder."""
+    low, high = folder_range(folder)
+    following = "SELECT number, path FROM documents WHERE path > ? AND path < ? ORDER BY path LIMIT 1"
+    while found := db.execute(following, (max(low, after), high)).get:
+        number, after = found
+        yield number
+        name, deeper, _ = after.removeprefix(low).partition("/")
+        if shallow and deeper:
+            after = f"{low}{name}/\U0010ffff"
+
+
 def _is_document(db: apsw.Connection, path: str) -> bool:
     return bool(db.execute("SELECT 1 FROM documents WHERE path = ?", (path,)).get)
 
