@@ -22,7 +22,7 @@ PARTS = (
     "watching",
     "speed",
     "million",
-    "commands",
+    "household",
     "asking",
     "agents",
     "peers",

@@ -33,20 +33,27 @@ def write_documents(folder, documents, chosen=lambda number: True):
         first += len(passages)
 
 
-def give_vectors(home, name, file):
-    made, fingerprint = np.load(file, mmap_mode="r"), load_embedder(DEFAULT_MODEL).card.fingerprint
+def fill_vectors(home, name, vectors_for):
+    """Give a store's waiting chunks the vectors that a function makes of them, in place of the model's."""
+    fingerprint = load_embedder(DEFAULT_MODEL).card.fingerprint
     with Node(home) as node:
         store = node.parts.catalogue.require(name)
         while True:
             with store.write() as snapshot:
                 if not (waiting := chunks.read(snapshot, chunks.unembedded(snapshot, 4096))):
                     break
-                rows = [int(re.search(r"\d+", "".join(each.record.headings))[0]) for each in waiting.values()]
                 snapshot.state.fingerprint = fingerprint
-                vectors.add(snapshot, list(waiting), vectors.quantise(np.asarray(made[rows], np.float32)))
-            made = np.load(file, mmap_mode="r")  # or its pages would count as this process's memory
+                vectors.add(snapshot, list(waiting), vectors.quantise(np.asarray(vectors_for(waiting), np.float32)))
             tend_vectors(store, settled=False)
         tend_vectors(store)
+
+
+def give_vectors(home, name, file):
+    def named_by_heading(waiting):
+        rows = [int(re.search(r"\d+", "".join(each.record.headings))[0]) for each in waiting.values()]
+        return np.load(file, mmap_mode="r")[rows]  # mapped afresh, or its pages would count as this process's memory
+
+    fill_vectors(home, name, named_by_heading)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,12 @@ import numpy as np
 
 from kith import Node
 from kith.ingest.pipeline.embedding import tend_vectors
+from kith.models.calibration import PAIRS
 from kith.store.content import chunks, documents
 from kith.store.vector_index import vectors
 from kith.store.vector_index.codebook import unit
 from tests.bench import judged
-from tests.bench.commands import with_notes
-from tests.bench.measuring import KITH, in_turn, run
+from tests.bench.measuring import KITH, in_turn, milliseconds, run
 from tests.homes import Home
 
 
@@ -77,6 +77,21 @@ def topics(points, count):
         centres = np.array([points[nearest == at].sum(axis=0) for at in range(count)])
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)
     return nearest
+
+
+def with_notes(work, count):
+    """With no model, so that what is timed is the store."""
+    if not (home := work / f"notes-{count}").exists():
+        with Node(home) as node:
+            node.add_store("default", model="none")
+            notes = (
+                {"path": f"/{at // 1000}/{at // 50 % 20}/{at % 50}.md", "body": f"{PAIRS[at % len(PAIRS)][1]} {at}"}
+                for at in range(count)
+            )
+            print(
+                f"load of {count} notes: {milliseconds(node.load, (json.dumps(note).encode() for note in notes)) / 1000:.1f} s"
+            )
+    return home
 
 
 def main(data, work):
