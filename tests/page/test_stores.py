@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import kith
 from tests.homes import wait_for, write_files
 from tests.page.person import Person, at_a_desk
+from tests.peers.keeping import lease
 
 PLACE = "Folder, file, web page or feed"
 
@@ -157,3 +158,18 @@ def test_no_message_of_kiths_reaches_the_page_with_a_command_or_an_option_in_it(
     assert len(list(filter(terminal, messages))) > 20
     assert list(filter(terminal, shown)) == []
     assert "There is no store named x." in shown
+
+
+@at_a_desk
+def test_deleting_a_store_says_that_a_keeper_which_is_down_still_answers_for_it(arrive, homes):
+    home, keeper = homes("ada"), homes("keeper").host()
+    home.node.put("/a.md", "tea", store="notes")
+    lease(home, keeper)
+    keeper.stop()
+    home.stop()
+    person = arrive(home.serve())
+    person.go("Stores")
+    person.pick("More for notes", "Delete the store…")
+    person.answer("Delete")
+    expect(person.notices).to_contain_text("Deleted notes")
+    assert "A keeper could not be told" in person.notices.inner_text()

@@ -7,14 +7,11 @@ import { codeIn, signIn } from "../lib/session.js";
 
 /** @param {unknown} error */
 export function failureScreen(error) {
-  const title =
-    error instanceof Offline
-      ? "Waiting for kith"
-      : hasCode(error, "not-found")
-        ? "That is not there"
-        : "That did not work";
-  if (error instanceof Offline)
+  if (error instanceof Offline) {
+    const title = "Waiting for kith";
     return { title, element: empty(title, h("p", {}, "This page carries on by itself once kith is running again.")) };
+  }
+  const title = hasCode(error, "not-found") ? "That is not there" : "That did not work";
   const ways = h(
     "div.row",
     {},

@@ -3,7 +3,8 @@ import { api } from "../lib/api.js";
 import { checkbox, choice, field, textInput } from "../lib/controls.js";
 import { Dialog, beSure } from "../lib/dialogs.js";
 import { commaList, count, inWords } from "../lib/format.js";
-import { tell } from "../lib/notices.js";
+import { tell, warn } from "../lib/notices.js";
+import { plain } from "../lib/words.js";
 import { follow } from "../shell/activity.js";
 import { diskChooser } from "./disk.js";
 
@@ -68,15 +69,17 @@ export function removeSource({ store, name, documents, replaceable }) {
 }
 
 /** @param {Kith.StoreInfo} store */
-export function removeStore({ name, notes, shared }) {
+export function removeStore({ name, notes, shared, problem: earlier }) {
   const losses = [
     notes && `Its ${count(notes, "note")} will be deleted for good.`,
     shared && "Your friends will lose access to it.",
     "Files in its folders are not touched.",
   ];
   beSure(`Delete the store ${name}?`, losses.filter(Boolean).join(" "), "Delete", async () => {
-    await api("DELETE /stores/{store}", { store: name });
-    tell(`Deleted ${name}.`);
+    const { problem } = await api("DELETE /stores/{store}", { store: name });
+    // A problem that it had before, such as damage, has gone with it.
+    if (problem && problem !== earlier) warn(`Deleted ${name}. ${plain(problem)}`);
+    else tell(`Deleted ${name}.`);
   });
 }
 
