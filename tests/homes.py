@@ -37,6 +37,11 @@ def paths(result):
     return [citation.path for citation in result.citations]
 
 
+def listing(node, store=None):
+    """Unlike a search, this reads no changed file first, so it shows what a daemon has done."""
+    return [entry.path for entry in node.list_documents(recursive=True, store=store).entries]
+
+
 def states(result):
     return {report.store: report.state for report in result.stores}
 

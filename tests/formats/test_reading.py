@@ -191,15 +191,10 @@ def test_a_private_key_is_not_indexed(node, folder):
 
 
 def test_an_archive_that_expands_too_far_is_refused_unopened(monkeypatch):
+    data = samples.zipped({"word/document.xml": bytes(2 << 20)})
     monkeypatch.setattr(package, "MOST_EXPANDED_BYTES", 1 << 20)
-    monkeypatch.setattr(
-        zipfile.ZipFile,
-        "open",
-        lambda *_, real=zipfile.ZipFile.open, **more: real(*_, **more) if more.get("mode") == "w" else 1 / 0,
-    )
-    assert [each.reason for each in read("a.docx", samples.zipped({"word/document.xml": bytes(2 << 20)}))] == [
-        "too-large"
-    ]
+    monkeypatch.setattr(zipfile.ZipFile, "open", lambda *_, **__: pytest.fail("a part was opened"))
+    assert [each.reason for each in read("a.docx", data)] == ["too-large"]
 
 
 def test_xml_entities_read_no_file(tmp_path):

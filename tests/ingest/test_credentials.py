@@ -11,7 +11,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from tests.homes import write_files
+from tests.homes import listing, write_files
 
 
 def noise(length, seed=0):
@@ -67,10 +67,6 @@ INNOCENT = {
     "The Secret Garden.txt": "When Mary Lennox was sent to Misselthwaite Manor",
     "id_card.md": "Renew it in May.",
 }
-
-
-def listing(node):
-    return [entry.path for entry in node.list_documents(recursive=True).entries]
 
 
 def refused(report):

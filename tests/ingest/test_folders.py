@@ -9,7 +9,7 @@ from kith.errors import NotFoundError
 from kith.home.system.child import Child
 from kith.ingest.pipeline import reader
 from kith.store.content import sources
-from tests.homes import paths, write_files
+from tests.homes import listing, paths, write_files
 from tests.ingest import samples
 from tests.systems import CAN_LINK, ON_WINDOWS
 
@@ -18,10 +18,6 @@ LONG = "".join(f"## Part {number}\n\nParagraph number {number} about gardens.\n\
 
 def counts(report):
     return report.added, report.updated, report.removed, report.unchanged
-
-
-def listing(node):
-    return [entry.path for entry in node.list_documents(recursive=True).entries]
 
 
 def test_unchanged_files_are_not_read_and_leave_the_manifest_alone(node, folder, monkeypatch):

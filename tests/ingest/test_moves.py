@@ -5,14 +5,10 @@ import shutil
 import pytest
 
 from kith.errors import BadInputError, ConflictError
-from tests.homes import paths, write_files
+from tests.homes import listing, paths, write_files
 from tests.systems import needs_links, not_under_wine
 
 NOTES = {"a.md": "apples", "sub/b.md": "pears", "private/c.md": "salary"}
-
-
-def listing(node):
-    return [entry.path for entry in node.list_documents(recursive=True).entries]
 
 
 @needs_links

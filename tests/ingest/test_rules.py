@@ -9,14 +9,10 @@ import unicodedata
 import pytest
 
 from kith.errors import BadInputError, NotFoundError
-from tests.homes import paths, write_files
+from tests.homes import listing, paths, write_files
 from tests.systems import CAN_LINK
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")
-
-
-def listing(node, store=None):
-    return [entry.path for entry in node.list_documents(recursive=True, store=store).entries]
 
 
 def files(*names):

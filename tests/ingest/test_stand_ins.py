@@ -9,16 +9,12 @@ from msgspec import structs
 from kith.errors import ConsentError
 from kith.ingest.sources import files
 from kith.store.content import sources
-from tests.homes import paths, write_files
+from tests.homes import listing, paths, write_files
 from tests.systems import needs_links
 
 OURS = {"a.md": "apples", "b.md": "pears", "sub/c.md": "plums"}
 THEIRS = {"a.md": "my salary", "tax.md": "more salary"}
 LISTED = ["/docs/a.md", "/docs/b.md", "/docs/sub/c.md"]
-
-
-def listing(node):
-    return [entry.path for entry in node.list_documents(recursive=True).entries]
 
 
 def replace(folder, contents):

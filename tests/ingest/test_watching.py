@@ -7,7 +7,7 @@ import pytest
 
 from kith.api.indexing import read_places
 from kith.daemon.watching import Watcher
-from tests.homes import wait_for, write_files
+from tests.homes import listing, wait_for, write_files
 
 
 class Watch:
@@ -31,10 +31,7 @@ class Watch:
         self.parts += [place.part for place in places]
 
     def until(self, *names):
-        def listing():
-            return [entry.path for entry in self.node.list_documents(recursive=True).entries]
-
-        wait_for(lambda: listing() == sorted(names))
+        wait_for(lambda: listing(self.node) == sorted(names))
 
 
 def test_changes_that_the_rules_leave_out_cause_no_reading(node, folder):

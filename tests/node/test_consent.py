@@ -11,13 +11,9 @@ from msgspec import structs
 
 from kith.errors import ConsentError
 from kith.store.content import sources
-from tests.homes import Home, paths, wait_for, write_files
+from tests.homes import Home, listing, paths, wait_for, write_files
 
 FILES = {"a.md": "apples", "b.txt": "pears", "private/c.md": "salary", ".plan": "plums"}
-
-
-def listing(node, store="default"):
-    return [entry.path for entry in node.list_documents(recursive=True, store=store).entries]
 
 
 def share(home, store="default"):

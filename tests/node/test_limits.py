@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.homes import Home, wait_for, write_files
+from tests.homes import Home, listing, wait_for, write_files
 from tests.systems import ON_WINDOWS, not_on_windows
 
 STORES = 60
@@ -119,7 +119,7 @@ def test_a_home_with_more_stores_than_descriptors_gives_the_same_hits_and_keeps_
 
     home.serve()
     write_files(folder, {"new.md": "oolong"})
-    wait_for(lambda: home.node.search("oolong", stores=["zz"], mode="keyword").citations)
+    wait_for(lambda: "/docs/new.md" in listing(home.node, "zz"))
     with ThreadPoolExecutor(6) as clients:
         replies = list(clients.map(lambda _: home.http("POST", "/v1/search", {"query": "green tea"}), range(6)))
     for status, result in replies:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.homes import paths
+from tests.homes import listing, paths
 
 ARCHIVE = Path(__file__).parents[1] / "data" / "format-2.tar.xz"
 DOCUMENTS = ["/docs/garden/roses.md", "/docs/receipt.png", "/docs/tax.html", "/memo.md"]
@@ -22,10 +22,6 @@ def tell_where(home, host):
     """The saved contacts name no port that is in use."""
     home.node.parts.book.people.set_nearby(host.node.parts.identity.key, host.hosting.addresses)
     return home
-
-
-def listing(node, store):
-    return [entry.path for entry in node.list_documents(store=store, recursive=True).entries]
 
 
 def live(home, query, store="alice/notes"):
