@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -28,21 +29,38 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
 
 
+def is_argument(parameter):
+    return parameter.param_type_name == "argument"
+
+
 def spelled(parameter):
     """As in a usage line: `…` repeats, and brackets mark an argument that may be left out."""
     value = (parameter.metavar or parameter.name.upper()) + ("…" if parameter.multiple or parameter.nargs < 0 else "")
-    if parameter.param_type_name == "argument":
-        return f"`{value}`" if parameter.required else f"`[{value}]`"
-    usage = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
-    return f"`{usage}` (required)" if parameter.required else f"`{usage}`"
+    if is_argument(parameter):
+        return value if parameter.required else f"[{value}]"
+    return ", ".join(parameter.opts + parameter.secondary_opts) + ("" if parameter.is_flag else f" {value}")
 
 
 def reference():
-    text = ""
-    for name, command in every_command().items():
-        text += f"\n**`kith {name}`**: {' '.join(command.help.split())}\n"
-        if parameters := own_parameters(command):
-            text += "\n" + "".join(f"- {spelled(each)}: {each.help}\n" for each in parameters)
+    """An option that many commands share is explained once, and an argument only if its name does not say it all."""
+    commands = every_command()
+    options = [each for command in commands.values() for each in own_parameters(command) if not is_argument(each)]
+    uses = Counter((spelled(each), each.help) for each in options)
+    common = [option for option, count in uses.items() if count >= 3]
+    text = "\nThese options mean the same wherever a command lists them:\n\n"
+    text += "".join(f"- `{usage}`: {help}\n" for usage, help in common) + "\n### Every command\n\n"
+    for name, command in commands.items():
+        usage, explained = ["kith", name], ""
+        for each in own_parameters(command):
+            if is_argument(each):
+                usage.append(spelled(each))
+            elif (spelled(each), each.help) in common:
+                usage.append(f"[{spelled(each).replace(', --store', '')}]")
+                continue
+            if not is_argument(each) or len(each.help.split()) > 3:
+                required = " (required)" if each.required and not is_argument(each) else ""
+                explained += f"  - `{spelled(each).strip('[]')}`{required}: {each.help}\n"
+        text += f"- **`{' '.join(usage)}`**: {' '.join(command.help.split())}\n{explained}"
     return text
 
 
@@ -88,9 +106,10 @@ def test_the_install_line_overrides_what_the_project_does():
     ]
 
 
-def test_the_sharing_walk_through_does_what_it_says(homes, folder):
-    people, ticket, output = {name: homes(name, model="default") for name in ("alice", "bob", "carol")}, "", ""
-    for line in "".join(blocks("sharing", "console")).splitlines():
+@pytest.mark.parametrize(("name", "model"), [("sharing", "default"), ("keepers", "none")])
+def test_a_walk_through_does_what_it_says(homes, folder, name, model):
+    people, ticket, output = {each: homes(each, model=model) for each in ("alice", "bob", "carol", "attic")}, "", ""
+    for line in "".join(blocks(name, "console")).splitlines():
         who, _, command = line.partition("$ ")
         if who not in people:
             assert line in output

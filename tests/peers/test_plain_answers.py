@@ -73,3 +73,17 @@ def test_an_excerpt_of_code_keeps_its_indentation(homes, folder):
     home = homes("coder")
     home.node.add(write_files(folder, {"a.py": "def double(x):\n    return x * 2\n"}))
     assert "2 │     return x * 2" in said(home, "search", "double")
+
+
+def test_after_a_restore_sync_names_the_notes_that_came_back_and_friends_see_no_change(homes, alice, keeper, tmp_path):
+    bob = homes("bob")
+    alice.introduce("notes", bob, mirror=True)
+    alice.node.db_backup(tmp_path / "backup.zip")
+    alice.node.put("/later.md", "Written since.", store="notes")
+    alice.node.sync()
+    bob.node.mirror("alice/notes")
+    alice.stop()
+    alice.node.db_restore(tmp_path / "backup.zip", yes=True)
+    assert "took 1 note back from keeper.\n  /later.md\n" in said(alice, "sync")
+    (report,) = bob.node.sync().stores
+    assert (report.error, report.added, report.updated, report.removed) == ("", 0, 0, 0)

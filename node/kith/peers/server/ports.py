@@ -27,7 +27,7 @@ def expects_callers(network: Network) -> bool:
 def reserve_ports(network: Network, config: ServeConfig) -> list[socket.socket]:
     if not config.listen:
         raise BadInputError("There is no address to listen on. Give one with --listen.")
-    by_default = tuple(config.listen) == DEFAULT_LISTEN
+    by_default = tuple(config.listen) in (DEFAULT_LISTEN, DEFAULT_LISTEN[:1])  # with IPv6 or without
     reserved = []
     for address in map(require_address, config.listen):
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import apsw
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kith.store.content import chunks, documents, news, originals
 from kith.store.content.draft import Draft
@@ -13,7 +13,7 @@ from kith.store.writing.rows import Rows, drop_vectors
 from kith.support.times import now_ms
 from kith_protocol import merkle
 from kith_protocol.errors import InvalidError
-from kith_protocol.manifest import verified_head
+from kith_protocol.manifest import DocumentRecord, verified_head
 
 _VECTORS_AT_ONCE = 4096
 
@@ -55,7 +55,7 @@ def apply(
         seq = head.seq if state.head else news.UNKNOWN_SEQ
         news.note(snapshot.db, number, arrival.draft.record, old.record if old else None, seq)
         changes.added += not old
-        changes.updated += bool(old and old.record != arrival.draft.record)
+        changes.updated += bool(old and _differs(old.record, arrival.draft.record))
         if fingerprint and any(arrival.vectors):
             ids = chunks.cuts(snapshot, number, 0, len(arrival.vectors))
             waiting |= {id: vector for id, vector in zip(ids, arrival.vectors, strict=True) if vector}
@@ -70,6 +70,11 @@ def apply(
         raise InvalidError("its documents do not add up to its signed manifest")
     state.head, state.seq, state.synced_at = signed, head.seq, now_ms()
     return changes
+
+
+def _differs(old: DocumentRecord, new: DocumentRecord) -> bool:
+    """A document that was only indexed again, as after a restore, has not been updated."""
+    return structs.replace(old, indexed=new.indexed) != new
 
 
 def add_vectors(snapshot: Snapshot, waiting: dict[int, bytes], fingerprint: str) -> None:

@@ -95,4 +95,5 @@ def restore(file: Annotated[str, Argument(metavar="FILE", help="The backup.")]) 
     said = f"Restored {count(len(restored.stores), 'store')}."
     if restored.kept_in:
         said += f" What was replaced is in {restored.kept_in}."
+    said += " Run `kith index` for files that have changed since, then `kith sync` for notes that keepers hold."
     terminal.show(restored, said)
