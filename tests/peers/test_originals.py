@@ -263,6 +263,7 @@ def test_a_keeper_holds_only_the_files_that_fit_its_limit(homes, origin, reader)
         ("-rf", "rf"),
         ("a\\..\\b:c.pdf", "a_.._b_c.pdf"),
         ("NUL.txt", "_NUL.txt"),
+        ("COM¹.txt", "_COM¹.txt"),
     ],
 )
 def test_a_peers_name_for_a_file_is_only_ever_a_name(name, safe):
