@@ -101,9 +101,9 @@ def test_an_introducer_voids_a_ticket_at_its_origin(homes, bob):
 
 
 def test_the_qr_code_that_is_drawn_reads_as_the_ticket(alice):
-    cv2 = pytest.importorskip("cv2")
+    zxing = pytest.importorskip("zxingcpp")
     done = alice.run("share", "notes", "--to", "bob", "--qr")
     lines = [line for line in done.stderr.decode().splitlines() if line.startswith(("█", "▀"))]
     rows = [[255 * (each in light) for each in line] for line in lines for light in ("█▀", "█▄")]
     picture = np.kron(np.array(rows, np.uint8), np.ones((6, 6), np.uint8))
-    assert cv2.QRCodeDetectorAruco().detectAndDecode(picture)[0] == done.stdout.decode().strip()
+    assert zxing.read_barcode(picture).text == done.stdout.decode().strip()
