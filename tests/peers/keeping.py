@@ -1,4 +1,4 @@
-"""What the tests of keepers share."""
+"""What the tests of keepers, and of saved homes, share."""
 
 
 def lease(origin, keeper, store="notes", **options):
@@ -25,3 +25,9 @@ def readers(origin):
         return {each.name: tree(each.readers) for each in branches if each.state == "granted"}
 
     return tree([reader for store in origin.node.grants().stores for reader in store.readers])
+
+
+def tell_where(home, host):
+    """For a home from an archive, whose contacts name no port that is in use."""
+    home.node.parts.book.people.set_nearby(host.node.parts.identity.key, host.hosting.addresses)
+    return home

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.homes import listing, paths
+from tests.peers.keeping import tell_where
 
 ARCHIVE = Path(__file__).parents[1] / "data" / "format-2.tar.xz"
 DOCUMENTS = ["/docs/garden/roses.md", "/docs/receipt.png", "/docs/tax.html", "/memo.md"]
@@ -16,12 +17,6 @@ def saved(tmp_path):
     with tarfile.open(ARCHIVE) as archive:
         archive.extractall(tmp_path / "homes", filter="data")
     return tmp_path / "homes"
-
-
-def tell_where(home, host):
-    """The saved contacts name no port that is in use."""
-    home.node.parts.book.people.set_nearby(host.node.parts.identity.key, host.hosting.addresses)
-    return home
 
 
 def live(home, query, store="alice/notes"):

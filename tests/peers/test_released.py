@@ -13,6 +13,7 @@ from kith.peers.client.reading import fetch_record
 from kith_protocol import messages as wire
 from kith_protocol.originals import file_of
 from tests.homes import paths, write_files
+from tests.peers.keeping import tell_where
 
 ARCHIVE = Path(__file__).parents[1] / "data" / "friends-0.1.tar.xz"
 
@@ -29,12 +30,6 @@ def alice(homes, saved):
     home = homes("alice")
     home.node.parts.book.own.remember_port("127.0.0.1", 0)
     return home.host()
-
-
-def tell_where(home, alice):
-    """The saved contacts name no port that is in use."""
-    home.node.parts.book.people.set_nearby(alice.node.parts.identity.key, alice.hosting.addresses)
-    return home
 
 
 def test_a_saved_citation_verifies_on_a_new_node(homes, saved):

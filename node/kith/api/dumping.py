@@ -1,7 +1,6 @@
 """Notes out of a store as JSON Lines or files, and in again."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from kith.ingest.indexing import tend_keywords
 from kith.notes import dumps
 from kith.notes.dumps import Entry, LoadReport
 from kith.store.content import versions as version_rows
-from kith.store.content.paths import rooted
+from kith.store.content.paths import composed
 from kith.store.store import Store
 from kith.store.writing.editor import editing
 from kith.support.progress import Progress, quiet
@@ -29,14 +28,14 @@ def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versio
     """
     address = parse_address(parts, path, store)
     if (name := address.store or store) and is_friends_store(name):
-        return _dump_copy(copy_of(parts, name), unicodedata.normalize("NFC", rooted(address.reference)))
+        return _dump_copy(copy_of(parts, name), composed(address.reference))
     name, reference = note_to_change(parts, path, store)
     opened = parts.own_store(name)
 
     def entries() -> Iterator[Entry]:
         with opened.read() as snapshot:
             note = version_rows.with_id(snapshot, reference)
-            folder = note.path if note else unicodedata.normalize("NFC", rooted(reference))
+            folder = note.path if note else composed(reference)
             yield from dumps.dump(snapshot, folder, with_versions)
 
     return entries()

@@ -22,6 +22,7 @@ from kith.store.content import scans, sources
 from kith.store.content.sources import WAITING, Skip
 from kith.store.store import Store
 from kith.support.progress import Progress, quiet
+from kith.support.wording import first_few
 
 _WAITING_NAMED = 3
 
@@ -71,8 +72,7 @@ def approve(
 ) -> IndexReport:
     """Let the files that wait join a shared store: `skipped` lists them, each with why it waits."""
     if waiting := [skip.path for skip in skipped(parts, store).skipped if skip.reason == WAITING]:
-        more = f" and {len(waiting) - _WAITING_NAMED:,} more" if len(waiting) > _WAITING_NAMED else ""
-        require_consent(parts, store, yes, f"what was left out until now: {', '.join(waiting[:_WAITING_NAMED])}{more}")
+        require_consent(parts, store, yes, f"what was left out until now: {first_few(waiting, _WAITING_NAMED)}")
     return index(parts, stores=[store], embed=embed, yes=yes, progress=progress)
 
 

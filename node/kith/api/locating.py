@@ -18,7 +18,7 @@ from kith.errors import BadInputError, KithError, NotFoundError, RefusedError
 from kith.search.citations import Lineage
 from kith.store.content import documents, places, versions
 from kith.store.content.documents import Stored
-from kith.store.content.paths import rooted
+from kith.store.content.paths import composed, rooted
 from kith.store.store import Snapshot, Store
 from kith_protocol.messages import MOST_CANDIDATES, Clause, Condition, Filters
 
@@ -244,6 +244,6 @@ def _named(snapshot: Snapshot, name: str) -> list[_Found]:
 
 
 def _deleted(snapshot: Snapshot, address: Address) -> list[_Found]:
-    path = unicodedata.normalize("NFC", rooted(address.reference))
+    path = composed(address.reference)
     note = versions.with_id(snapshot, address.id) if address.id else versions.deleted_at(snapshot, path)
     return [_Found(note.path, note.id)] if note else []

@@ -7,7 +7,6 @@ A password or key that friends could then read needs `yes`.
 
 import contextlib
 import posixpath
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import structs
@@ -28,7 +27,7 @@ from kith.notes.unified_diff import apply_diff
 from kith.notes.writing import Written
 from kith.search.verify import verify
 from kith.store.content import versions as version_rows
-from kith.store.content.paths import note_path, rooted
+from kith.store.content.paths import composed, note_path, rooted
 from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot, Store
 from kith.store.writing.derived import Selection, members
@@ -69,7 +68,7 @@ def put(
             old.tags if tags is None else tuple(filter(None, (tag.strip().removeprefix("#") for tag in listed(tags)))),
             old.metadata if meta is None else dict(meta),
             old.refs if refs is None and ref_ids is None else tuple(links),
-            () if cite == [] else tuple(dict.fromkeys([*old.cited, *cited])),
+            () if cite == [] else _with_cited(old, cited),
         )
 
     return _create_or_revise(parts, name, reference, revise, if_version, embed, prune, yes)
@@ -195,7 +194,7 @@ def delete(
     with editing(opened, parts.identity) as editor:
         snapshot = editor.snapshot
         if recursive and not version_rows.with_id(snapshot, reference):
-            doomed = version_rows.notes_at(snapshot, unicodedata.normalize("NFC", rooted(reference)))
+            doomed = version_rows.notes_at(snapshot, composed(reference))
         else:
             doomed = [writing.require(snapshot, reference, deleted=not keep_versions)]
         if not doomed:
@@ -222,7 +221,12 @@ def _current(snapshot: Snapshot, reference: str, if_version: int | None) -> tupl
 
 
 def _revised(before: Content, body: str, cited: list[bytes]) -> Content:
-    return structs.replace(before, body=body.encode(), cited=tuple(dict.fromkeys([*before.cited, *cited])))
+    return structs.replace(before, body=body.encode(), cited=_with_cited(before, cited))
+
+
+def _with_cited(before: Content, cited: list[bytes]) -> tuple[bytes, ...]:
+    """A note's proofs and then the new ones, each once."""
+    return tuple(dict.fromkeys([*before.cited, *cited]))
 
 
 def _within(parts: Parts, store: str, text: str, otherwise: str) -> str:

@@ -25,6 +25,7 @@ from kith.store.content.sources import Source
 from kith.store.sqlite.migrations import copy_database
 from kith.store.store import Snapshot, Store
 from kith.support.times import now_ms
+from kith.support.wording import first_few
 from kith_protocol.keys import Identity
 from kith_protocol.leases import Gap
 from kith_protocol.manifest import store_id
@@ -119,9 +120,7 @@ def _examine(parts: Parts, path: Path, identity: Identity, same_node: bool) -> _
 
 
 def _later_notes(store: _Incoming) -> str:
-    named = ", ".join(store.later_notes[:_NOTES_NAMED])
-    if len(store.later_notes) > _NOTES_NAMED:
-        named += f" and {len(store.later_notes) - _NOTES_NAMED:,} more"
+    named = first_few(store.later_notes, _NOTES_NAMED)
     return f"What was written in {store.path.stem} since the backup is moved aside with it: {named}."
 
 

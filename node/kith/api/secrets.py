@@ -9,6 +9,7 @@ from kith.store.content.versions import Content
 from kith.store.keyword_index.prefixes import documents_with_prefixes
 from kith.store.store import Snapshot
 from kith.store.writing.derived import Selection, members
+from kith.support.wording import first_few
 
 _NAMED = 10
 
@@ -32,9 +33,8 @@ def notices_of_secrets(snapshot: Snapshot, selection: Selection) -> list[str]:
                 paths.append(member.path)
     if not paths:
         return []
-    more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
     return [
-        f"There seems to be a password or key in {', '.join(paths[:_NAMED])}{more}. "
+        f"There seems to be a password or key in {first_few(paths, _NAMED)}. "
         "To keep it to yourself, take it out or exclude its file before you send the ticket."
     ]
 

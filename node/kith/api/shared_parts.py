@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 
 from kith.access import leasing
 from kith.access.book.derived import SharedPart
@@ -14,12 +13,11 @@ from kith.api.parts import Parts
 from kith.api.renamed_parts import follow_renames
 from kith.errors import BadInputError, ConflictError, KithError, NotFoundError, RefusedError
 from kith.peers.server import derived
+from kith.store.catalogue import STORE_NAME
 from kith.store.content.facets import described
 from kith.store.content.paths import rooted
 from kith.store.writing.derived import Selection, members
 from kith_protocol.manifest import store_id
-
-_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 
 
 def split_target(parts: Parts, target: str) -> tuple[str, str]:
@@ -36,7 +34,7 @@ def plan_part(parts: Parts, store: str, folder: str, tag: str, name: str | None)
     for part in parts.book.shared_parts.of(parent.id):
         if (part.folder, part.tag) == (folder, tag) and name in (None, part.name):
             return part
-    if name is not None and not _NAME.fullmatch(name):
+    if name is not None and not STORE_NAME.fullmatch(name):
         raise BadInputError(f"{name!r} cannot name a shared part. Use up to 64 letters, digits, dots and dashes.")
     nonce, name = os.urandom(16), name or tidied(tag or folder.rpartition("/")[2] or store, 64) or "part"
     part = SharedPart(store_id(parts.identity.key, nonce), nonce, name, parent.id, store, folder, tag)

@@ -16,12 +16,12 @@ from kith.store.writing.editor import Editor
 from kith.support.traffic import Traffic
 from kith_protocol.keys import Identity
 
-_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
+STORE_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 
 
 @functools.lru_cache(maxsize=1024)
 def _path_of(folder: Path, name: str) -> Path:
-    if not _NAME.fullmatch(name):
+    if not STORE_NAME.fullmatch(name):
         raise BadInputError(f"{name!r} cannot name a store. Use up to 64 letters, digits, dots and dashes.")
     if not is_valid_name(f"{name}.db"):
         raise BadInputError(f"Windows keeps the name {name} for a device. Choose another.")

@@ -6,6 +6,8 @@ from typing import Any
 
 from kith.fronts.text import safe_line
 
+ORDINARY_SKIPS = ("unsupported", "no-text")  # every folder has programs and photos
+
 
 def count(number: int, thing: str) -> str:
     return f"1 {thing}" if number == 1 else f"{number:,} {thing}s"

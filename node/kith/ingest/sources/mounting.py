@@ -21,6 +21,7 @@ from kith.store.content import documents, sources
 from kith.store.content.sources import Skip, Source
 from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import editing
+from kith.support.wording import first_few
 from kith_protocol.keys import Identity
 
 DEFAULT_REFRESH_MS = 3_600_000
@@ -45,9 +46,7 @@ def mount(store: Store, identity: Identity, typed: Sequence[str], settings: Sett
         for target in judge(typed, settings, mounting.layout):
             mounting.add(target)
         if joining := mounting.joining:
-            more = len(joining) - _NAMED_IN_A_QUESTION
-            named = ", ".join(list(joining.values())[:_NAMED_IN_A_QUESTION])
-            agree(f"{named} and {more:,} more" if more > 0 else named, joining)
+            agree(first_few(list(joining.values()), _NAMED_IN_A_QUESTION), joining)
     result = mounting.result
     result.removed = sum(unmount(store, identity, name) for name in mounting.excluded)
     result.places = [place for place in result.places if place.source not in mounting.excluded]

@@ -64,7 +64,7 @@ def draft(
     cited: tuple[bytes, ...] = (),
     kept: Kept | None = None,
 ) -> Draft:
-    chunks = [ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts]
+    chunks = [chunk_at(cut, text) for cut in cuts]
     kept = kept or Kept()
     root, tree = _tree([merkle.leaf_hash(encode(chunk)) for chunk in chunks], kept)
     cites = tuple(map(digest, cited))
@@ -113,3 +113,8 @@ def text_key_of(record: DocumentRecord, chunk: ChunkRecord) -> int:
 
 def key_of(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+
+
+def chunk_at(cut: Cut, text: bytes) -> ChunkRecord:
+    """The record of the chunk that a cut marks in a document's text."""
+    return ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end])

@@ -16,8 +16,13 @@ def rooted(path: str) -> str:
     return "/" + "/".join(part for part in path.encode(errors="replace").decode().split("/") if part not in ("", "."))
 
 
+def composed(path: str) -> str:
+    """Rooted, and in NFC, as a note's path is kept."""
+    return unicodedata.normalize("NFC", rooted(path))
+
+
 def note_path(path: str) -> str:
-    normal = unicodedata.normalize("NFC", rooted(path.strip()))
+    normal = composed(path.strip())
     if normal == "/" or ".." in normal.split("/") or _UNPRINTABLE.search(path.strip()):
         raise BadInputError(f"{path!r} cannot be a note's path. Write one such as /notes/plan.md, with no `..`.")
     if len(normal) > MOST_PATH_CHARACTERS or normal.count("/") > MOST_PATH_DEPTH:

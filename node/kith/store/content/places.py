@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import apsw
 
-from kith.store.content.paths import rooted
+from kith.store.content.paths import composed, rooted
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 _MOST_GLOB_CHARACTERS = 256  # a peer may send one, and each is tried on every path
@@ -129,7 +129,7 @@ def _fits(steps: list[re.Pattern[str] | None], names: list[str]) -> bool:
 def named(paths: Iterable[str], name: str) -> dict[int, list[str]]:
     """The paths that end in a name, by how they differ from it: 0, not at all; 1, in case; 2, by an ending."""
     found: dict[int, list[str]] = {}
-    exact = unicodedata.normalize("NFC", rooted(name))
+    exact = composed(name)
     wanted = loose(exact)
     for path in paths:
         folded = loose(path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kith.store import manifest
 from kith.store.content import chunks, documents, versions
+from kith.store.content.draft import chunk_at
 from kith.store.keyword_index.writing import LAYOUT, NAME_BITS, SIZE_BITS
 from kith.store.sqlite import arrays
 from kith.store.store import Snapshot
@@ -12,7 +13,7 @@ from kith_protocol import merkle
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
 from kith_protocol.errors import InvalidError
-from kith_protocol.manifest import ChunkRecord, verified_head
+from kith_protocol.manifest import verified_head
 
 # Each counts rows that should not exist.
 _STRAYS = {
@@ -83,9 +84,7 @@ def _manifest(snapshot: Snapshot, origin: bytes | None) -> Iterator[str]:
 def _document(snapshot: Snapshot, stored: documents.Stored) -> Iterator[str]:
     record, text = stored.record, documents.text_of(snapshot, stored)
     cuts = chunks.cuts(snapshot, stored.number, 0, record.chunks + 1).values()
-    records = (
-        ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts
-    )
+    records = (chunk_at(cut, text) for cut in cuts)
     root, nodes = merkle.build([merkle.leaf_hash(encode(each)) for each in records])
     tree = chunks.tree_of(snapshot, stored.number)
     if (digest(text), root, b"".join(nodes)) != (record.text, record.root, tree):

@@ -11,12 +11,12 @@ from msgspec import Struct, structs
 
 from kith.store.content import chunks, documents, facets
 from kith.store.content.documents import Stored
-from kith.store.content.draft import Draft
+from kith.store.content.draft import Draft, chunk_at
 from kith.store.store import Snapshot, State
 from kith.store.writing.editor import Editor
 from kith.store.writing.mirror import add_vectors
 from kith.store.writing.rows import drop_vectors, set_embed_data
-from kith_protocol.manifest import ChunkRecord, DocumentRecord
+from kith_protocol.manifest import DocumentRecord
 from kith_protocol.messages import Filters
 
 _DOCUMENTS_AT_ONCE = 200
@@ -147,8 +147,6 @@ def _as_shared(record: DocumentRecord, selection: Selection, ids: dict[str, Memb
 def _draft_of(parent: Snapshot, stored: Stored, record: DocumentRecord) -> Draft:
     text = documents.text_of(parent, stored)
     cuts = chunks.cuts(parent, stored.number, 0, record.chunks).values()
-    records = [
-        ChunkRecord(cut.start, cut.first_line, cut.headings, cut.page, text[cut.start : cut.end]) for cut in cuts
-    ]
-    tree = parent.db.execute("SELECT hashes FROM chunk_trees WHERE document = ?", (stored.number,)).get
+    records = [chunk_at(cut, text) for cut in cuts]
+    tree = chunks.tree_of(parent, stored.number)
     return Draft(record, text, records, tree)

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import kith
 from kith.errors import BadInputError
 from kith.fronts.cli.app import app
-from kith.fronts.cli.layout import count, table
+from kith.fronts.cli.layout import ORDINARY_SKIPS, count, table
 from kith.fronts.cli.options import NoEmbed, Store, Stores, given, store_names
 from kith.fronts.cli.terminal import plain, terminal
 from kith.home.system.console import expand_wildcards
@@ -82,7 +82,7 @@ def _report_lines(report: Any) -> Iterator[str]:
     yield ", ".join(f"{report[name]:,} {name}" for name in ("added", "updated", "removed", "unchanged")) + "."
     if report["recognised"]:
         yield f"OCR read {count(report['recognised'], 'scan')}."
-    if skipped := sorted(report["skipped"], key=lambda skip: skip["reason"] in ("unsupported", "no-text")):
+    if skipped := sorted(report["skipped"], key=lambda skip: skip["reason"] in ORDINARY_SKIPS):
         yield f"Skipped {count(len(skipped), 'file')}:"
         yield from skip_lines(skipped[:_SKIPS_SHOWN])
         if len(skipped) > _SKIPS_SHOWN:

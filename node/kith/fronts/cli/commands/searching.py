@@ -12,6 +12,7 @@ from kith.fronts.cli import last_search
 from kith.fronts.cli.app import app
 from kith.fronts.cli.client import call_daemon
 from kith.fronts.cli.hits import result_lines
+from kith.fronts.cli.layout import ORDINARY_SKIPS
 from kith.fronts.cli.options import Stores, given, pairs
 from kith.fronts.cli.terminal import plain, read_input, terminal
 from kith.fronts.text import safe_line
@@ -152,7 +153,7 @@ def _index_folder(folder: str, *, embed: bool) -> str:
         )
     for notice in report.notices:
         terminal.say(notice)
-    if left_out := sum(skip.reason not in ("unsupported", "no-text") for skip in report.skipped):
+    if left_out := sum(skip.reason not in ORDINARY_SKIPS for skip in report.skipped):
         terminal.say(f"{left_out} of its files could not be read. See `kith status --skipped`.")
     return store
 
