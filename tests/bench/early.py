@@ -57,7 +57,7 @@ def main(data, work):
                 copy_database(db, Path(scratch, "stores", f"{name}.db"))
             rewind(early.parts.catalogue.require(name))
 
-        for name in manuals.NAMES:
+        for name in (*manuals.NAMES, manuals.HELD_OUT):
             folder, descriptions = manuals.written(data, name, work)
             node.add(folder, store=name)
             copy(name)

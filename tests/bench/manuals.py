@@ -1,4 +1,4 @@
-"""Two collections in which people look for one page: the Rust RFCs, and the PostgreSQL manual as Debian ships it.
+"""Collections in which people look for one page: the Rust RFCs, and the manuals of PostgreSQL and Python's library.
 
 Each author's one-line description of a page is taken out of the files, and kept to be used as a query.
 """
@@ -10,9 +10,11 @@ from tests.bench.corpus import MANUALS
 from tests.bench.measuring import rfcs
 
 NAMES = ("rfcs", "postgres")
+HELD_OUT = "python"  # nothing was tuned on it
 
 _SUMMARY = re.compile(r"^#+ Summary\s+(?:\[summary\].*\s+)?([A-Z][^#]{20,200}?[a-z`)]\.)\s", re.MULTILINE)
 _PURPOSE = re.compile(r'(?<=</h2>)<p>[^<—]+ — (.+?)</p>(?=</div><div class="refsynopsisdiv">)', re.DOTALL)
+_SYNOPSIS = re.compile(r"^ +:synopsis:(.+(?:\n {4,}[^: ].*)*)", re.MULTILINE)
 _LISTED_PURPOSE = re.compile(r'<span class="refpurpose">.*?</span></dt>', re.DOTALL)
 
 
@@ -34,13 +36,23 @@ def _postgres_pages(data, work):
             yield file.name, text, ""
 
 
+def _python_pages(data, work):
+    for file in sorted(MANUALS.glob("python3*/html/_sources/library/*.txt")):
+        name, text = file.name.replace(".rst.txt", ".md"), file.read_text()
+        if found := _SYNOPSIS.search(text):  # the title often says the same, so it goes too
+            yield name, re.sub(r" --- .*", "", _SYNOPSIS.sub("", text), count=1), found[1]
+        else:
+            yield name, text, ""
+
+
 def written(data, name, work):
     """The folder of a collection's files, and the description of each that has one, by file name."""
     folder, kept = work / "files" / name, work / f"descriptions-{name}.json"
     if not kept.exists():
         folder.mkdir(parents=True, exist_ok=True)
+        pages = {"rfcs": _rfc_pages, "postgres": _postgres_pages, HELD_OUT: _python_pages}[name]
         descriptions = {}
-        for file, text, description in {"rfcs": _rfc_pages, "postgres": _postgres_pages}[name](data, work):
+        for file, text, description in pages(data, work):
             (folder / file).write_text(text)
             if description:
                 descriptions[file] = " ".join(description.split())

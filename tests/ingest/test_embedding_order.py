@@ -115,3 +115,13 @@ def test_a_better_match_that_waits_for_its_vector_is_not_outranked_for_that():
         Question(parse_query("wing flutter"), "hybrid", Filters(), 10), share, meaning, 1, share * 0
     )
     assert waiting > embedded
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["It pumps the cellar dry when the river rises.", "Он откачивает воду из подвала весной.", "它把地下室的水抽干。"],
+)
+def test_the_first_sentences_come_before_the_menu_above_them(lazy, folder, sentence):
+    page = f"# Menu\n\nHome | Up | Next\n\n# Synopsis\n\nPUMP [ ON | OFF ]\n\n# About\n\n{sentence}\n"
+    lazy.node.add(write_files(folder, {"pump.md": page}), embed=False)
+    assert waiting(lazy.node) == [("pump.md", 2), ("pump.md", 0), ("pump.md", 1)]

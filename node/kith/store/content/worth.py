@@ -3,6 +3,7 @@
 import math
 import re
 import string
+from collections.abc import Iterable
 
 from kith_protocol.manifest import ChunkRecord, DocumentRecord
 
@@ -12,6 +13,8 @@ _DATA_TYPES = re.compile(r"jsonl?|ndjson|geojson|har|map|lock|xml|ya?ml|sql|[ct]
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
 _WORD = re.compile(rb"(?<![\w\x80-\xff])[A-Za-z\x80-\xff]{3,}+(?![0-9])")
+# Five words in a row that begin with no capital, or the full stop of a script that has no spaces.
+_SENTENCE = re.compile(rb"(?: [a-z\x80-\xff]++,?){5}|\xe3\x80\x82")
 _AGE_WEIGHT = 0.3  # the opening of a year-old document ranks with the sixth chunk of today's
 _DAY_MS = 86_400_000
 
@@ -37,6 +40,21 @@ def _is_machine_made(text: bytes) -> bool:
     return sum(map(len, set(words))) < 0.45 * max(sum(map(len, words)), 0.3 * len(text))
 
 
-def priority_of(position: int, age_ms: int) -> int:
+def opening_depths(chunks: Iterable[ChunkRecord]) -> dict[int, int]:
+    """How deep each of a document's first chunks lies, by position. Any later chunk is as deep as its position.
+
+    What a document is about is said in its first sentences, not in the menu, title or contents that come before them.
+    """
+    depths, with_sentences = {}, 0
+    for position, chunk in zip(range(DATA_OPENING), chunks, strict=False):
+        if _SENTENCE.search(chunk.text):
+            depths[position] = with_sentences
+            with_sentences += 1
+        else:
+            depths[position] = 2 * position + 1
+    return depths
+
+
+def priority_of(depth: int, age_ms: int) -> int:
     """Lower comes first: the openings of all documents before the depths of any, and recent documents before old."""
-    return round(100 * (math.log2(1 + position) + _AGE_WEIGHT * math.log2(1 + max(age_ms, 0) / _DAY_MS)))
+    return round(100 * (math.log2(1 + depth) + _AGE_WEIGHT * math.log2(1 + max(age_ms, 0) / _DAY_MS)))

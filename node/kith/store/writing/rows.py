@@ -1,11 +1,12 @@
 """Writes a document's rows: its record, text, facets, chunks, keywords and vectors. The manifest is not its concern."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec import json
 
-from kith.store.content import facets, texts, worth
+from kith.store.content import chunks, facets, texts, worth
 from kith.store.content.chunks import listed
 from kith.store.content.dates import FLOATING, date_of
 from kith.store.content.documents import Stored
@@ -145,7 +146,7 @@ class Rows:
         """Each new chunk is spared a vector, takes that of an equal chunk, or waits for its own."""
         record, state = draft.record, self._state
         says_nothing, age = is_name_only(record), record.indexed - date_of(record).moment
-        waiting, spared = [], []
+        waiting, spared, depths = [], [], {} if draft.kept.chunks else worth.opening_depths(draft.chunks)
         for id, position, input_key in new:
             chunk = draft.chunks[position - draft.kept.chunks]
             if says_nothing or not chunk.text:
@@ -153,7 +154,7 @@ class Rows:
             elif not state.embed_data and worth.is_data(record, chunk, position):
                 spared.append((id, True))
             elif not (reuse and state.embedded and self._copy_vector(id, input_key)):
-                waiting.append((id, worth.priority_of(position, age)))
+                waiting.append((id, worth.priority_of(depths.get(position, position), age)))
         self._db.executemany("INSERT INTO unembedded VALUES (?, ?)", waiting)
         if spared:
             self._db.executemany("INSERT INTO spared VALUES (?, ?)", spared)
@@ -201,8 +202,11 @@ def set_embed_data(snapshot: Snapshot, embed_data: bool) -> None:
 
 def _queue(snapshot: Snapshot, table: str) -> None:
     """Have the chunks that a table lists wait for vectors."""
-    listing = f"""SELECT chunk, position, date FROM {table}
-                  CROSS JOIN chunks ON chunks.id = chunk CROSS JOIN documents ON number = document"""
+    listing = f"""SELECT document, date, chunk, position FROM {table}
+                  CROSS JOIN chunks ON chunks.id = chunk CROSS JOIN documents ON number = document ORDER BY document"""
     now = now_ms()
-    waiting = ((id, worth.priority_of(position, now - date)) for id, position, date in snapshot.db.execute(listing))
-    snapshot.db.executemany("INSERT INTO unembedded VALUES (?, ?)", waiting)
+    for (document, date), rows in groupby(snapshot.db.execute(listing), lambda row: row[:2]):
+        opening = chunks.read(snapshot, list(chunks.cuts(snapshot, document, 0, worth.DATA_OPENING)))
+        depths = worth.opening_depths(chunk.record for chunk in opening.values())
+        waiting = [(id, worth.priority_of(depths.get(at, at), now - date)) for _, _, id, at in rows]
+        snapshot.db.executemany("INSERT INTO unembedded VALUES (?, ?)", waiting)
