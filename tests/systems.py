@@ -80,8 +80,8 @@ def only_stand_ins(monkeypatch, folder):
     monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *own]))
 
 
-def on_terminal(home, *words, typed=b""):
-    """The exit code of a command, and all that its terminal was sent."""
+def on_terminal(home, *words, typed=b"", prompt=b""):
+    """The exit code of a command, and all that its terminal was sent. Typing waits for the prompt, if one is given."""
     if ON_WINDOWS:
         pytest.skip("Python has no pseudo-terminal on Windows; tests/wine tries its console")
     import pty
@@ -91,11 +91,14 @@ def on_terminal(home, *words, typed=b""):
     termios.tcsetwinsize(child, (40, 100))
     process = home.start(*words, stdin=child, stdout=child, stderr=child)
     os.close(child)
-    os.write(main, typed)
+    if not prompt:
+        os.write(main, typed)
     shown = b""
     with open(main, "rb", buffering=0) as screen:
         try:
             while part := screen.read(4096):
+                if prompt not in shown and prompt in shown + part:
+                    os.write(main, typed)
                 shown += part
         except OSError:  # how a terminal says that the other side has closed
             pass

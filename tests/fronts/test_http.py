@@ -5,7 +5,7 @@ import sys
 import urllib.request
 
 from tests.homes import paths, wait_for, write_files
-from tests.systems import freeze
+from tests.systems import ON_WINDOWS, TERMINATED, freeze
 
 
 def finished(home, job):
@@ -58,7 +58,7 @@ def test_jobs_run_report_their_progress_and_can_be_cancelled(homes, folder):
     wait_for(lambda: home.http("GET", f"/v1/jobs/{job['id']}")[1]["stage"])
     home.http("DELETE", f"/v1/jobs/{job['id']}")
     assert finished(home, job)["state"] == "cancelled"
-    assert home.stop() == 0 and home.node.db_check().ok
+    assert home.stop() == TERMINATED and home.node.db_check().ok
 
 
 def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, tmp_path):
@@ -74,7 +74,7 @@ def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, 
             ("second", ["/docs/in/b.md"]),
             ("second", []),
             ("single", ["/one.txt"]),
-            ("odd", ["/docs/\ufffdE9.md"]),
+            ("odd", ["/docs/é.md" if ON_WINDOWS else "/docs/\ufffdE9.md"]),
             ("after", ["/docs/c.md"]),
         ]
     ):
@@ -83,7 +83,7 @@ def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, 
             lambda: os.renames(folder / "a.md", folder / "in/b.md"),
             lambda: write_files(folder, {".gitignore": "in/"}),
             lambda: write_files(tmp_path, {"one.txt": "single"}),
-            lambda: write_files(folder, {"\udce9.md": "odd"}),
+            lambda: write_files(folder, {"é.md" if ON_WINDOWS else "\udce9.md": "odd"}),
             lambda: write_files(folder, {"c.md": "after"}),
         ][step]()
         wait_for(lambda word=word, expected=expected: paths(home.node.search(word)) == expected)

@@ -59,7 +59,7 @@ def test_sharing_originals_downloads_no_file_that_was_evicted(homes, folder, mon
 
 def test_where_case_is_ignored_a_file_that_is_renamed_in_case_alone_is_not_kept_twice(node, folder, monkeypatch):
     node.add(write_files(folder, {"plan.md": "walnut"}))
-    (folder / "plan.md").rename(folder / "Plan.md")
+    (folder / "plan.md").rename(folder / "other").rename(folder / "Plan.md")  # Wine cannot do it in one step
     if not disk.IGNORES_CASE:  # answer as a Mac does
         monkeypatch.setattr(scanning, "IGNORES_CASE", True)
         monkeypatch.setattr(scanning, "openable", lambda path: os.fsdecode(path).replace("plan.md", "Plan.md"))

@@ -116,8 +116,8 @@ def test_odd_names_neither_collide_nor_crash(node, folder):
         "\udce8.md",
         "\ufffdE9.md",
     ]
-    if ON_WINDOWS:  # which allows no such names
-        names = [name.replace("?", "") for name in names if name.isprintable()]
+    if ON_WINDOWS:  # which allows no such names, nor two that differ only in case
+        names = [name.replace("?", "") for name in names if name.isprintable() and name != "A.md"]
     node.add(write_files(folder, {name: f"word{number}" for number, name in enumerate(names)}))
     assert len(set(listing(node))) == len(names)
     for number in range(len(names)):

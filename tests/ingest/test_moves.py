@@ -6,7 +6,7 @@ import pytest
 
 from kith.errors import BadInputError, ConflictError
 from tests.homes import listing, paths, write_files
-from tests.systems import needs_links, not_under_wine
+from tests.systems import needs_links
 
 NOTES = {"a.md": "apples", "sub/b.md": "pears", "private/c.md": "salary"}
 
@@ -31,7 +31,6 @@ def test_a_link_in_the_place_of_a_file_is_not_followed(node, folder):
     assert paths(node.search("salary")) == []
 
 
-@not_under_wine("Wine gives the time of a folder's last change as that of its birth")
 @pytest.mark.parametrize("target", ["", "a.md"])
 def test_deleting_the_only_file_is_a_deletion(node, folder, target):
     node.add(write_files(folder, {"a.md": "apples", ".DS_Store": "x"}) / target)

@@ -8,6 +8,7 @@ import pytest
 from kith.api.indexing import read_places
 from kith.daemon.watching import Watcher
 from tests.homes import listing, wait_for, write_files
+from tests.systems import not_on_windows, not_under_wine
 
 
 class Watch:
@@ -51,6 +52,7 @@ def test_an_ignore_file_above_the_source_is_followed(node, folder):
         watch.until("/sub/a.md")
 
 
+@not_under_wine("Wine gives no notice of changes in the subfolders of a watched folder")
 def test_folders_that_are_made_moved_or_made_anew_are_watched(node, folder):
     node.add(write_files(folder, {"a.md": "x", "old/b.md": "y"}))
     id = node.get("/docs/old/b.md").id
@@ -65,7 +67,7 @@ def test_folders_that_are_made_moved_or_made_anew_are_watched(node, folder):
         watch.until("/docs/a.md", "/docs/new/deep/c.md", "/docs/new/deep/d.md", "/docs/new/e.md")
 
 
-@pytest.mark.parametrize("name", ["b.md", "\udce9.md"])
+@pytest.mark.parametrize("name", ["b.md", pytest.param("\udce9.md", marks=not_on_windows("its names are not bytes"))])
 def test_a_single_file_and_an_odd_name_are_followed(node, folder, tmp_path, name):
     node.add([write_files(folder, {"a.md": "x"}), write_files(tmp_path, {"single.md": "y"}) / "single.md"])
     with Watch(node) as watch:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from kith.errors import BadInputError, KithError
 from tests.homes import Home, paths, write_files
+from tests.systems import not_on_windows
 
 MAIL = "From: Ada Lovelace <ada@example.org>\nSubject: Engine\nDate: Tue, 5 May 2020 10:00:00 +0000\n\nThe plan for the engine.\n"
 FILES = {
@@ -198,6 +199,7 @@ def zone(monkeypatch):
     time.tzset()
 
 
+@not_on_windows("a process cannot change its time zone there")
 @pytest.mark.parametrize("name", ["PST8PDT,M3.2.0,M11.1.0", "NZST-12NZDT,M9.5.0,M4.1.0/3"])
 def test_a_day_runs_from_the_users_midnight(node, folder, zone, name):
     zone(name)

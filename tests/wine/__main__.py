@@ -11,7 +11,7 @@ from tests.wine.harness import ROOT, Wine
 
 wine, chosen = Wine(sys.argv[1]).prepare(), sys.argv[2:]
 pytest = ["-m", "pytest", "-q", "-rfEs", "--no-fold-skipped", "-p", "no:cacheprovider"]
-code = wine.run(*pytest, "-n0", *chosen)
+code = wine.run(*pytest, "--timeout", "900", *chosen)  # a test that hangs then ends only its worker
 if not chosen:
     together = [sys.executable, *pytest, "-n0", "tests/wine"]
     code |= subprocess.call(together, cwd=ROOT, env=os.environ | {"KITH_WINE": str(wine.work)})

@@ -11,7 +11,7 @@ from kith.models.names import DEFAULT_MODEL, prepared_folder
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ("wine", "x86_64-w64-mingw32-gcc", "micromamba", "uv")
-_TEST_PACKAGES = ("hypothesis", "pytest", "schemathesis")
+_CHECKERS = ("import-linter", "mypy", "ruff", "types-")  # of the `dev` group, those that no test needs
 
 # Wheels that are built with Rust get their random bytes from this library, which Wine 8 does not have.
 _RANDOM_LIBRARY = """
@@ -20,9 +20,10 @@ BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }
 """
 _AT_START = '''
-import importlib.abc, importlib.machinery, ntpath, sys
+import importlib.abc, importlib.machinery, ntpath, os, sys
 
 sys.modules["_wmi"] = None  # Wine's WMI hangs
+os.stat_result.st_birthtime = 0  # Wine gives the time of the last change for it; better none
 
 
 def final_path(path, real=ntpath._getfinalpathname):
@@ -111,8 +112,12 @@ class Wine:
         return python.returncode
 
     def _install_packages(self):
-        project, packages = tomllib.loads((ROOT / "pyproject.toml").read_text()), self.python / "Lib/site-packages"
-        for_tests = [each for each in project["dependency-groups"]["dev"] if each.startswith(_TEST_PACKAGES)]
+        project, packages = (
+            tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8")),
+            self.python / "Lib/site-packages",
+        )
+        for_tests = [each for each in project["dependency-groups"]["dev"] if not each.startswith(_CHECKERS)]
+        for_tests.append("pytest-timeout>=2.4,<3")
         install = ["uv", "pip", "install", "-q", "--python-platform", "windows", "--python-version", "3.12"]
         subprocess.run(
             [*install, "--target", packages, *project["project"]["dependencies"], *for_tests], cwd=ROOT, check=True

@@ -3,12 +3,14 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.homes import LOOPBACK, paths, write_files
+from tests.homes import LOOPBACK, paths, wait_for, write_files
+from tests.systems import on_terminal
 from tests.wine.harness import Wine, windows_path
 
 pytestmark = pytest.mark.skipif("KITH_WINE" not in os.environ, reason="python -m tests.wine runs this")
@@ -30,6 +32,9 @@ class WindowsHome:
         assert done.returncode == 0, done.stderr.decode(errors="replace")
         return done.stdout
 
+    def start(self, *words, **options):
+        return subprocess.Popen([*self.command, *words], env=self.environment, **options)
+
     def json(self, *words):
         return json.loads(self.run(*words, "--json"))
 
@@ -38,7 +43,7 @@ class WindowsHome:
 
     def serve(self):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self.daemon = subprocess.Popen([*self.command, "serve", "--json"], env=self.environment, **pipes)
+        self.daemon = self.start("serve", "--json", **pipes)
         assert json.loads(self.daemon.stdout.readline())["url"]
 
 
@@ -92,6 +97,30 @@ def test_a_windows_node_indexes_searches_serves_and_shares_both_ways(windows, ho
     windows.run("leave", "lin/default")
     windows.run("store", "remove", "default", "--yes")
     assert windows.json("store", "list")["stores"] == []
+
+
+def test_a_console_shows_any_script_and_asks_before_a_store_is_removed(windows):
+    windows.environment["NO_COLOR"] = "1"  # Wine's console acts on no escape sequence
+    windows.run("put", "/чай.md", "Thé vert", "--no-embed")
+    assert "/чай.md" in on_terminal(windows, "list")[1]
+    assert on_terminal(windows, "store", "remove", "default", typed=b"n\r", prompt=b"[y/N]")[0] == 6
+    assert on_terminal(windows, "store", "remove", "default", typed=b"y\r", prompt=b"[y/N]")[0] == 0
+    assert windows.json("store", "list")["stores"] == []
+
+
+def test_ctrl_c_stops_a_command_and_the_daemon_cleanly(windows, folder, tmp_path):
+    """Wine turns SIGINT into Windows' Ctrl-C."""
+    write_files(folder, {f"{number}.md": f"file {number} " * 60 for number in range(2000)})
+    adding = windows.start("add", windows_path(folder), stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    wait_for((tmp_path / "windows/stores/.default.db.embedding").exists, seconds=300)
+    adding.send_signal(signal.SIGINT)
+    assert adding.communicate()[1].startswith(b"kith: Stopped.")
+    assert adding.returncode == 130
+
+    windows.serve()
+    windows.daemon.send_signal(signal.SIGINT)
+    assert windows.daemon.wait(120) == 0
+    assert windows.json("db", "check")["ok"]
 
 
 def test_a_home_backed_up_on_either_system_restores_on_the_other(windows, homes, folder, tmp_path):

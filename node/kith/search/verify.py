@@ -139,7 +139,7 @@ def _file_state(uri: str, proof: str, recognised: Recognised) -> FileState:
     if is_name_only(record):  # it cites nothing but the name
         return "unchanged"
     with closing(Reader()) as reader:
-        found = reader.read(location.decode(errors="replace"), os.path.realpath(location))
+        found = reader.read(location.decode(errors="replace"), os.path.realpath(openable(location)))
         if RECOGNISED in record.metadata:
             documents = (each for each in found if isinstance(each, Extracted))
             found = (with_recognised(each, recognised([scan.key for scan in each.scans])) for each in documents)

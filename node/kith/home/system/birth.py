@@ -4,6 +4,8 @@ import os
 import struct
 import sys
 
+from kith.home.system.disk import openable
+
 _AT_FDCWD = -100
 _STATX_BTIME = 0x800
 _STATX_BYTES = 256
@@ -16,10 +18,11 @@ def folder_identity(location: bytes) -> str:
     An inode's number alone will not do, since a new folder is often given that of the one just deleted.
     """
     try:
-        status = os.stat(location)
+        status = os.stat(openable(location))
     except OSError:
         return ""
-    born = _linux_birth(location) if sys.platform == "linux" else getattr(status, "st_birthtime", 0)
+    # Until Python 3.12, Windows gives the time of birth only as `st_ctime`.
+    born = _linux_birth(location) if sys.platform == "linux" else getattr(status, "st_birthtime", status.st_ctime)
     return f"{status.st_ino} born {born}" if born else f"{status.st_ino} on {status.st_dev}"
 
 
