@@ -160,3 +160,32 @@ def test_what_a_script_or_a_screen_reveals_is_read(page):
 def test_slides_after_a_hidden_one_keep_their_numbers():
     (found,) = read("a.pptx", office.pptx('<sld show="0"/>', f"<sld>{SHAPE.format('', 'second')}</sld>"))
     assert [section.page for section in found.sections] == [2]
+
+
+def black_annotation(page, box):
+    annotation = page.add_rect_annot(box)
+    annotation.set_colors(stroke=(0, 0, 0), fill=(0, 0, 0))
+    annotation.update()
+
+
+BLACKING = {
+    "drawn over": lambda page, box: page.draw_rect(box, fill=(0, 0, 0)),
+    "black highlighting": lambda page, box: page.draw_rect(box, fill=(0, 0, 0), overlay=False),
+    "annotation": black_annotation,
+}
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize("black_out", BLACKING.values(), ids=BLACKING)
+def test_words_that_are_blacked_out_in_a_pdf_are_left_out_and_their_neighbours_stay(black_out, rotation):
+    document = pymupdf.open()
+    page = document.new_page()
+    page.insert_text(
+        (72, 100), "The line above is long enough\nIt was name:secret who paid\nThe line below is long too"
+    )
+    page.draw_rect((60, 200, 400, 240), fill=(0, 0, 0))
+    page.insert_text((72, 225), "A white heading", color=(1, 1, 1))
+    black_out(page, page.search_for("secret")[0])
+    page.set_rotation(rotation)
+    words = "The line above is long enough It was name: who paid The line below is long too A white heading"
+    assert sorted(text_of("a.pdf", document.tobytes()).split()) == sorted(words.split())

@@ -37,7 +37,7 @@ FORMATS = (
     Format("html", 3, "html htm xhtml"),
     Format("feed", 3, "rss atom xml", holds_files=True),
     Format("epub", 3, "epub"),
-    Format("pdf.document", 3, "pdf", misnamed=True),
+    Format("pdf.document", 4, "pdf", misnamed=True),
     Format("image", 2, "jpg jpeg png webp tif tiff bmp gif heic heif avif"),
     Format("office.word", 3, "docx docm dotx dotm", holds_files=True, misnamed=True),
     Format("office.binary", 2, "doc ppt pps", misnamed=True),

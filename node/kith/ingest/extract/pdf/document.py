@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 import pymupdf
 
 from kith.ingest.extract.pdf import forms, hyphens, layout, scanned
+from kith.ingest.extract.pdf.blacked_out import remove_blacked_out
 from kith.ingest.extract.pdf.title import printed_title, stated_title
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.ingest.extract.writer import Writer
@@ -29,6 +30,8 @@ def read(file: BinaryIO, ending: str) -> Extracted:
         outline: dict[int, list[_Heading]] = {}
         for level, heading, number in document.get_toc():
             outline.setdefault(number, []).append(_Heading(level, heading))
+        for page in document:
+            remove_blacked_out(page)
         stated = document.metadata or {}
         title = stated_title(stated.get("title") or "") or printed_title(document[0])
         pages, keys, finder = [], [], scanned.ScanFinder(document)
