@@ -156,7 +156,7 @@ def parts_of(token: bytes) -> Phrase:
     text = unicodedata.normalize("NFKC", token.decode(errors="replace"))
     if len(token) > _LONGEST_WORD or not text.isalnum():
         return ()
-    shape = "".join(map(_shape, text))
+    shape = text.translate(_ASCII_SHAPES) if text.isascii() else "".join(map(_shape, text))
     parts = [fold(text[found.start() : found.end()]) for found in _PART.finditer(shape)]
     random_looking = len(parts) > 3 and (len(text) < 2.5 * len(parts) or sum(map(str.isdigit, parts)) > 2)
     if "?" in shape or random_looking or not 1 < len(parts) <= _MOST_PARTS:
@@ -168,6 +168,9 @@ def _shape(character: str) -> str:
     if character.islower():
         return "s" if character == "s" else "l"
     return "U" if character.isupper() else "d" if character.isdigit() else "?"
+
+
+_ASCII_SHAPES = "".join(_shape(chr(code)) for code in range(128))
 
 
 def without_particles(word: str, fewest_letters: int) -> list[str]:
@@ -254,10 +257,10 @@ class Analysed(NamedTuple):
 
 
 class Analyser:
-    """Makes terms for one language."""
+    """Makes terms for one language. `on_new` is given each token when it is first met, and perhaps again later."""
 
-    def __init__(self, language: str) -> None:
-        self.language = language
+    def __init__(self, language: str, on_new: Callable[[bytes], None] = lambda token: None) -> None:
+        self.language, self._on_new = language, on_new
         other_script = language != "none" and any(language in choices for choices in _SCRIPTS.values())
         self._latin = DEFAULT_LANGUAGE if other_script else language
         self._entries = _Remembered(self._entry_for)
@@ -303,6 +306,7 @@ class Analyser:
 
     def _entry_for(self, token: bytes) -> str:
         """Its stems, then any implied terms between NULs. Look-ups are most of the work, so one gives both."""
+        self._on_new(token)
         stems = "".join([f"{self.stem(word)} " for word in _token_words(token)])
         return f"{stems}\0{run}\0" if (run := self._implied_by(token)) else stems
 

@@ -1,5 +1,6 @@
 """Reads, cuts and analyses files on the other cores, ahead of the one thread that writes them to the store."""
 
+import functools
 import gc
 import queue
 from collections import deque
@@ -16,16 +17,14 @@ from kith.ingest.pipeline import credentials, reader
 from kith.ingest.pipeline.drafting import draft_of
 from kith.ingest.pipeline.passwords import stated_passwords
 from kith.store.content.draft import Draft
-from kith.store.keyword_index.writing import terms_of
+from kith.store.keyword_index.writing import TermMaker
 from kith_protocol.manifest import MOST_PATH_CHARACTERS
-from kith_protocol.terms import analyser_for
 
 _WORTHWHILE_BYTES = 2_000_000  # less is done before a helper has started
 _MOST_HELPERS = 4  # more would only wait for the writer
 _BATCH_BYTES = 400_000
 _BATCH_FILES = 100
 _BATCHES_AHEAD = 16  # enough to keep the helpers busy while the writer commits
-_MOST_TOKENS_MET = 500_000
 _MOST_BYTES = 4_000_000  # of a file, and of a batch's text; what is larger is read in its turn, a document at a time
 
 
@@ -108,7 +107,7 @@ class _Helpers:
             child.close()
 
 
-def _prepare(batch: _Batch, met: set[bytes]) -> Iterator[Prepared | None]:
+def _prepare(batch: _Batch, maker: TermMaker) -> Iterator[Prepared | None]:
     room = _MOST_BYTES
     for file in batch.files:
         found = _read(file, room) if file.size <= _MOST_BYTES else None
@@ -117,7 +116,7 @@ def _prepare(batch: _Batch, met: set[bytes]) -> Iterator[Prepared | None]:
             continue
         documents = [each for each in found if isinstance(each, Extracted)]
         room -= sum(len(each.text) for each in documents)
-        draft = _draft(file, documents[0], batch.language, met) if len(documents) == 1 else None
+        draft = _draft(file, documents[0], maker) if len(documents) == 1 else None
         yield Prepared(documents, [each for each in found if isinstance(each, Skipped)], draft)
 
 
@@ -132,7 +131,7 @@ def _read(file: Wanted, room: int) -> list[Extracted | Skipped] | None:
     return found
 
 
-def _draft(file: Wanted, found: Extracted, language: str, met: set[bytes]) -> Draft | None:
+def _draft(file: Wanted, found: Extracted, maker: TermMaker) -> Draft | None:
     """Only for a document that is sure to be saved, since later ones count on the words that it brings."""
     if not 0 < len(file.path) <= MOST_PATH_CHARACTERS or found.member or found.scans:
         return None
@@ -142,17 +141,16 @@ def _draft(file: Wanted, found: Extracted, language: str, met: set[bytes]) -> Dr
     if stated_passwords(found.text):  # in a shared store it waits
         return None
     draft = draft_of(file.path, found, file.modified)
-    return structs.replace(draft, text=b"", terms=terms_of(analyser_for(language), draft.record, draft.chunks, met))
+    return structs.replace(draft, text=b"", terms=maker.terms_of(draft.record, draft.chunks))
 
 
 def _serve() -> None:
     parent = Parent()
     gc.set_threshold(100_000)  # a parser's many small objects would set off one collection after another
-    met: set[bytes] = set()
+    maker_for = functools.cache(TermMaker)
     for request in parent.requests():
-        if len(met) > _MOST_TOKENS_MET:
-            met.clear()
-        parent.send(msgpack.encode(list(_prepare(msgpack.decode(request, type=_Batch), met))))
+        batch = msgpack.decode(request, type=_Batch)
+        parent.send(msgpack.encode(list(_prepare(batch, maker_for(batch.language)))))
 
 
 if __name__ == "__main__":

@@ -19,11 +19,8 @@ def of_file(db: apsw.Connection, source: str, file: str) -> dict[str, str]:
 def replace(db: apsw.Connection, source: str, file: str, receipts: Mapping[str, str]) -> None:
     """Only those that differ are written."""
     held = of_file(db, source, file)
-    db.executemany(
-        "DELETE FROM facets WHERE key = 'receipt' AND value = ?2 AND document = (SELECT number FROM documents WHERE path = ?1)",
-        held.items() - receipts.items(),
-    )
-    db.executemany(
-        "INSERT INTO facets SELECT 'receipt', ?2, number FROM documents WHERE path = ?1",
-        receipts.items() - held.items(),
-    )
+    stale = """DELETE FROM facets
+               WHERE document = (SELECT number FROM documents WHERE path = ?) AND key = 'receipt' AND value = ?"""
+    db.executemany(stale, held.items() - receipts.items())
+    new = "INSERT INTO facets SELECT 'receipt', ?2, number FROM documents WHERE path = ?1"
+    db.executemany(new, receipts.items() - held.items())

@@ -6,7 +6,8 @@ terms are also kept packed, ready for NumPy, and FTS5 is asked for phrases, rare
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import json
@@ -19,7 +20,8 @@ Ids = NDArray[np.intp]
 Postings = tuple[Ids, NDArray[np.uint8]]  # chunk ids in order, some perhaps deleted; and the term's count in each
 
 MOST_FREQUENCY = 255
-_TERMS_PER_WRITE = 2000
+_TERMS_PER_WRITE = 1000
+_PACKING_THREADS = 2  # most of the work is SQLite's, which lets other threads run
 _PAGES_PER_WRITE = 1000
 _GAPS = {width: np.dtype(f"<u{width}") for width in (1, 2, 4, 8)}
 _NOWHERE: Postings = np.empty(0, np.intp), np.empty(0, np.uint8)
@@ -91,16 +93,19 @@ def postings(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, Postings]:
 
 def repack(store: Store) -> None:
     """Pack the lists afresh. Each pack says how far it reaches, so searches and crashes in between do no harm."""
+    from concurrent.futures import ThreadPoolExecutor
+
     for table in ("keywords", "names"):
         _merge_segments(store, table)
     with store.read() as snapshot:
         below = snapshot.state.next_chunk
         common = "SELECT term FROM vocabulary WHERE doc >= ?"
-        terms = snapshot.db.execute(common, (max(8, snapshot.state.chunks // 2000),)).fetchall()
-        packs = (_packed(snapshot, term) for (term,) in terms)
-        while batch := list(islice(packs, _TERMS_PER_WRITE)):
+        terms = [term for (term,) in snapshot.db.execute(common, (max(8, snapshot.state.chunks // 2000),))]
+    batches = [terms[at : at + _TERMS_PER_WRITE] for at in range(0, len(terms), _TERMS_PER_WRITE)]
+    with ThreadPoolExecutor(_PACKING_THREADS, "packing") as threads:
+        for packs in threads.map(partial(_packs_of, store), batches):
             with store.write() as writing:
-                writing.db.executemany("REPLACE INTO packs (term, below, size, data) VALUES (?, ?, ?, ?)", batch)
+                writing.db.executemany("REPLACE INTO packs (term, below, size, data) VALUES (?, ?, ?, ?)", packs)
     with store.write() as writing:
         writing.db.execute("DELETE FROM packs WHERE below < ?", (below,))
         writing.state.packed_below = below
@@ -138,10 +143,27 @@ def _counted(listed: str | None) -> Postings:
     return ids[edges[:-1]], np.minimum(edges[1:] - edges[:-1], MOST_FREQUENCY).astype(np.uint8)
 
 
-def _packed(snapshot: Snapshot, term: str) -> tuple[str, int, int, bytes]:
-    snapshot.store.traffic.give_way()
-    ids, counts = _unpacked(snapshot, term)
+class _Pack(NamedTuple):
+    term: str
+    below: int  # the first chunk id that it does not cover
+    size: int
+    data: bytes
+
+
+def _packs_of(store: Store, terms: list[str]) -> list[_Pack]:
+    """A term has none if its last chunk has just been deleted."""
+    packs = []
+    with store.read() as snapshot:
+        for term in terms:
+            store.traffic.give_way()
+            ids, counts = _unpacked(snapshot, term)
+            if len(ids):
+                packs.append(_Pack(term, snapshot.state.next_chunk, len(ids), _packed(ids, counts)))
+    return packs
+
+
+def _packed(ids: Ids, counts: NDArray[np.uint8]) -> bytes:
     gaps = ids.copy()
     gaps[1:] -= ids[:-1]
     narrow = gaps.astype(np.min_scalar_type(gaps.max()).newbyteorder("<"))
-    return term, snapshot.state.next_chunk, len(ids), compress(counts.tobytes() + narrow.tobytes())
+    return compress(counts.tobytes() + narrow.tobytes())

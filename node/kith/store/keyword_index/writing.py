@@ -23,12 +23,17 @@ _ROWS_AT_ONCE = 8000
 _TEXT_BYTES_AT_ONCE = 1 << 18
 
 
-def terms_of(analyser: Analyser, record: DocumentRecord, chunks: Sequence[ChunkRecord], met: set[bytes]) -> Terms:
-    """The part of the work that needs no store. `met` holds the tokens whose words it has been given, and grows."""
-    analysed = [analyser.analyse_chunk(record, chunk, position) for position, chunk in enumerate(chunks)]
-    new = set[bytes]().union(*(each.tokens for each in analysed)) - met
-    met |= new
-    return Terms([(each.terms, each.length) for each in analysed], list(_words_in(new)))
+class TermMaker:
+    """Does the part of the work that needs no store. Each word comes with the first document that has it."""
+
+    def __init__(self, language: str) -> None:
+        self._new: set[bytes] = set()
+        self._analyser = Analyser(language, self._new.add)
+
+    def terms_of(self, record: DocumentRecord, chunks: Sequence[ChunkRecord]) -> Terms:
+        self._new.clear()
+        analysed = (self._analyser.analyse_chunk(record, chunk, position) for position, chunk in enumerate(chunks))
+        return Terms([(each.terms, each.length) for each in analysed], list(_words_in(self._new)))
 
 
 class KeywordWriter:

@@ -31,7 +31,7 @@ def read_all(
     try:
         for number, raw in enumerate(_messages(file), 1):
             digest = hashlib.sha256(raw.rstrip()).hexdigest()[:32]
-            if (member := known.get(digest)) and member not in met:
+            if (member := known.get(digest, "")) and member not in met:
                 passed[member] = digest
             else:
                 if passed:
