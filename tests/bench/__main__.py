@@ -13,7 +13,7 @@ PARTS = (
     "finding",
     "finding_peers",
     "keystrokes",
-    "keystrokes_million",
+    "filters",
     "indexing",
     "early",
     "ocr",

@@ -1,6 +1,6 @@
 """The usual stack: LanceDB's hybrid search, with all-MiniLM-L6-v2 through fastembed.
 
-As a script, the least that a cold search of it can be: python baseline.py FOLDER QUERY
+As a script, the least that a cold search of it can be: python baseline.py WORK FOLDER QUERY
 """
 
 import os
@@ -53,5 +53,5 @@ def search(table, text, vector, indexed=True, limit=10):
 
 
 if __name__ == "__main__":
-    folder, text = sys.argv[1:]
-    print(search(table_at(folder), text, next(iter(embedder(os.path.dirname(folder), True).query_embed(text)))))
+    work, folder, text = sys.argv[1:]
+    print(search(table_at(folder), text, next(iter(embedder(work, True).query_embed(text)))))

@@ -13,9 +13,10 @@ def main(data, work):
             ((name, ours / theirs) for name, (ours, theirs, unit) in results.items() if unit), key=lambda row: -row[1]
         )
     )
-    figure, axes = plot.subplots(figsize=(8, 4.2), layout="constrained")
-    axes.bar_label(axes.barh(list(ratios), list(ratios.values()), color="#2f8a70"), fmt="%.2f", padding=3)
+    colours = ["#2f8a70" if ratio < 1 else "#b5563c" for ratio in ratios.values()]
+    figure, axes = plot.subplots(figsize=(9, 6), layout="constrained")
+    axes.bar_label(axes.barh(list(ratios), list(ratios.values()), color=colours), fmt="%.2f", padding=3)
     axes.axvline(1, color="#666", linewidth=1)
-    axes.set_xlabel("kith's time or size, where LanceDB with all-MiniLM-L6-v2 is 1. Less is better.")
+    axes.set_xlabel("kith's time or size, where the rival's is 1. Less is better.")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(Path(__file__).parents[2] / "docs" / "performance.png", dpi=110)

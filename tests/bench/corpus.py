@@ -1,21 +1,16 @@
-"""The speed benchmarks' corpus: 100,000 real passages with their real vectors, made once and kept in WORK.
+"""The speed benchmarks' corpus: 100,000 real passages and some queries, made once and kept in WORK.
 
-python -m tests.bench.corpus DATA WORK      needs Debian's linux-doc, python3-doc and postgresql-doc
+Needs Debian's linux-doc, python3-doc and postgresql-doc
 """
 
 import gzip
 import json
 import random
 import re
-import sys
 import tarfile
 from pathlib import Path
 
 import lxml.html
-import numpy as np
-
-from kith.models.loading import load_embedder
-from kith.models.names import DEFAULT_MODEL
 
 PASSAGES = 100_000
 PASSAGE_CHARACTERS = 620
@@ -72,19 +67,16 @@ def build(data, work):
     (work / "corpus.json").write_text(json.dumps({"documents": documents, "queries": queries}))
 
 
-def load(data, work):
-    """The documents, each a list of passages; the queries; and a vector for each passage."""
-    work.mkdir(parents=True, exist_ok=True)
+def _load(data, work):
     if not (work / "corpus.json").exists():
         build(data, work)
-    corpus = json.loads((work / "corpus.json").read_text())
-    passages = [passage for document in corpus["documents"] for passage in document]
-    parts = [work / f"vectors-{at}.npy" for at in range(0, len(passages), 1000)]
-    for number, part in enumerate(parts):
-        if not part.exists():
-            np.save(part, load_embedder(DEFAULT_MODEL).embed_passages(passages[number * 1000 : number * 1000 + 1000]))
-    return corpus["documents"], corpus["queries"], np.vstack([np.load(part) for part in parts])
+    return json.loads((work / "corpus.json").read_text())
 
 
-if __name__ == "__main__":
-    load(*map(Path, sys.argv[1:]))
+def passages(data, work):
+    return [passage for document in _load(data, work)["documents"] for passage in document]
+
+
+def fresh_queries(data, work):
+    """Without those that were used in tuning."""
+    return _load(data, work)["queries"][300:-400]

@@ -39,7 +39,7 @@ def make_samples(data, work, folder):
     from tests.bench import corpus
     from tests.ingest import samples
 
-    passages = [passage for document in corpus.load(data, work)[0] for passage in document]
+    passages = corpus.passages(data, work)
     plain = [
         " ".join(word for word in passage.split() if word.isascii() and word.isalnum()) for passage in passages[:12_000]
     ]

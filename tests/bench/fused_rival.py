@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import tantivy
+import tokenizers.decoders  # noqa: F401  (it crashes if it is loaded after usearch)
 from usearch.index import Index
 
 _DEPTH, _HITS, _RANK_OFFSET = 30, 10, 60

@@ -1,4 +1,4 @@
-"""From the RFC corpus's files to a searchable index, as whole processes. The baseline is handed kith's chunks."""
+"""From files to a searchable index, as whole processes. The baseline is handed kith's chunks."""
 
 import json
 import re
@@ -10,26 +10,47 @@ import numpy as np
 
 from kith import Node
 from kith.store.content import chunks, documents
-from tests.bench import baseline, judged
+from tests.bench import baseline, corpus, judged
 from tests.bench.measuring import KITH, compare, megabytes, rfcs, run
 from tests.bench.ranking import baseline_pages, chunks_of
 
+SHORT_DOCUMENTS = 13_000
 
-def main(data, work):
-    folder, home = rfcs(data, work), work / "indexing"
-    for old in (home, work / "lance-rfcs"):
+
+def short_documents(data, work):
+    """The judged sets' abstracts, and single passages of the corpus to make up the number."""
+    folder = work / "short-documents"
+    if not folder.exists():
+        for name in judged.ENGLISH:
+            shutil.copytree(judged.write_files(data, name, work)[0], folder / name)
+        (folder / "passages").mkdir()
+        lacking = SHORT_DOCUMENTS - len(list(folder.rglob("*.md")))
+        for number, text in enumerate(corpus.passages(data, work)[:lacking]):
+            (folder / "passages" / f"d{number}.md").write_text(text)
+    return folder
+
+
+def beside_lancedb(work, label, folder, store):
+    """Returns the home. The target for short documents is 1.9 times LanceDB's speed (goal 2.5)."""
+    home, theirs = work / f"indexing-{store}", work / f"lance-{store}"
+    for old in (home, theirs):
         shutil.rmtree(old, ignore_errors=True)
-    baseline.embedder(work)
-    text = run(KITH, "add", folder, "-s", "rfcs", "--no-embed", home=home)[0]
+    text = run(KITH, "add", folder, "-s", store, "--no-embed", home=home)[0]
     first = text + run(KITH, "search", "error handling", home=home)[0]
     whole = text + run(KITH, "index", home=home)[0]
     with Node(home) as node:
-        (work / "chunks.json").write_text(json.dumps([text for _, text in chunks_of(node, "rfcs")]))
-    theirs = run(sys.executable, "-m", __name__, work)[0]
-    compare(work, "Files to a fully embedded index", whole, theirs, "s")
-    compare(work, "Files to the first keyword search", first, theirs, "s")
-    compare(work, "Disk for the RFCs", megabytes(home / "stores"), megabytes(work / "lance-rfcs"), "MB")
-    with Node(home) as node:
+        (work / "chunks.json").write_text(json.dumps([text for _, text in chunks_of(node, store)]))
+    seconds = run(sys.executable, "-m", __name__, work, theirs)[0]
+    compare(work, f"Full index of {label}, beside LanceDB", whole, seconds, "s")
+    print(f"{seconds / whole:.2f} times its speed; the first keyword search is answered after {first:.1f} s")
+    print(f"disk: {megabytes(home / 'stores'):.0f} MB against {megabytes(theirs):.0f}")
+    return home
+
+
+def main(data, work):
+    baseline.embedder(work)
+    beside_lancedb(work, "13,000 short documents", short_documents(data, work), "short")
+    with Node(beside_lancedb(work, "the RFCs", rfcs(data, work), "rfcs")) as node:
         long_documents(node, data, work)
 
 
@@ -64,4 +85,4 @@ def long_documents(node, data, work):
 if __name__ == "__main__":
     texts = json.loads(Path(sys.argv[1], "chunks.json").read_text())
     made = np.array(list(baseline.embedder(sys.argv[1], True).embed(texts)), np.float32)
-    baseline.build(Path(sys.argv[1], "lance-rfcs"), [(list(range(len(texts))), texts, made)])
+    baseline.build(sys.argv[2], [(list(range(len(texts))), texts, made)])

@@ -1,10 +1,6 @@
-"""Builds the large stores of the speed benchmarks, through the real pipeline but with vectors that were made once.
-
-As a script, it gives a store's waiting chunks those vectors: python -m tests.bench.large HOME STORE VECTORS
-"""
+"""Builds the large stores of the speed benchmarks, through the real pipeline but with vectors that were made once."""
 
 import re
-import sys
 
 import numpy as np
 
@@ -54,7 +50,3 @@ def give_vectors(home, name, file):
         return np.load(file, mmap_mode="r")[rows]  # mapped afresh, or its pages would count as this process's memory
 
     fill_vectors(home, name, named_by_heading)
-
-
-if __name__ == "__main__":
-    give_vectors(*sys.argv[1:])

@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from tests.bench.keystrokes import built
 from tests.bench.measuring import rfcs, warm
+from tests.bench.mixed import built
 from tests.homes import Home, write_files
 from tests.page.person import Person, launch
 
