@@ -15,6 +15,7 @@ from kith import Node
 from kith.api.agent import Agent
 from kith.home.config import Config
 from tests.fronts.commands import every_command, own_parameters
+from tests.systems import not_on_windows
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "protocol/SPEC.md"]
@@ -107,6 +108,7 @@ def test_the_install_line_overrides_what_the_project_does():
 
 
 @pytest.mark.parametrize(("name", "model"), [("sharing", "default"), ("keepers", "none")])
+@not_on_windows("the manual's examples are for bash")
 def test_a_walk_through_does_what_it_says(homes, folder, name, model):
     people, ticket, output = {each: homes(each, model=model) for each in ("alice", "bob", "carol", "attic")}, "", ""
     for line in "".join(blocks(name, "console")).splitlines():
@@ -120,6 +122,7 @@ def test_a_walk_through_does_what_it_says(homes, folder, name, model):
             ticket = output.splitlines()[-1]
 
 
+@not_on_windows("the manual's examples are for bash")
 def test_the_examples_of_notes_and_of_python_run(home):
     assert "← /garden/plan.md" in re.sub(" +", " ", shell(home, blocks("notes", "sh")[0]))
     assert home.node.get("/garden/plan.md", store="copy").version == 3

@@ -99,8 +99,10 @@ class Wine:
         )
         if not (self.work / "prefix").exists():
             interfaces = r"HKLM\SYSTEM\CurrentControlSet\Services\Tcpip\Parameters\Interfaces"
-            for step in (["winecfg", "-v", "win10"], ["reg", "add", interfaces, "/f"]):
-                subprocess.run(["wine", *step], env=self.environment, check=True, capture_output=True)
+            self._set_up("winecfg", "-v", "win10")
+            self._set_up("reg", "add", interfaces, "/f")
+        # Unlike Windows, Wine would say that a name with a dot before it is hidden.
+        self._set_up("reg", "add", r"HKCU\Software\Wine", "/v", "ShowDotFiles", "/d", "Y", "/f")
         return self
 
     def run(self, *arguments):
@@ -110,6 +112,12 @@ class Wine:
             while printed := python.stdout.read1():
                 os.write(1, printed)
         return python.returncode
+
+    def _set_up(self, *command):
+        nowhere = dict.fromkeys(
+            ("stdin", "stdout", "stderr"), subprocess.DEVNULL
+        )  # Wine's server would keep a pipe open
+        subprocess.run(["wine", *command], env=self.environment, check=True, **nowhere)
 
     def _install_packages(self):
         project, packages = (

@@ -3,6 +3,7 @@
 import os
 
 from kith.api.addresses import disk_place
+from kith.home.system.disk import with_slashes
 from kith.ingest.sources.addresses import document_at
 from kith.ingest.sources.layout import Layout
 from kith.ingest.sources.targets import is_url, real_location
@@ -41,5 +42,6 @@ def paths_matching(snapshot: Snapshot, glob: str) -> list[str]:
     for number, path in paths.items():
         source, _, rest = path[1:].partition("/")
         if source in roots:
-            on_disk.append((number, places.loose(f"{roots[source]}/{rest}")))
-    return [paths[number] for number in places.globbed(on_disk, places.loose(os.fsdecode(real_location(glob))))]
+            on_disk.append((number, places.loose(with_slashes(f"{roots[source]}/{rest}"))))
+    pattern = places.loose(with_slashes(os.fsdecode(real_location(glob))))
+    return [paths[number] for number in places.globbed(on_disk, pattern)]
