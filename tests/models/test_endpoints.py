@@ -182,3 +182,8 @@ def test_processes_that_embed_one_store_at_once_embed_each_text_once(endpoint, h
     assert sorted(text for text in endpoint.texts if text.startswith("entry")) == sorted(
         f"entry {n}" for n in range(700)
     )
+
+
+def test_a_user_and_password_in_the_address_are_sent_as_basic_authentication(endpoint, node):
+    node.add_store("s", model=f"http://ada:p%40ss@127.0.0.1:{endpoint.server_port}/v1#m")
+    assert endpoint.requests[-1][1]["Authorization"] == "Basic YWRhOnBAc3M="

@@ -1,5 +1,6 @@
 """The HTTP side of an OpenAI-compatible embeddings endpoint: its address, key, proxy, retries and errors."""
 
+import base64
 import ipaddress
 import os
 import re
@@ -9,7 +10,7 @@ import urllib.error
 import urllib.request
 from collections.abc import Sequence
 from http.client import HTTPException
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 
@@ -43,17 +44,21 @@ class EndpointClient:
         address, _, self._name = model.partition("#")
         parts = urlsplit(address)
         path = parts.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._url = parts._replace(path=path).geturl()
+        login, _, server = parts.netloc.rpartition("@")  # urllib would take a login for a part of the host's name
+        self._login = base64.b64encode(unquote(login).encode()).decode()
+        self._url = parts._replace(netloc=server, path=path).geturl()
         self._host = parts.hostname or ""
         self._is_azure = "api-version=" in parts.query or self._host.endswith(".azure.com")
         # Messages leave out the password and the query, which may hold a key.
-        self.shown = f"The embeddings endpoint {parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+        self.shown = f"The embeddings endpoint {parts.scheme}://{server}{path}"
 
     def ask(self, texts: Sequence[str], patient: bool) -> list[list[float]]:
         """The endpoint's vectors, in order. A patient call waits for one that is busy or starting."""
         body = {"model": self._name, "input": [text.strip() or "." for text in texts], "encoding_format": "float"}
         request = urllib.request.Request(self._url, msgspec.json.encode(body), {"Content-Type": "application/json"})
-        if key := os.environ.get("KITH_EMBEDDINGS_KEY"):
+        if self._login:
+            request.add_unredirected_header("Authorization", f"Basic {self._login}")
+        elif key := os.environ.get("KITH_EMBEDDINGS_KEY"):
             request.add_unredirected_header("Authorization", f"Bearer {key}")
             if self._is_azure:
                 request.add_unredirected_header("api-key", key)
