@@ -16,7 +16,8 @@ def finished(home, job):
 
 def test_only_the_token_this_host_and_this_origin_are_let_in(home):
     home.serve()
-    assert home.url.startswith("http://127.0.0.1:") and home.http("GET", "/v1/health", Authorization="")[0] == 200
+    assert home.url.startswith("http://127.0.0.1:")
+    assert home.http("GET", "/v1/health", Authorization="")[0] == 200
     for verb, path in (
         ("GET", "/v1/status"),
         ("GET", "/v1/openapi.json"),
@@ -50,7 +51,9 @@ def test_jobs_run_report_their_progress_and_can_be_cancelled(homes, folder):
     )
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as stream:
         events = [json.loads(line[6:]) for line in stream if line.strip()]
-    assert status == 202 and events[-1]["state"] == "done" and home.node.search("tea").stores[0].embedded == 1
+    assert status == 202
+    assert events[-1]["state"] == "done"
+    assert home.node.search("tea").stores[0].embedded == 1
     assert finished(home, home.http("POST", "/v1/jobs", {"path": "/nowhere"})[1])["error"]["code"] == "not-found"
 
     write_files(folder, {f"{number}.md": f"file {number} " * 150 for number in range(1500)})
@@ -58,7 +61,8 @@ def test_jobs_run_report_their_progress_and_can_be_cancelled(homes, folder):
     wait_for(lambda: home.http("GET", f"/v1/jobs/{job['id']}")[1]["stage"])
     home.http("DELETE", f"/v1/jobs/{job['id']}")
     assert finished(home, job)["state"] == "cancelled"
-    assert home.stop() == TERMINATED and home.node.db_check().ok
+    assert home.stop() == TERMINATED
+    assert home.node.db_check().ok
 
 
 def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, tmp_path):
@@ -68,26 +72,25 @@ def test_the_daemon_follows_saves_moves_deletions_and_new_sources(home, folder, 
         write_files(tmp_path, {"one.txt": "x"}) / "one.txt",
     )
     id = home.node.get("/docs/a.md").id
-    for step, (word, expected) in enumerate(
-        [
-            ("second", ["/docs/a.md"]),
-            ("second", ["/docs/in/b.md"]),
-            ("second", []),
-            ("single", ["/one.txt"]),
-            ("odd", ["/docs/é.md" if ON_WINDOWS else "/docs/\ufffdE9.md"]),
-            ("after", ["/docs/c.md"]),
-        ]
-    ):
-        [
-            lambda: write_files(folder, {".a.tmp": "second"}).joinpath(".a.tmp").replace(folder / "a.md"),
-            lambda: os.renames(folder / "a.md", folder / "in/b.md"),
-            lambda: write_files(folder, {".gitignore": "in/"}),
-            lambda: write_files(tmp_path, {"one.txt": "single"}),
-            lambda: write_files(folder, {"é.md" if ON_WINDOWS else "\udce9.md": "odd"}),
-            lambda: write_files(folder, {"c.md": "after"}),
-        ][step]()
-        wait_for(lambda word=word, expected=expected: paths(home.node.search(word)) == expected)
-        assert step != 1 or home.node.get("/docs/in/b.md").id == id
+
+    def stored(path):
+        """From a listing, since a search or a `get` would read a changed file by itself."""
+        return next((each for each in home.node.list_documents(recursive=True).entries if each.path == path), None)
+
+    write_files(folder, {".a.tmp": "second"}).joinpath(".a.tmp").replace(folder / "a.md")
+    wait_for(lambda: stored("/docs/a.md").size == len("second"))
+    os.renames(folder / "a.md", folder / "in/b.md")
+    assert wait_for(lambda: stored("/docs/in/b.md")).id == id
+    assert not stored("/docs/a.md")
+    write_files(folder, {".gitignore": "in/"})
+    wait_for(lambda: not stored("/docs/in/b.md"))
+    write_files(tmp_path, {"one.txt": "single"})
+    wait_for(lambda: stored("/one.txt").size == len("single"))
+    write_files(folder, {"é.md" if ON_WINDOWS else "\udce9.md": "odd"})
+    wait_for(lambda: stored("/docs/é.md" if ON_WINDOWS else "/docs/\ufffdE9.md"))
+    write_files(folder, {"c.md": "after"})
+    wait_for(lambda: stored("/docs/c.md"))
+    assert paths(home.node.search("after")) == ["/docs/c.md"]
 
 
 def test_a_command_does_without_a_daemon_that_was_killed_or_is_frozen(home):
@@ -95,7 +98,8 @@ def test_a_command_does_without_a_daemon_that_was_killed_or_is_frozen(home):
     freeze(home.serve().daemon)
     assert home.json("search", "tea")["citations"]
     home.stop(kill=True)
-    assert home.json("search", "tea")["citations"] and home.json("status")["daemon"] is None
+    assert home.json("search", "tea")["citations"]
+    assert home.json("status")["daemon"] is None
 
 
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description(home, tmp_path):
