@@ -84,11 +84,7 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     if not any(sizes):
         return []
     pooled = pool(question, entries)
-    rarities = rarity(pooled.chunks, pooled.holding) * (pooled.belief > 0)
-    lengths = np.concatenate([nomination.lengths for nomination in nominations])
-    saturated = saturation(pooled.frequencies, lengths[:, None], pooled.length / pooled.chunks)
-    keyword = np.vecdot(saturated, rarities * pooled.belief)
-    share = keyword / max(np.vecdot(saturated, rarities).max(), 1e-9)  # so a guess never has the whole share
+    keyword, share = _keyword_scores(pooled, nominations)
     usual = max((nomination.scale.weight for nomination in nominations if nomination.scale), default=0.0)
     scales = [structs.astuple(nomination.scale or Scale(0, 1, usual)) for nomination in nominations]
     unrelated, related, weight = np.array(scales, np.float64).repeat(sizes, axis=0).T
@@ -149,6 +145,15 @@ def rank(question: Question, entries: Sequence[Entry], limit: int) -> list[Ranke
     return ranking
 
 
+def _keyword_scores(pooled: Pool, nominations: Sequence[Nomination]) -> tuple[Floats, Floats]:
+    """Each candidate's BM25, and its share of the best. Guesses count fully in that best, so none has all of it."""
+    rarities = np.where(pooled.belief > 0, rarity(pooled.chunks, pooled.holding), 0)
+    lengths = np.concatenate([nomination.lengths for nomination in nominations])
+    saturated = saturation(pooled.frequencies, lengths[:, None], pooled.length / pooled.chunks)
+    keyword = np.vecdot(saturated, rarities * pooled.belief)
+    return keyword, keyword / max(np.vecdot(saturated, rarities).max(), 1e-9)
+
+
 def _coverage(question: Question, pooled: Pool, whole: NDArray[np.bool_]) -> Floats:
     """The share of the query that each candidate holds, or its document if it was found as a `whole`."""
     # In a small store, a word that none holds says no more than a word that one holds.
@@ -182,19 +187,18 @@ def _feedback(
 
     Only the vectors of one model can be compared, so only those of the best candidate's model take part.
     """
-    choices: list[_Choice] = []
-    packed: list[bytes] = []
-    first = None
-    for choice, vector in zip(
-        leading, _vectors([candidates.place(each.at) for each in leading], nominations), strict=True
-    ):
-        entry = candidates.entries[choice.at]
-        if vector:
-            first = first or nominations[entry]
-            if nominations[entry].fingerprint == first.fingerprint and len(vector) == len((packed or [vector])[0]):
-                choices.append(choice)
-                packed.append(vector)
-    if len(choices) < FEEDBACK_CANDIDATES // 2 or not first or not (scale := first.scale):
+    places = [candidates.place(each.at) for each in leading]
+    held = zip(leading, places, _vectors(places, nominations), strict=True)
+    embedded = [(choice, nominations[place.entry], vector) for choice, place, vector in held if vector]
+    if not embedded:
+        return []
+    _, first, first_vector = embedded[0]
+    choices, packed = [], []
+    for choice, nomination, vector in embedded:
+        if nomination.fingerprint == first.fingerprint and len(vector) == len(first_vector):
+            choices.append(choice)
+            packed.append(vector)
+    if len(choices) < FEEDBACK_CANDIDATES // 2 or not (scale := first.scale):
         return []
     vectors = unit(np.frombuffer(b"".join(packed), np.int8).reshape(len(choices), -1))
     vectors -= vectors.mean(axis=0)

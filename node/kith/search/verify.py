@@ -87,13 +87,7 @@ def verify(
 def _claims(saved: object) -> list[dict[str, Any]]:
     """One citation, a list of them, or a whole search result; as objects or as JSON."""
     try:
-        data = (
-            saved.encode()
-            if isinstance(saved, str)
-            else saved
-            if isinstance(saved, bytes)
-            else msgspec.json.encode(saved)
-        )
+        data = _as_json(saved)
         if len(data) > MOST_SAVED_BYTES:
             raise ValueError(f"it is larger than {MOST_SAVED_BYTES >> 20} MB")
         value = msgspec.json.decode(as_utf8(data).removeprefix(b"\xef\xbb\xbf"))
@@ -105,6 +99,12 @@ def _claims(saved: object) -> list[dict[str, Any]]:
     if not all(isinstance(claim.get("proof"), str) for claim in claims):
         raise RefusedError("A citation has no proof, so it cannot be verified. Search again, asking for proofs.")
     return claims
+
+
+def _as_json(saved: object) -> bytes:
+    if isinstance(saved, str):
+        return saved.encode()
+    return saved if isinstance(saved, bytes) else msgspec.json.encode(saved)
 
 
 def _compare(claim: dict[str, Any], proven: dict[str, Any]) -> None:

@@ -19,12 +19,12 @@ _LAYOUT = np.dtype([("document", "<u4"), ("length", "<u2"), ("text_key", "<i8")]
 _MASKS_KEPT = 8
 
 
-class Columns(Struct, frozen=True):
+class Columns(Struct):
     document: NDArray[np.uint32]  # 0 where the chunk is gone
     length: NDArray[np.float32]  # infinite where the chunk is gone, which gives its postings no weight
     text_key: NDArray[np.int64]
     masks: dict[bytes, Mask] = {}  # of the latest filters
-    sizes: list[NDArray[np.intp]] = []  # holds `document_sizes`, once they are counted
+    sizes: NDArray[np.intp] | None = None  # see `document_sizes`
 
 
 def grown(held: NDArray[np.generic] | None, size: int, dtype: type, *shape: int) -> NDArray:  # type: ignore[type-arg]
@@ -56,9 +56,9 @@ def _load(snapshot: Snapshot, held: Columns | None, since: int) -> Columns:
 def document_sizes(snapshot: Snapshot) -> NDArray[np.intp]:
     """Each document's length in terms, by its number."""
     held = columns(snapshot)
-    if not held.sizes:
-        held.sizes.append(np.bincount(held.document, np.where(held.document, held.length, 0)).astype(np.intp))
-    return held.sizes[0]
+    if held.sizes is None:
+        held.sizes = np.bincount(held.document, np.where(held.document, held.length, 0)).astype(np.intp)
+    return held.sizes
 
 
 def chunks_by_document(snapshot: Snapshot, numbers: Sequence[int]) -> dict[int, Ids]:
