@@ -1,14 +1,13 @@
 """A mailbox that has changed costs only its changed messages, and ends up as a first reading of it would."""
 
-import io
 import random
 
 import pytest
-from PIL import Image
 
 from kith.ingest.pipeline.reader import Reader
 from tests.homes import write_files
 from tests.ingest import samples
+from tests.ingest.scans import picture, saved
 
 KEY = b"-----BEGIN RSA PRIVATE KEY-----\n" + b"MIIEowIBAAKCAQEAu1SU1LfVLPHCozMxH2Mo4lgOEePzNm0tRgeLezV6ffAt0gun\n" * 3
 
@@ -31,12 +30,6 @@ def letter(number, attachment=None, body="Some words."):
     return samples.mail(number, f"Letter {number}", body, attachment)
 
 
-def photo():
-    file = io.BytesIO()
-    Image.new("RGB", (100, 100)).save(file, "PNG")
-    return file.getvalue()
-
-
 def contents(node, store):
     listed = node.list_documents(store=store, recursive=True).entries
     (info,) = (each for each in node.list_stores().stores if each.name == store)
@@ -53,6 +46,24 @@ def test_only_new_and_changed_messages_are_parsed(node, folder, parsed):
     report = node.index()
     assert parsed == ["Letter 1", "Letter 4"]
     assert (report.added, report.updated, report.removed, report.unchanged) == (1, 0, 1, 3)
+
+
+def test_a_new_scan_is_recognised_without_parsing_the_other_messages(node, folder, parsed, monkeypatch):
+    passed_over, draw = [], Reader.draw
+
+    def noting(reader, name, location, data, known, wanted):
+        passed_over.append(len(known))
+        return draw(reader, name, location, data, known, wanted)
+
+    monkeypatch.setattr(Reader, "draw", noting)
+    node.add(write_files(folder, {"Inbox": samples.mailbox(letter(0), letter(1))}))
+    parsed.clear()
+    scan = letter(2, ("scan.png", saved(picture("The lease of the orchard"))))
+    write_files(folder, {"Inbox": samples.mailbox(letter(0), letter(1), scan)})
+    node.index()
+    assert node.search("orchard").citations[0].path.endswith("/scan.png")
+    assert set(passed_over) == {2}
+    assert set(filter(None, parsed)) == {"Letter 2"}
 
 
 def test_a_rebuild_parses_every_message(node, folder, parsed):
@@ -80,7 +91,7 @@ def test_after_any_change_a_mailbox_is_as_if_read_afresh(node, folder, monkeypat
         letter(1, ("more.txt", b"The same id, and another attachment.")),
         letter(2, ("film.mp4", b"\0")),
         letter(3, ("server.txt", KEY)),
-        letter(4, ("scan.png", photo())),
+        letter(4, ("scan.png", saved(picture("A scan")))),
         letter(5, body=KEY.decode()),
         b"X-Mozilla-Status: 0009\n" + letter(6),
         letter(6),

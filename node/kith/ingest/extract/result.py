@@ -66,7 +66,7 @@ class Ledger(NamedTuple):
 
     known: dict[str, str]  # their members, by the digest of their bytes
     # Is given each member's digest, after all that came of it. An empty one says that a member stands twice.
-    note: Callable[[dict[str, str]], None]
+    note: Callable[[dict[str, str]], None] = lambda digests: None
 
 
 ReadInner = Callable[[str, bytes], Iterator[Extracted | Skipped]]  # reads a named file that lies inside another

@@ -24,6 +24,7 @@ class Original(NamedTuple):
     name: str
     location: bytes = b""
     data: bytes | None = None
+    known: dict[str, str] | None = None  # the messages to pass over, if it is a mailbox
 
 
 class Recogniser:

@@ -12,6 +12,7 @@ from kith.errors import KithError
 from kith.home.locks import turn
 from kith.ingest.extract.formats import ending_of, format_of
 from kith.ingest.ocr.recognising import Original, Recogniser, Result
+from kith.ingest.pipeline.mailboxes import known_messages
 from kith.ingest.sources.changes import file_name
 from kith.ingest.sources.layout import Place
 from kith.ingest.sources.names import location_of
@@ -77,6 +78,7 @@ class Stage:
     def _recognise(self, file: File, recogniser: Recogniser, donors: Sequence[Store]) -> Iterator[Result]:
         with self._store.read() as snapshot:  # another process may have read them while this one waited its turn
             keys, source = scans.waiting_keys(snapshot.db, file), sources.find(snapshot.db, file.source)
+            known = known_messages(snapshot.db, file, but_for=scans.waiting_paths(snapshot.db, file))
         if not source or not source.ocr:
             return
         for donor in donors:
@@ -84,7 +86,7 @@ class Stage:
             keys -= copies.keys()
             yield from copies.items()
         if keys and (original := _original(source, file)):
-            yield from recogniser.recognise(original, keys)
+            yield from recogniser.recognise(original._replace(known=known), keys)
 
     def _take_in(self) -> None:
         """The files are marked as changed first, so any later pass reads them if this one is cut off."""

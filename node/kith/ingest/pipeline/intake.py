@@ -104,8 +104,8 @@ class Intake:
 
     def messages_of(self, file: str, before: Seen | None, now: Seen) -> Messages:
         """For reading a file that may be a mailbox. `before` is how it was last seen."""
-        messages = Messages(File(self._source.name, file), self.path_of(file))
-        if before and before.version == now.version and not before.signature.startswith(DOUBT) and not self._rebuild:
+        messages = Messages(File(self._source.name, file))
+        if before and before.version == now.version and not self._rebuild:
             with self._store.read() as snapshot:
                 messages.recall(snapshot.db)
         return messages
@@ -281,7 +281,8 @@ class Intake:
     def _finish(self, editor: Editor, taken: _Taken, seen: Seen | None, keep: bool) -> None:
         for number, path in documents.paths_of_file(editor.snapshot, self._source.name, taken.file):
             refused = path in taken.skips and taken.skips[path].reason == CREDENTIALS
-            if path not in taken.paths and (refused or not (keep or taken.is_unchanged(path))):
+            stands = taken.is_unchanged(path) and not self._rules.excludes(path.removeprefix(f"{self.path_of('')}/"))
+            if path not in taken.paths and (refused or not (keep or stands)):
                 editor.remove(number)
                 self.tally.removed += 1
         if taken.scans or not keep:

@@ -70,9 +70,11 @@ class Reader:
         job = _Job(name, location, data, known=ledger.known if ledger else None)
         return cast(Iterator[Extracted | Skipped], self._in_child(job, ledger)) if needs_parser(name) else _extract(job)
 
-    def draw(self, name: str, location: bytes, data: bytes | None, wanted: Wanted) -> Iterator[Picture | Skipped]:
+    def draw(
+        self, name: str, location: bytes, data: bytes | None, known: dict[str, str] | None, wanted: Wanted
+    ) -> Iterator[Picture | Skipped]:
         """The wanted scans of a file. A `Skipped` comes last, if the parser crashed or hung."""
-        return cast(Iterator[Picture | Skipped], self._in_child(_Job(name, location, data, wanted)))
+        return cast(Iterator[Picture | Skipped], self._in_child(_Job(name, location, data, wanted, known)))
 
     def close(self) -> None:
         self._child.close()
@@ -110,7 +112,7 @@ def _serve() -> None:
         job = msgpack.decode(request, type=_Job)
         if job.wanted:
             with viewing(viewer_for(job.wanted, lambda picture: send(_Found(picture=picture)))):
-                deque(_extract(job), maxlen=0)
+                deque(_extract(job, Ledger(job.known or {})), maxlen=0)
         else:
             ledger = None if job.known is None else Ledger(job.known, lambda digests: send(_Found(digests=digests)))
             for found in _extract(job, ledger):

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import apsw
 from msgspec import Struct, msgpack
 
+from kith.store.content import receipts
 from kith.store.content.sources import DOUBT
 from kith.store.sqlite.compression import compress, decompress
 from kith_protocol.manifest import Metadata, Page
@@ -134,8 +135,12 @@ def any_read(db: apsw.Connection) -> bool:
 
 def take_read(db: apsw.Connection) -> list[File]:
     """The files whose documents lack text that has been recognised. They are marked to be read again."""
-    taken = "UPDATE scans SET state = 'taken' WHERE state != 'taken' AND state = 'read' RETURNING source, file"
-    files = sorted({File(*row) for row in db.execute(taken)})
+    taken = """UPDATE scans SET state = 'taken' WHERE state != 'taken' AND state = 'read'
+               RETURNING source, file, path"""
+    rows = db.execute(taken).fetchall()
+    for source, name, path in rows:
+        receipts.drop(db, source, name, [receipts.member_at(source, name, path)])
+    files = sorted({File(source, name) for source, name, _ in rows})
     db.executemany(
         "UPDATE files SET signature = ? || signature WHERE (source, name) = (?, ?)", [(DOUBT, *file) for file in files]
     )
@@ -148,6 +153,11 @@ def any_recognitions(db: apsw.Connection) -> bool:
 
 def waiting_keys(db: apsw.Connection, file: File) -> set[bytes]:
     return {key for (key,) in db.execute("SELECT key FROM scans WHERE (source, file, state) = (?, ?, 'waiting')", file)}
+
+
+def waiting_paths(db: apsw.Connection, file: File) -> set[str]:
+    waiting = "SELECT path FROM scans WHERE (source, file, state) = (?, ?, 'waiting')"
+    return {path for (path,) in db.execute(waiting, file)}
 
 
 def lines_of(db: apsw.Connection, document: int, page: int) -> tuple[Line, ...]:

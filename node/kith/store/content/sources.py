@@ -86,6 +86,7 @@ def remove(db: apsw.Connection, name: str) -> None:
 
 def doubt_files(db: apsw.Connection, name: str) -> None:
     db.execute("UPDATE files SET signature = ? || signature WHERE source = ?", (DOUBT, name))
+    _drop_doubted_receipts(db, name)
 
 
 def doubt_screened_files(db: apsw.Connection, name: str) -> None:
@@ -96,6 +97,7 @@ def doubt_screened_files(db: apsw.Connection, name: str) -> None:
                UNION SELECT file FROM skips WHERE source = ?2 AND reason IN ('credentials', 'no-text'))""",
         (DOUBT, name),
     )
+    _drop_doubted_receipts(db, name)
 
 
 def doubt_holders(db: apsw.Connection, name: str, of: Callable[[str], bool]) -> None:
@@ -105,6 +107,17 @@ def doubt_holders(db: apsw.Connection, name: str, of: Callable[[str], bool]) -> 
     files = {file for file, path in held if of(path.removeprefix(f"/{name}/"))}
     doubted = "UPDATE files SET signature = ? || signature WHERE (source, name) = (?, ?)"
     db.executemany(doubted, [(DOUBT, name, file) for file in files])
+    _drop_doubted_receipts(db, name)
+
+
+def _drop_doubted_receipts(db: apsw.Connection, name: str) -> None:
+    """So that a doubted mailbox is read whole. See `receipts`."""
+    db.execute(
+        """DELETE FROM facets WHERE key = 'receipt' AND document IN (
+               SELECT number FROM files JOIN documents ON (documents.source, file) = (files.source, name)
+               WHERE files.source = ? AND substr(signature, 1, 1) = ?)""",
+        (name, DOUBT),
+    )
 
 
 def _within(column: str, source: str, under: str) -> tuple[str, tuple[str, ...]]:

@@ -25,7 +25,7 @@ _DELETED = {"X-Mozilla-Status": 0x8, "X-Mozilla-Status2": 0x200000}
 def read_all(
     file: BinaryIO, ending: str, read_inner: ReadInner, ledger: Ledger | None = None
 ) -> Iterator[Extracted | Skipped]:
-    known, note = ledger or Ledger({}, lambda digests: None)
+    known, note = ledger or Ledger({})
     met: set[str] = set()
     passed: dict[str, str] = {}  # noted together, since there are many
     try:
