@@ -4,7 +4,6 @@ The targets: a warm search in 1.8 times the time of tantivy with usearch (goal 1
 LanceDB's (goal 0.12).
 """
 
-
 from kith import Node
 from kith.store.content import chunks
 from kith.store.vector_index.codebook import unit
