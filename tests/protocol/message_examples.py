@@ -70,6 +70,7 @@ REQUESTS = [
     wire.Survey(STORE, (FILTERS,), True),
     wire.Read(STORE, RECORD.path, 0),
     wire.Browse(STORE, "/", "/1.md"),
+    wire.Browse(STORE, "/", "", shallow=True),
     wire.News(STORE, Since(), 10),
     wire.News(STORE, Since(NOW - 1, NOW - 1), 10),
     wire.Fetch(STORE, RECORD.id, ORIGINAL, 0),
