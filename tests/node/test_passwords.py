@@ -5,6 +5,7 @@ import pytest
 from kith.errors import ConsentError
 from kith.ingest.pipeline.passwords import stated_passwords
 from tests.homes import paths, write_files
+from tests.ingest import samples
 
 WIFI = "The wifi password is Tr0ub4dor&3x, and the bins go out on Tuesday."
 TOKEN = "Deploy with ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1Ab"
@@ -85,3 +86,14 @@ def test_a_note_that_friends_read_takes_a_secret_only_with_consent(home, secret)
     home.run("put", "/house/a.md", secret, code=6)
     home.run("put", "/house/a.md", secret, "--yes")
     assert node.append("/house/a.md", "Goodbye").version == 3
+
+
+def test_one_message_of_a_mailbox_waits_by_itself_and_joins_when_approved(node, folder):
+    messages = [samples.mail(1, "Bins", "Tuesday."), samples.mail(2, "Wifi", WIFI), samples.mail(3, "Keys", "Mat.")]
+    node.add(write_files(folder, {"in.mbox": samples.mailbox(messages[0])}))
+    node.share(["default"], "bob")
+    for count in (2, 3):
+        write_files(folder, {"in.mbox": samples.mailbox(*messages[:count])})
+        assert node.index().waiting == 1
+    assert node.search('"wifi password"').citations == []
+    assert node.approve("default", yes=True).added == 1
