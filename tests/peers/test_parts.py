@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kith.errors import BadInputError, ConflictError, ConsentError, NotFoundError, RefusedError
+from kith.ingest.pipeline.embedding import embed_document
 from kith.models.encoder import LocalEmbedder
+from kith.peers.server import derived
 from kith.peers.server.answering import Answerer
 from kith_protocol import messages as wire
 from tests.homes import paths, states, write_files
@@ -127,6 +129,20 @@ def test_all_that_a_reader_of_a_folder_receives_stays_the_same_whatever_happens_
     node.delete("/diary.md")
     node.delete("/home/garden.md")
     assert everything_received(bob, monkeypatch) == before
+
+
+def test_a_part_does_not_look_for_vectors_after_every_batch_that_is_embedded(homes):
+    alice = homes("alice", model="default")
+    for at in range(12):
+        alice.node.put(f"/garden/{at}.md", f"Plant {at} beans.", embed=False)
+    alice.node.share(["default:/garden"], "bob")
+    (part,) = alice.node.parts.book.shared_parts.all()
+    counts = set()
+    for number in range(1, 13):
+        embed_document(alice.node.parts.catalogue.require("default"), alice.node.config.providers, number)
+        counts.add(derived.current(alice.node.parts.network, part).state().embedded)
+    assert max(counts) == 12
+    assert len(counts) <= 4
 
 
 def test_a_part_takes_its_vectors_from_its_store_and_embeds_nothing(homes, monkeypatch):

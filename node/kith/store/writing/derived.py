@@ -5,6 +5,7 @@ only when they change, and they are written in order of path, not in the order t
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -21,6 +22,7 @@ from kith_protocol.messages import Filters
 
 _DOCUMENTS_AT_ONCE = 200
 _VECTORS_AT_ONCE = 4096
+_WRITES_BETWEEN_COPIES = 32
 
 
 class Selection(Struct, frozen=True):
@@ -60,7 +62,9 @@ def forget_followed(own: Snapshot) -> None:
 
 
 def reached_by(parent: State) -> Followed:
-    return Followed(parent.seq, parent.stamp)
+    """A parent that is being embedded is followed only now and then, since every waiting chunk is tried each time."""
+    is_embedding = parent.embedded and parent.unembedded
+    return Followed(parent.seq, parent.stamp - parent.stamp % _WRITES_BETWEEN_COPIES if is_embedding else parent.stamp)
 
 
 def members(parent: Snapshot, selection: Selection, only: int | None = None) -> dict[str, Member]:
@@ -98,10 +102,12 @@ def follow(parent: Snapshot, editor: Editor, selection: Selection) -> None:
 def copy_vectors(parent: Snapshot, own: Snapshot) -> None:
     """A vector is made from its chunk, title and headings alone, so the parent's says nothing of anything else."""
     twin = "SELECT vector FROM chunks CROSS JOIN vectors ON chunk = id WHERE input_key = ? LIMIT 1"
+    # Remembered, or many copies that wait would each look through all the others.
+    vector_for = lru_cache(_VECTORS_AT_ONCE)(lambda key: parent.db.execute(twin, (key,)).get)
     waiting = own.db.execute("SELECT id, input_key FROM unembedded CROSS JOIN chunks ON id = chunk").fetchall()
     for start in range(0, len(waiting) if parent.state.embedded else 0, _VECTORS_AT_ONCE):
         batch = waiting[start : start + _VECTORS_AT_ONCE]
-        found = {id: vector for id, key in batch if (vector := parent.db.execute(twin, (key,)).get)}
+        found = {id: vector for id, key in batch if (vector := vector_for(key))}
         add_vectors(own, found, parent.state.fingerprint)
 
 
