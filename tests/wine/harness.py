@@ -20,10 +20,12 @@ BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }
 """
 _AT_START = '''
-import importlib.abc, importlib.machinery, ntpath, os, sys
+import functools, importlib.abc, importlib.machinery, ntpath, os, sys
 
 sys.modules["_wmi"] = None  # Wine's WMI hangs
 os.stat_result.st_birthtime = 0  # Wine gives the time of the last change for it; better none
+# Each look at a file is a call to Wine's server, and importing looks at the same few thousands of times.
+importlib._bootstrap_external._path_stat = functools.cache(importlib._bootstrap_external._path_stat)
 
 
 def final_path(path, real=ntpath._getfinalpathname):
@@ -83,6 +85,7 @@ class Wine:
             "KITH_CACHE": windows_path(prepared_folder(DEFAULT_MODEL).parents[1]),  # the models that Linux has prepared
             "PYTHONPYCACHEPREFIX": windows_path(self.work / "bytecode"),
             "ORT_DISABLE_TELEMETRY": "1",
+            "HF_HUB_ETAG_TIMEOUT": "600",  # Linux may have one of years, which Windows' sockets refuse
         }
 
     def prepare(self):
