@@ -270,25 +270,10 @@ def test_a_parts_file_is_checked_and_vacuum_erases_deleted_text_from_it(homes, g
     assert listing(bob, "alice/garden") == ["/beds/beans.md", "/roses.md"]
 
 
-@pytest.mark.parametrize(("old", "new"), [("papers/garden", "papers/allotment"), ("papers", "files")])
-def test_a_shared_folder_that_is_renamed_stays_shared(homes, folder, old, new):
-    alice, bob = homes("alice").host(), homes("bob")
-    alice.node.add(write_files(folder, {"papers/garden/roses.md": "Prune.", "papers/tax/2026.md": "Salary."}))
-    store = share(alice, "default:/docs/papers/garden", bob)
-    (folder / old).rename(folder / new)
-    assert "still shared as garden" in alice.node.index().notices[0]
-    assert listing(bob, store) == ["/roses.md"]
-    write_files(folder, {"papers/garden/diary.md": "Another folder, under the old name."})
-    alice.node.index()
-    assert listing(bob, store) == ["/roses.md"]
-
-
-def test_a_folder_that_the_shared_files_were_moved_into_is_not_shared(homes, folder):
+def test_a_shared_folder_that_is_renamed_is_no_longer_shared(homes, folder):
     alice, bob = homes("alice").host(), homes("bob")
     alice.node.add(write_files(folder, {"garden/roses.md": "Prune."}))
     store = share(alice, "default:/docs/garden", bob)
-    (folder / "private").mkdir()
-    (folder / "garden/roses.md").rename(folder / "private/roses.md")
-    (folder / "garden").rmdir()
+    write_files((folder / "garden").rename(folder / "private"), {"diary.md": "For no one else."})
     alice.node.index()
     assert listing(bob, store) == []

@@ -47,7 +47,7 @@ def test_the_owner_is_told_that_a_moved_folder_left_its_part_empty(homes, tmp_pa
     (papers / "garden").rename(write_files(papers / "old", {"a.md": "Done."}) / "garden")
     owner.node.index()
     for command in "grants", "status":
-        assert "(from home:/papers/garden) is now empty. If its folder was moved" in said(owner, command)
+        assert "(from home:/papers/garden) is now empty. If its folder was renamed or moved" in said(owner, command)
 
 
 def test_a_revoked_reader_of_originals_is_told_that_access_has_ended(homes, alice):

@@ -10,7 +10,6 @@ from kith.api import folder_stores
 from kith.api.consent import require_consent
 from kith.api.locating import place_in_sources
 from kith.api.parts import Parts, listed
-from kith.api.renamed_parts import follow_renames
 from kith.api.stores import embed_waiting
 from kith.errors import KithError, ModelError, NotFoundError
 from kith.ingest.indexing import IndexReport, read_sources
@@ -95,7 +94,6 @@ def read_places(
     """Read text, and embed nothing. `agreed` is the owner's own answer: nothing that runs unasked may give it."""
     readers = [] if agreed else parts.readers(store.name)
     report = read_sources(store, parts.identity, places, Pass(bool(readers), rebuild, progress))
-    report.notices += follow_renames(parts, store)
     sign_offered(parts.network, store, progress)
     if report.waiting:
         report.notices.append(

@@ -10,7 +10,6 @@ from kith.access.names import is_friends_store, tidied
 from kith.access.overview import EmptyPart, direct_readers_of
 from kith.api.addresses import parse_address
 from kith.api.parts import Parts
-from kith.api.renamed_parts import follow_renames
 from kith.errors import BadInputError, ConflictError, KithError, NotFoundError, RefusedError
 from kith.peers.server import derived
 from kith.store.catalogue import STORE_NAME
@@ -55,7 +54,6 @@ def publish_part(parts: Parts, part: SharedPart) -> None:
             derived.remove(parts.network, unread)
         derived.current(parts.network, part, is_new=True)
         parts.book.shared_parts.add(part)
-        follow_renames(parts, parts.catalogue.require(part.parent_name))
 
 
 def count_documents(parts: Parts, part: SharedPart) -> tuple[int, int]:
@@ -66,7 +64,7 @@ def count_documents(parts: Parts, part: SharedPart) -> tuple[int, int]:
 
 
 def empty_parts(parts: Parts) -> list[EmptyPart]:
-    """The parts that someone can read and that hold nothing, as after their folder was moved."""
+    """The parts that someone can read and that hold nothing, as after their folder was renamed."""
     empty = []
     for part in parts.book.shared_parts.all():
         with contextlib.suppress(KithError):  # `status` reports a store that cannot be read

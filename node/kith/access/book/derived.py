@@ -40,9 +40,6 @@ class SharedParts:
     def add(self, part: SharedPart) -> None:
         self._sql.write("INSERT OR IGNORE INTO shared_parts VALUES (?, ?, ?, ?, ?, ?, ?)", *structs.astuple(part))
 
-    def set_folder(self, part: SharedPart) -> None:
-        self._sql.write("UPDATE shared_parts SET folder = ? WHERE id = ?", part.folder, part.id)
-
     def remove(self, part: SharedPart) -> None:
         self._sql.write("DELETE FROM shared_parts WHERE id = ?", part.id)
 

@@ -23,7 +23,7 @@ def size(bytes: int | None) -> str:
 
 
 def empty_part_line(part: Any) -> str:
-    mend = "If its folder was moved, share the new folder with `kith share STORE:/FOLDER --to NAME`."
+    mend = "If its folder was renamed or moved, share the new folder with `kith share STORE:/FOLDER --to NAME`."
     if part["by_tag"]:
         mend = "If its tag or folder was renamed, share the new one with `kith share`."
     return safe_line(f"The shared part {part['store']} (from {part['part_of']}) is now empty. {mend}")

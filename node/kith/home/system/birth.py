@@ -26,11 +26,6 @@ def folder_identity(location: bytes) -> str:
     return f"{status.st_ino} born {born}" if born else f"{status.st_ino} on {status.st_dev}"
 
 
-def is_unique(identity: str) -> bool:
-    """Whether no later folder can have it."""
-    return " born " in identity
-
-
 def _linux_birth(location: bytes) -> int:
     """In ns, from statx(2), which Python does not wrap; 0 where the system keeps no such time."""
     import ctypes

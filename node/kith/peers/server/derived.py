@@ -43,7 +43,6 @@ def current(network: Network, part: SharedPart, *, is_new: bool = False) -> Stor
         return store
     os.makedirs(path.parent, 0o700, exist_ok=True)
     with turn(path, "following"):
-        part = network.book.shared_parts.with_id(part.id) or part  # its folder may just have been renamed
         with parent.read() as theirs:
             if store := network.catalogue.at(path, part.name):
                 with store.write() as own:
@@ -53,16 +52,6 @@ def current(network: Network, part: SharedPart, *, is_new: bool = False) -> Stor
         tend_keywords(store)
         tend_vectors(store)
     return store
-
-
-def repoint(network: Network, part: SharedPart) -> None:
-    """Record that a part's folder has another name."""
-    path = _path_of(network, part)
-    with turn(path, "following"):
-        network.book.shared_parts.set_folder(part)
-        if store := network.catalogue.at(path, part.name):
-            with store.write() as own:
-                derived.forget_followed(own)
 
 
 def follow_all(network: Network) -> None:

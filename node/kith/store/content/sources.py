@@ -35,7 +35,6 @@ class Source(Struct, frozen=True):
     agreed: bool = False  # its owner knows that names, scans and the formats that kith 0.1 skipped are indexed
     screened: int = 0  # the version of the rules on credentials that its documents have passed
     read_at: int = 0  # when the last full pass began, in ms
-    shared_folders: dict[str, str] = {}  # the identities of its subfolders that have been shared by themselves
 
 
 class Skip(Struct, frozen=True):

@@ -56,11 +56,6 @@ def followed(snapshot: Snapshot) -> Followed:
     return Followed(*(snapshot.db.execute("SELECT seq, stamp FROM followed").get or ()))
 
 
-def forget_followed(own: Snapshot) -> None:
-    """So that all of the parent is looked at again."""
-    own.db.execute("DELETE FROM followed")
-
-
 def reached_by(parent: State) -> Followed:
     """A parent that is being embedded is followed only now and then, since every waiting chunk is tried each time."""
     is_embedding = parent.embedded and parent.unembedded
