@@ -10,6 +10,7 @@ import pytest
 
 from kith.errors import BadInputError, NotFoundError
 from tests.homes import listing, paths, write_files
+from tests.ingest import samples
 from tests.systems import CAN_LINK
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")
@@ -253,3 +254,8 @@ def test_random_rules_are_followed_as_git_follows_them(folder):
         assert sorted(scan(Source("docs", "folder", os.fsencode(folder)), TREE).files) == expected, rules
         outcomes.add(len(expected))
     assert len(outcomes) > 15
+
+
+def test_dropping_a_rule_brings_back_an_archive_that_it_had_emptied(node, folder):
+    node.add(write_files(folder, {"a.zip": samples.zipped({"a.txt": "quince"})}), exclude=["*.txt"])
+    assert node.drop_rules("docs", ["*.txt"]).added == 1

@@ -89,11 +89,13 @@ def doubt_files(db: apsw.Connection, name: str) -> None:
 
 
 def doubt_screened_files(db: apsw.Connection, name: str) -> None:
-    """After a change of rules: the files that hold others, and those that were left out as credentials."""
+    """After a change of rules: the files that hold others or gave nothing, and those left out as credentials."""
     db.execute(
         """UPDATE files SET signature = ?1 || signature WHERE source = ?2 AND name IN (
                SELECT file FROM documents WHERE source = ?2 AND path != rtrim('/' || source || '/' || file, '/')
-               UNION SELECT file FROM skips WHERE source = ?2 AND reason IN ('credentials', 'no-text'))""",
+               UNION SELECT file FROM skips WHERE source = ?2 AND reason IN ('credentials', 'no-text')
+               UNION SELECT name FROM files WHERE source = ?2
+                     AND NOT EXISTS (SELECT 1 FROM documents WHERE source = ?2 AND file = name))""",
         (DOUBT, name),
     )
     _drop_doubted_receipts(db, name)
