@@ -17,6 +17,7 @@ from kith.api.indexing import read_places
 from kith.daemon.folder_events import FolderEvents
 from kith.errors import BadInputError
 from kith.home.system import disk
+from kith.home.system.names import safe_file_name
 from kith.ingest.pipeline import reader
 from kith.ingest.sources import folder as scanning
 from kith.ingest.sources import originals
@@ -109,6 +110,13 @@ def test_stores_cannot_differ_only_in_case_so_a_backup_restores_anywhere(node):
     with pytest.raises(BadInputError, match="named notes"):
         node.put("/b.md", "text", store="Notes")
     assert [each.path for each in node.list_documents(store="notes").entries] == ["/a.md"]
+
+
+def test_a_friends_file_with_a_long_name_is_put_where_any_windows_program_can_open_it():
+    folder = "C:\\Users\\augusta.ada.king-noel.OFFICE\\AppData\\Local\\kith\\originals\\" + "0" * 32
+    name = safe_file_name("minutes of the meeting " * 11 + "of May.pdf")
+    assert name.endswith("of May.pdf")
+    assert len(f"{folder}\\{name}") < 260
 
 
 def test_a_place_of_another_system_is_told_from_one_of_this():
