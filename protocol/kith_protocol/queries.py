@@ -194,17 +194,15 @@ def row_choices(query: Query, guesses: Guesses, *, unfinished: bool) -> list[tup
     return choices
 
 
-def has_verbatim(term: Term, guessed: Sequence[str], lowered: bytes) -> bool:
-    """Whether a text, its ASCII letters lowered, has a term's word itself and not only another inflection of it."""
+def has_verbatim(term: Term, guessed: Sequence[str], folded: bytes) -> bool:
+    """Whether a text from `fold_bytes` has a term's word itself and not only another inflection of it."""
     spellings = term.starts or guessed or [form[0] for form in term.forms if len(form) == 1]
-    if not all(map(str.isascii, spellings)):
-        lowered = lowered.decode(errors="replace").lower().encode()
     for spelling in map(str.encode, spellings):
         at = -1
-        while (at := lowered.find(spelling, at + 1)) >= 0:
-            after = b"" if term.starts else lowered[at + len(spelling) : at + len(spelling) + 1]
+        while (at := folded.find(spelling, at + 1)) >= 0:
+            after = b"" if term.starts else folded[at + len(spelling) : at + len(spelling) + 1]
             goes_on = after.isalnum() or b"\xc3" <= after < b"\xe2"  # such bytes begin the letters of other alphabets
-            if not goes_on and not lowered[max(at - 1, 0) : at].isalnum():
+            if not goes_on and not folded[max(at - 1, 0) : at].isalnum():
                 return True
     return False
 

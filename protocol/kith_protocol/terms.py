@@ -45,6 +45,7 @@ _JSON_SPACE = re.compile(rb"\\[nrt]")
 _PART = re.compile("U{2,}s(?![ls])|U+(?![ls])|U?[ls]+|d+")  # over a word's shape; the first choice is for `URLs`
 # It begins with a single digit, since `re` skips ahead quickly only to a pattern that does.
 _GROUPED = re.compile(r"[0-9][0-9]*+(?:(?:[-.,/'’_ \u00a0\u2009\u202f\u2010-\u2013]|\) ?| \()[0-9]+)+")
+_NOT_ASCII = re.compile(rb"[\x80-\xff][\x80-\xff]*")  # not `+`, for the same reason
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[,.'’ \u00a0\u2009\u202f][0-9]{3})+(?![0-9])")
 _NOT_DIGITS = re.compile("[^0-9]+")
 _APOSTROPHES = str.maketrans(dict.fromkeys("\u00b4\u02b9\u02bb\u02bc\u2018\u2019\u2032\uff07", "'"))
@@ -248,6 +249,15 @@ class _Remembered(dict[bytes, str]):
                 self.clear()
             self[token] = made
         return made
+
+
+_folded_runs = _Remembered(lambda run: fold(run.decode(errors="replace")))
+
+
+def fold_bytes(text: bytes) -> bytes:
+    """As `fold`, for UTF-8. It is far quicker on a long text that is mostly ASCII."""
+    lowered = text.lower()
+    return lowered if text.isascii() else _NOT_ASCII.sub(lambda run: _folded_runs[run[0]].encode(), lowered)
 
 
 class Analysed(NamedTuple):

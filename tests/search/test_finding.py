@@ -263,6 +263,15 @@ def test_many_notes_that_hold_the_words_equally_keep_their_order_by_bm25(node):
     assert {hit.explanation.spread for hit in node.search("pear apple ", explain=True).citations} == {0}
 
 
+@pytest.mark.parametrize(("word", "inflected"), [("Café", "cafés"), ("cafe\u0301", "cafés"), ("Straße", "Straßes")])
+def test_a_word_that_folding_changes_counts_for_more_than_its_inflection(node, word, inflected):
+    node.put("/a.md", sections(f"One {inflected} stood there.", "We lit the lantern."))
+    node.put("/b.md", sections(f"One {word} stood there.", "We lit the lantern."))
+    hits = node.search(f"{word} lantern ", explain=True).citations
+    best = {path: max(hit.explanation.spread for hit in hits if hit.path == path) for path in ("/a.md", "/b.md")}
+    assert best["/b.md"] > best["/a.md"]
+
+
 def test_a_format_1_store_and_mirror_gain_it_all_without_embedding_again(tmp_path):
     with tarfile.open(Path(__file__).parents[1] / "data" / "format-1.tar.xz") as packed:
         packed.extractall(tmp_path, filter="data")

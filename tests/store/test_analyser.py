@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kith.errors import BadInputError
-from kith_protocol.terms import analyser_for, words
+from kith_protocol.terms import analyser_for, fold, fold_bytes, words
 from tests.homes import paths
 
 
@@ -47,3 +47,8 @@ def test_each_store_stems_a_query_in_its_own_language(node):
     assert sorted(paths(node.search("Haus house"))) == ["/a.md", "/b.md"]
     with pytest.raises(BadInputError, match="german"):
         node.add_store("x", language="klingon")
+
+
+@given(st.text("aAßéİΣςЙиｶﾞﬁ한が’ \u00a0\u0301\u0306\u1112\u1161\u3099", max_size=12))
+def test_bytes_fold_as_text_does(text):
+    assert fold_bytes(text.encode()) == fold(text).encode()

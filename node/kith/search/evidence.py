@@ -33,6 +33,7 @@ from kith.store.keyword_index.postings import Ids
 from kith.store.store import Snapshot
 from kith_protocol.names import MOST_PIECES, Wanted, name_fit, wanted_by, with_last_unfinished
 from kith_protocol.queries import Guesses, has_verbatim, row_choices
+from kith_protocol.terms import fold_bytes
 
 _NAMES_READ = 20
 _WORDS_THAT_RULE_OUT = 4
@@ -210,7 +211,7 @@ class Gatherer(Struct, frozen=True):
         for number, has in zip(numbers, present.tolist(), strict=True):
             if len(rows) >= MOST_SPREAD and (whole >= _ENOUGH_VERBATIM or not all(has)):
                 break
-            text = texts.read(self.snapshot.db, number, 0, _MOST_BYTES_READ).lower()
+            text = fold_bytes(texts.read(self.snapshot.db, number, 0, _MOST_BYTES_READ))
             pairs = zip(words, has, strict=True)
             rows.append([held and has_verbatim(terms[at], guesses[at], text) for at, held in pairs])
             whole += all(rows[-1])

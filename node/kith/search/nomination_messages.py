@@ -13,6 +13,7 @@ from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.messages import MILLIONTHS
 from kith_protocol.queries import has_verbatim, may_stand_for
+from kith_protocol.terms import fold_bytes
 
 _AVERAGE_LENGTH = 20, 1000  # in terms; no honest store is far outside this
 _ROWS_WITH_VECTORS = 30  # feedback looks only at the best
@@ -92,7 +93,7 @@ def _witness(leg: KeywordLeg, term: int, shown: list[int], verbatim: bool) -> tu
     own = sorted(holders[documents.take(holders) == documents[shown[0]]].tolist(), key=lambda id: id not in shown)
     for id in own[:_MOST_WITNESSES_READ] if verbatim else ():
         (text,) = chunks.texts(leg.snapshot, [id])
-        if has_verbatim(leg.question.query.terms[term], leg.matches.guesses[term], text.lower()):
+        if has_verbatim(leg.question.query.terms[term], leg.matches.guesses[term], fold_bytes(text)):
             return id, True
     return own[0], False
 

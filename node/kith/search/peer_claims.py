@@ -12,8 +12,33 @@ from kith.store.content.draft import text_key_of
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.names import name_fit, wanted_by, with_last_unfinished
-from kith_protocol.queries import count_literals, has_verbatim, holds_phrases, row_choices
-from kith_protocol.terms import analyser_for
+from kith_protocol.queries import Guesses, Query, count_literals, has_verbatim, holds_phrases, row_choices
+from kith_protocol.terms import Analyser, analyser_for, fold_bytes
+
+
+class TermCounter:
+    """Finds a query, with one store's guesses, in the terms of a chunk."""
+
+    def __init__(self, analyser: Analyser, query: Query, guesses: Guesses) -> None:
+        self._analyser, self._query, self._guesses = analyser, query, guesses
+        self._forms = [
+            with_implied([analyser.stems(form) for form in (*term.forms, *(each.split() for each in guessed))])
+            for term, guessed in zip(query.terms, guesses, strict=True)
+        ]
+
+    def frequencies(self, terms: str) -> list[int]:
+        """For each of the query's terms, the count of its commonest form. A phrase counts once."""
+        counts, spaced = Counter(terms.split()), f" {terms} "
+        return [
+            max((counts[form[0]] if len(form) == 1 else f" {' '.join(form)} " in spaced for form in forms), default=0)
+            for forms in self._forms
+        ]
+
+    def has_row(self, terms: str, *, unfinished: bool) -> bool:
+        choices = row_choices(self._query, self._guesses, unfinished=unfinished)
+        spelt = (with_implied([self._analyser.stems(form) for form in forms]) for forms in choices)
+        pattern = " ".join(f"(?:{'|'.join(re.escape(' '.join(form)) for form in forms)})" for forms in spelt)
+        return all(choices) and bool(re.search(f" {pattern} ", f" {terms} "))
 
 
 class Claims:
@@ -23,10 +48,7 @@ class Claims:
         self._query, self._nomination, self._analyser = question.query, nomination, analyser_for(reply.language.lower())
         self._rows = {each.chunk: row for row, each in enumerate(reply.candidates)}
         self._witnesses = {each.chunk: each.evidence.witnesses for each in reply.candidates if each.evidence}
-        self._forms = [
-            with_implied([self._analyser.stems(form) for form in (*term.forms, *(each.split() for each in guessed))])
-            for term, guessed in zip(self._query.terms, nomination.guesses, strict=True)
-        ]
+        self._counter = TermCounter(self._analyser, self._query, nomination.guesses)
 
     def to_prove(self, chunks: Sequence[int]) -> tuple[int, ...]:
         """These chunks, and those that bear witness to the words elsewhere in their documents."""
@@ -52,7 +74,7 @@ class Claims:
     def _check_counts(self, row: int, hit: Hit, terms: str, length: int) -> None:
         query, claimed, text = self._query, self._nomination, hit.chunk.text
         if (
-            (claimed.frequencies[row] > self._frequencies(terms)).any()
+            (claimed.frequencies[row] > self._counter.frequencies(terms)).any()
             or claimed.lengths[row] < length
             or claimed.text_keys[row] != text_key_of(hit.document, hit.chunk)
             or (claimed.literals[row] and claimed.literals[row] > count_literals(query, text.decode()))
@@ -70,10 +92,7 @@ class Claims:
 
     def _check_row(self, row: int, terms: str) -> None:
         for reading in self._nomination.evidence.in_row[row].nonzero()[0]:
-            choices = row_choices(self._query, self._nomination.guesses, unfinished=reading != WHOLE)
-            spelt = (with_implied([self._analyser.stems(form) for form in forms]) for forms in choices)
-            pattern = " ".join(f"(?:{'|'.join(re.escape(' '.join(form)) for form in forms)})" for forms in spelt)
-            if not all(choices) or not re.search(f" {pattern} ", f" {terms} "):
+            if not self._counter.has_row(terms, unfinished=reading != WHOLE):
                 raise InvalidError("it claimed words in a row that its text does not have")
 
     def _check_spread(self, row: int, hit: Hit, witnesses: list[Hit]) -> None:
@@ -85,8 +104,8 @@ class Claims:
         held = self._nomination.frequencies[row] > 0
         for each in witnesses:
             terms = self._analyser.analyse_chunk(each.document, each.chunk, each.passage.chunk.index).terms
-            held |= [count > 0 for count in self._frequencies(terms)]
-        text = b"\n".join(each.chunk.text for each in (hit, *witnesses)).lower()
+            held |= [count > 0 for count in self._counter.frequencies(terms)]
+        text = fold_bytes(b"\n".join(each.chunk.text for each in (hit, *witnesses)))
         verbatim = evidence.verbatim[row].nonzero()[0]
         if (
             evidence.sizes[row] < self._nomination.lengths[row] + hit.document.chunks - 1
@@ -94,11 +113,3 @@ class Claims:
             or not all(has_verbatim(self._query.terms[at], self._nomination.guesses[at], text) for at in verbatim)
         ):
             raise InvalidError("it claimed words that its document does not have")
-
-    def _frequencies(self, terms: str) -> list[int]:
-        """For each of the query's terms, the count of its commonest form. A phrase counts once."""
-        counts, spaced = Counter(terms.split()), f" {terms} "
-        return [
-            max((counts[form[0]] if len(form) == 1 else f" {' '.join(form)} " in spaced for form in forms), default=0)
-            for forms in self._forms
-        ]
