@@ -7,7 +7,7 @@ from msgspec import structs
 
 from kith_protocol import merkle, messages
 from kith_protocol.cid import digest, record_cid, text_cid
-from kith_protocol.codec import encode
+from kith_protocol.codec import encode, from_base64, parse, to_base64
 from kith_protocol.grants import Grant, Invite, Link, Rights
 from kith_protocol.keys import Identity, node_id
 from kith_protocol.leases import Ending, Gap, Keepers, Lease, Withdrawal, roster_digest, seal_roster, veil_key
@@ -130,6 +130,28 @@ def introducers_ticket():
     return {"ticket": write_ticket(ticket), "invite": invite.hex(), "addresses": list(addresses)}
 
 
+def ticket_of(version, value):
+    """With the right check bytes, whatever it holds."""
+    data = bytes([version]) + encode(value)
+    return "kith:" + to_base64(data + digest(data)[:2], url=True)
+
+
+def invalid_tickets():
+    data = from_base64(TICKET.removeprefix("kith:"), url=True)
+    nodes, (offer,), keepers = parse(data[1:-2])
+    other_keepers = A.sign(structs.replace(KEEPERS, nonce=bytes([1]) * 16))
+    return {
+        "cut short": TICKET[:-8],
+        "changed address": "kith:" + to_base64(data.replace(bytes([192, 0, 2, 1]), bytes([192, 0, 2, 2])), url=True),
+        "unknown version": ticket_of(3, [nodes, [offer], keepers]),
+        "no offers": ticket_of(2, [nodes, [], keepers]),
+        "origin not among the nodes": ticket_of(2, [nodes, [[1, *offer[1:]]], keepers]),
+        "changed secret": ticket_of(2, [nodes, [[*offer[:-2], bytes(32), offer[-1]]], keepers]),
+        "keepers of a store that is not offered": ticket_of(2, [nodes, [offer], [other_keepers]]),
+        "two tickets": f"{TICKET} {introducers_ticket()['ticket']}",
+    }
+
+
 def publish(file, published):
     file.write_text(json.dumps(published, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
@@ -163,6 +185,7 @@ def vectors():
         "ticket": TICKET,
         "introducers_ticket": introducers_ticket(),
         "keepers_ticket": write_keeper_ticket(KeeperTicket(KEEPER_CONTACT, SECRET, 10**9)),
+        "invalid_tickets": invalid_tickets(),
         "proof": PROOF.hex(),
         "keepers": {
             "seed": KEEPER.seed.hex(),

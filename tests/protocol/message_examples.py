@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from kith.peers.transport.slices import Asking, HeldReplies, write_asking
 from kith_protocol import messages as wire
 from kith_protocol.cid import digest
 from kith_protocol.codec import encode
@@ -132,11 +133,23 @@ REPLIES = [
 ]
 
 
+def slices():
+    """A `fetch`, whose reply comes in two slices."""
+    held, reply = HeldReplies(), wire.write_message(wire.Fetched(TEXT))
+    first = Asking(bytes(range(16)), 0, 48, wire.write_message(wire.Fetch(STORE, RECORD.id, ORIGINAL, 0)))
+    second = Asking(first.id, 48, 48, b"")
+    return [
+        {"caller": write_asking(first).hex(), "callee": held.first_slice(B.key, first, reply).hex()},
+        {"caller": write_asking(second).hex(), "callee": held.later_slice(B.key, second).hex()},
+    ]
+
+
 def vectors():
-    return {
+    frames = {
         role: [{"is": type(each).__name__.lower(), "frame": wire.write_message(each).hex()} for each in listed]
         for role, listed in (("requests", REQUESTS), ("replies", REPLIES))
     }
+    return frames | {"sliced": slices()}
 
 
 if __name__ == "__main__":

@@ -33,6 +33,12 @@ def test_the_published_invalid_proofs_are_refused(name):
         verified_proof(bytes.fromhex(VECTORS["invalid_proofs"][name]))
 
 
+@pytest.mark.parametrize("name", VECTORS["invalid_tickets"])
+def test_the_published_invalid_tickets_are_refused(name):
+    with pytest.raises(InvalidError):
+        read_ticket(VECTORS["invalid_tickets"][name])
+
+
 def test_no_byte_of_a_proof_can_change_unnoticed():
     for at in range(len(PROOF)):
         with pytest.raises(InvalidError):

@@ -35,7 +35,7 @@ async def request(connect: Callable[[], Awaitable[Connection]], payload: bytes) 
         wanted = int(min(connection.room() - _OVERHEAD_BYTES, MOST_FRAME_BYTES - _TOTAL.size))
         try:
             with connection.in_use():
-                answer = await connection.exchange(SLICED, _ASKING.pack(id, len(reply), wanted) + sent)
+                answer = await connection.exchange(SLICED, write_asking(Asking(id, len(reply), wanted, sent)))
         except BaseException as error:
             connection.retire()  # the slice may yet come, and use up the room
             if isinstance(error, NETWORK_FAULTS) and connection.relay:
@@ -63,6 +63,10 @@ class Asking(Struct, frozen=True):
     offset: int
     wanted: int
     request: bytes
+
+
+def write_asking(asking: Asking) -> bytes:
+    return _ASKING.pack(asking.id, asking.offset, asking.wanted) + asking.request
 
 
 def read_asking(frame: bytes) -> Asking:
