@@ -11,6 +11,7 @@ from kith.errors import BadInputError, ConflictError, NotFoundError, RefusedErro
 from kith.notes import retention
 from kith.notes.unified_diff import make_diff
 from tests.homes import paths, wait_for, write_files
+from tests.systems import not_on_windows
 
 
 def numbers(node, path):
@@ -194,6 +195,7 @@ def test_dump_then_load_loses_nothing_and_a_bad_line_loads_nothing(node, tmp_pat
     assert (tmp_path / "out" / "a.md").read_text("utf-8") == "two\u2028"
 
 
+@not_on_windows("it has no fork")
 def test_a_forked_process_can_embed_and_search(hybrid):
     def work():
         with Node(hybrid.home) as node:

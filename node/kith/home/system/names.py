@@ -11,5 +11,6 @@ _MOST_CHARACTERS = 140  # with the home's own path before it, most Windows progr
 
 def safe_file_name(name: str) -> str:
     """A peer's name for a file, with its ending kept. It names no folder, device, option or hidden file."""
-    name = _UNSAFE.sub("_", name[-_MOST_CHARACTERS:]).encode()[-_MOST_BYTES:].decode(errors="ignore").lstrip(". -").rstrip(". ")
+    name = _UNSAFE.sub("_", name[-_MOST_CHARACTERS:]).encode()[-_MOST_BYTES:].decode(errors="ignore")
+    name = name.lstrip(". -").rstrip(". ")
     return f"_{name}" if not name or is_device_name(name) else name
