@@ -124,7 +124,7 @@ def test_a_home_with_more_stores_than_descriptors_gives_the_same_hits_and_keeps_
         replies = list(clients.map(lambda _: home.http("POST", "/v1/search", {"query": "green tea"}), range(6)))
     for status, result in replies:
         assert status == 200
-        assert {store["state"] for store in result["stores"]} == {"ok"}
+        assert [store for store in result["stores"] if store["state"] != "ok"] == []
         assert result["citations"][0]["store"] == "zz"
     assert "cannot" not in (home.path / "test.log").read_text()
 
