@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -61,7 +62,7 @@ def test_search_in_a_folder_needs_no_other_step_and_shows_the_real_place(homes, 
         .stdout.decode()
         .splitlines()
     )
-    assert lines[0].startswith("1. docs/tea.md:6")
+    assert lines[0].startswith(f"1. docs{os.sep}tea.md:6")
     assert lines[1:3] == [
         "   Tea › Brewing",
         "      6 │ Steep for three minutes.",

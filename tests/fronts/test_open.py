@@ -1,13 +1,14 @@
 """From a hit to the real file: `kith open`, hyperlinks, and excerpts that read as text."""
 
 import json
+import os
 
 import pymupdf
 import pytest
 
 from kith.fronts.cli import run
 from tests.homes import wait_for, write_files
-from tests.systems import on_terminal
+from tests.systems import not_on_windows, on_terminal, only_stand_ins, stand_in
 
 NOTES = "# Tea\n\nFirst line.\n\n- **Steep** the [sencha](https://example.org/x) for `3` minutes, see [[Pots|a pot]].\n"
 PROGRAMS = {
@@ -24,10 +25,11 @@ PROGRAMS = {
 def desktop(home, tmp_path, monkeypatch, capfd):
     """Runs commands in this process, with stand-ins for the user's programs that log how they were called."""
     log = write_files(tmp_path, {"calls": ""}) / "calls"
-    programs = {name: f'#!/bin/sh\necho "{name} $*" >> {log}\n' for name in ("xdg-open", "vim", "code", "okular")}
-    for program in write_files(tmp_path / "bin", programs | {"xdg-mime": "#!/bin/sh\necho $VIEWER\n"}).iterdir():
-        program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    for name in ("xdg-open", "vim", "code", "okular"):
+        stand_in(tmp_path / "bin", name, f"import sys; print(NAME, *sys.argv[1:], file=open({str(log)!r}, 'a'))")
+    stand_in(tmp_path / "bin", "xdg-mime", "import os; print(os.environ.get('VIEWER', ''))")
+    only_stand_ins(monkeypatch, tmp_path / "bin")
+    monkeypatch.setattr(os, "startfile", lambda file: log.write_text(f"startfile {file}"), raising=False)
     monkeypatch.setenv("KITH_HOME", str(home.path))
     for name in ("EDITOR", "VISUAL"):
         monkeypatch.delenv(name, raising=False)
@@ -44,7 +46,7 @@ def test_a_hit_opens_in_the_editor_at_its_line(node, folder, desktop, monkeypatc
     node.add(write_files(folder, {"tea.md": NOTES}))
     desktop("open", "1", code=3)
     desktop("search", "sencha", "--json")
-    assert desktop("open", "1", "--print") == f"{folder}/tea.md:5\n"
+    assert desktop("open", "1", "--print") == f"{folder / 'tea.md'}:5\n"
     assert desktop.calls() == []
     for editor in ("vim", "code --wait"):
         monkeypatch.setenv("EDITOR", editor)
@@ -55,6 +57,7 @@ def test_a_hit_opens_in_the_editor_at_its_line(node, folder, desktop, monkeypatc
     desktop("open", "2", code=3)
 
 
+@not_on_windows("its opener cannot be told a page")
 def test_a_pdf_opens_at_its_page(node, folder, desktop, monkeypatch):
     with pymupdf.open() as pdf:
         for text in ("Nothing much on the first page.", "The boiler is serviced in autumn."):
@@ -79,10 +82,10 @@ def test_no_program_that_was_found_is_run_or_given_to_the_opener(node, folder, d
         desktop("open", name, code=6 if isinstance(content, bytes) else 5)
     assert desktop.calls() == []
     monkeypatch.chdir(folder)
-    monkeypatch.setenv("PATH", f".:{folder.parent}/bin")
+    monkeypatch.setenv("PATH", f".{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("EDITOR", "vim")
     desktop("open", "run.sh")
-    assert desktop.calls() == [f"vim {folder}/run.sh"]
+    assert desktop.calls() == [f"vim {folder / 'run.sh'}"]
     assert not (folder / "ran").exists()
 
 
@@ -102,8 +105,8 @@ def test_a_message_that_no_program_would_know_is_shown(node, folder, desktop):
 
 def test_hits_are_numbered_on_from_the_offset(node, folder, desktop):
     node.add(write_files(folder, {f"2026-01-0{day}.md": "text" for day in (1, 2, 3)}))
-    assert desktop("search", "type:md", "--offset", "2").startswith(f"3. {folder}/2026-01-01.md:1  2026-01-01")
-    assert desktop("open", "3", "--print").startswith(f"{folder}/2026-01-01.md")
+    assert desktop("search", "type:md", "--offset", "2").startswith(f"3. {folder / '2026-01-01.md'}:1  2026-01-01")
+    assert desktop("open", "3", "--print").startswith(f"{folder / '2026-01-01.md'}")
 
 
 def test_quotes_that_the_shell_took_and_relative_paths_reach_the_daemon(home, folder):

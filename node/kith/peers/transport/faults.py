@@ -15,6 +15,13 @@ from kith_protocol.keys import node_id
 log = logging.getLogger("kith.transport")
 
 NETWORK_FAULTS = (OSError, BaseLibp2pError, trio.TooSlowError, trio.BrokenResourceError, trio.ClosedResourceError)
+_HANG_UPS = (errno.EPIPE, errno.ECONNRESET, errno.ECONNABORTED)
+# On Windows, `os.strerror` calls every error of a socket unknown.
+_WORDS = {
+    errno.ECONNREFUSED: "connection refused",
+    errno.ENETUNREACH: "network is unreachable",
+    errno.EHOSTUNREACH: "no route to host",
+}
 
 
 class LinkError(ConnectionError):
@@ -44,8 +51,8 @@ def describe(error: BaseException) -> str:
         return "its host name is not known"
     if isinstance(error, OSError) and error.errno is None and error.__cause__:
         return describe(error.__cause__)  # trio wraps the errors of the sockets that it tried
-    if isinstance(error, OSError) and error.errno and error.errno not in (errno.EPIPE, errno.ECONNRESET):
-        return f"nothing answers at its address ({os.strerror(error.errno).lower()})"
+    if isinstance(error, OSError) and error.errno and error.errno not in _HANG_UPS:
+        return f"nothing answers at its address ({_WORDS.get(error.errno) or os.strerror(error.errno).lower()})"
     return "it hung up"
 
 
