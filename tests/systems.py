@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 ON_WINDOWS = sys.platform == "win32"
+UNDER_WINE = ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 TERMINATED = 1 if ON_WINDOWS else 0  # a daemon's exit code after `terminate`, which on Windows is a kill
 
 
@@ -36,7 +37,7 @@ def not_on_windows(reason):
 
 
 def not_under_wine(reason):
-    return pytest.mark.skipif(ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version"), reason=reason)
+    return pytest.mark.skipif(UNDER_WINE, reason=reason)
 
 
 def freeze(process):
@@ -60,6 +61,11 @@ def is_private(path):
     user = security.GetTokenInformation(token, security.TokenUser)[0]
     trusted = [user, *map(security.ConvertStringSidToSid, ("S-1-5-18", "S-1-5-32-544"))]  # the system, administrators
     return all(rules.GetAce(number)[-1] in trusted for number in range(rules.GetAceCount()))
+
+
+def is_private_in(home, path):
+    """On Windows a file takes its folder's rules, but Wine passes none on: there only the home itself can be judged."""
+    return is_private(home if UNDER_WINE else path)
 
 
 def stand_in(folder, name, source):

@@ -13,7 +13,7 @@ from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
 from tests.homes import states, wait_for, write_files
 from tests.soak import kills, targets
-from tests.systems import ON_WINDOWS, is_private, not_on_windows
+from tests.systems import ON_WINDOWS, is_private_in, not_on_windows
 
 FUZZED = sorted((Path(__file__).parents[1] / "data" / "fuzzed").glob("*"))
 
@@ -94,7 +94,7 @@ def test_several_first_runs_at_once_make_one_node_and_one_model(tmp_path):
         == 3
     )
     assert subprocess.call([*command, "db", "check"], env=environment) == 0
-    assert all(is_private(path) for path in (tmp_path / "new", *(tmp_path / "new").rglob("*")))
+    assert all(is_private_in(tmp_path / "new", path) for path in (tmp_path / "new", *(tmp_path / "new").rglob("*")))
 
 
 @not_on_windows("Ctrl-C comes only from a console there, which tests/wine tries")
