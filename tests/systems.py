@@ -86,8 +86,8 @@ def only_stand_ins(monkeypatch, folder):
     monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *own]))
 
 
-def on_terminal(home, *words, typed=b"", prompt=b""):
-    """The exit code of a command, and all that its terminal was sent. Typing waits for the prompt, if one is given."""
+def on_terminal(home, *words, typed=b""):
+    """The exit code of a command, and all that its terminal was sent."""
     if ON_WINDOWS:
         pytest.skip("Python has no pseudo-terminal on Windows; tests/wine tries its console")
     import pty
@@ -95,16 +95,15 @@ def on_terminal(home, *words, typed=b"", prompt=b""):
 
     main, child = pty.openpty()
     termios.tcsetwinsize(child, (40, 100))
+    input_modes, *others = termios.tcgetattr(child)
+    termios.tcsetattr(child, termios.TCSANOW, [input_modes & ~termios.ICRNL, *others])  # Wine's Enter is a bare CR
     process = home.start(*words, stdin=child, stdout=child, stderr=child)
     os.close(child)
-    if not prompt:
-        os.write(main, typed)
+    os.write(main, typed)
     shown = b""
     with open(main, "rb", buffering=0) as screen:
         try:
             while part := screen.read(4096):
-                if prompt not in shown and prompt in shown + part:
-                    os.write(main, typed)
                 shown += part
         except OSError:  # how a terminal says that the other side has closed
             pass

@@ -165,7 +165,7 @@ def test_on_a_terminal_there_is_colour_a_prompt_and_progress(homes, folder):
 def test_accents_work_in_an_ascii_locale(home, folder):
     home.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     home.run("add", write_files(folder / "é", {"ü.md": "Zoë"}))
-    assert "/é/ü.md" in home.run("search", "zoë").stdout.decode()
+    assert f"é{os.sep}ü.md" in home.run("search", "zoë").stdout.decode()
 
 
 @not_on_windows("it has no bash")

@@ -123,6 +123,6 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description
     ]
     command += [word for name in outside for word in ("--exclude-operation-id", name)]
     command += ["--max-examples", "15", "--seed", "1", "--phases", "coverage,fuzzing"]
-    offline = os.environ | {"NO_PROXY": "127.0.0.1"}
-    done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True)
+    offline = os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONUTF8": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout[-6000:]

@@ -85,9 +85,10 @@ def test_cli_mcp_http_and_python_give_the_same_citations(homes, folder):
             return (await client.call_tool("search", {"query": query, "proofs": True})).structured_content
 
     over_http = home.http("POST", "/v1/search", {"query": query, "proofs": True})[1]
-    home.environment["KITH_CACHE"] = str(folder / "no-models")  # so that only the daemon's warm model can answer
+    usual = home.environment
+    home.environment = usual | {"KITH_CACHE": str(folder / "no-models")}  # only the daemon's warm model can answer
     delegated = home.json("search", query)
-    del home.environment["KITH_CACHE"]
+    home.environment = usual
     assert len(expected["citations"]) == 10
     assert expected["citations"][0]["score"]["semantic"]
     assert [alone, delegated, over_http, asyncio.run(over_mcp("stdio")), asyncio.run(over_mcp("http"))] == [

@@ -103,8 +103,8 @@ def test_a_console_shows_any_script_and_asks_before_a_store_is_removed(windows):
     windows.environment["NO_COLOR"] = "1"  # Wine's console acts on no escape sequence
     windows.run("put", "/чай.md", "Thé vert", "--no-embed")
     assert "/чай.md" in on_terminal(windows, "list")[1]
-    assert on_terminal(windows, "store", "remove", "default", typed=b"n\r", prompt=b"[y/N]")[0] == 6
-    assert on_terminal(windows, "store", "remove", "default", typed=b"y\r", prompt=b"[y/N]")[0] == 0
+    assert on_terminal(windows, "store", "remove", "default", typed=b"n\r")[0] == 6
+    assert on_terminal(windows, "store", "remove", "default", typed=b"y\r")[0] == 0
     assert windows.json("store", "list")["stores"] == []
 
 
