@@ -12,6 +12,7 @@ import pytest
 
 ON_WINDOWS = sys.platform == "win32"
 UNDER_WINE = ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+NO_GRAPHICS = "Failed to create DXGI factory.\n"  # what onnxruntime prints under Wine
 TERMINATED = 1 if ON_WINDOWS else 0  # a daemon's exit code after `terminate`, which on Windows is a kill
 
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from tests.homes import wait_for, write_files
-from tests.systems import TERMINATED, freeze
+from tests.systems import NO_GRAPHICS, TERMINATED, freeze
 
 
 def searched(home, *more):
@@ -35,7 +35,7 @@ def test_a_friend_of_a_friend_searches_verifies_and_is_cut_off(homes, folder):
     assert searched(c)[1] == searched(b)[1] == {"a/notes": "refused"}
     c.run("get", hit["uri"], code=6)
     assert a.stop() == TERMINATED
-    assert (a.path / "test.log").read_text() == ""
+    assert (a.path / "test.log").read_text().replace(NO_GRAPHICS, "") == ""
     assert b"verified" in homes("stranger").run("verify", "-", input=json.dumps(result).encode()).stdout
 
 
