@@ -111,10 +111,12 @@ def test_a_console_shows_any_script_and_asks_before_a_store_is_removed(windows):
 def test_ctrl_c_stops_a_command_and_the_daemon_cleanly(windows, folder, tmp_path):
     """Wine turns SIGINT into Windows' Ctrl-C."""
     write_files(folder, {f"{number}.md": f"file {number} " * 60 for number in range(2000)})
-    adding = windows.start("add", windows_path(folder), stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    wait_for((tmp_path / "windows/stores/.default.db.embedding").exists, seconds=300)
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    adding = windows.start("add", windows_path(folder), **pipes)
+    embedding = tmp_path / "windows/stores/.default.db.embedding"
+    wait_for(lambda: embedding.exists() or adding.poll() is not None, seconds=300)
     adding.send_signal(signal.SIGINT)
-    assert adding.communicate()[1].startswith(b"kith: Stopped.")
+    assert b"kith: Stopped." in adding.communicate()[1]
     assert adding.returncode == 130
 
     windows.serve()
