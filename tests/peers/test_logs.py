@@ -4,7 +4,7 @@ import logging
 
 from kith.daemon import debug_log
 from tests.homes import wait_for
-from tests.systems import is_private_in
+from tests.systems import UNDER_WINE, is_private
 
 
 def test_the_log_lists_filters_and_the_paths_read_and_listed(bob):
@@ -44,7 +44,8 @@ def test_the_daemons_log_shows_callers_and_holds_no_query_or_text(homes):
     log = origin.path / "debug.log"
     wait_for(lambda: f"{reader.node.id().id[-8:]} called" in log.read_text())
     assert "zanzibar" not in log.read_text()
-    assert is_private_in(log.parent, log)
+    if not UNDER_WINE:  # which cannot take from a folder the rights that the one above it gives
+        assert is_private(log)
 
 
 def test_the_debug_log_is_bounded_and_leaves_out_what_an_exception_quotes(tmp_path, monkeypatch):
