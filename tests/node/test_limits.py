@@ -175,6 +175,25 @@ def test_unused_folder_stores_expire_unless_they_hold_something_of_their_own(hom
     assert (tmp_path / "unused/a.md").exists()
 
 
+def test_a_database_that_is_busy_as_it_is_opened_is_waited_for_though_sqlite_does_not_wait(tmp_path, monkeypatch):
+    import apsw
+
+    from kith.store.sqlite.database import connect
+
+    (holder := apsw.Connection(str(tmp_path / "notes.db"))).execute("CREATE TABLE notes (text); BEGIN EXCLUSIVE")
+
+    def give_up(tries):
+        holder.close()
+        return False
+
+    class Impatient(apsw.Connection):
+        def set_busy_handler(self, handler):
+            super().set_busy_handler(give_up)
+
+    monkeypatch.setattr(apsw, "Connection", Impatient)
+    assert connect(tmp_path / "notes.db", None).pragma("journal_mode") == "wal"
+
+
 def test_a_database_left_unused_is_closed_where_open_files_cannot_be_deleted(tmp_path):
     import apsw
 

@@ -2,6 +2,7 @@
 
 import errno
 import functools
+import itertools
 import logging
 import os
 import shutil
@@ -76,11 +77,7 @@ def connect(path: Path, migrations: Sequence[Migration] | None, *, create: bool 
     db = apsw.Connection(name, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI, statementcachesize=200)
     try:
         db.set_busy_handler(functools.partial(_wait_for_lock, path))
-        # No mmap, though it is a sixth quicker: a file that is cut short under it would kill the whole process.
-        db.execute("PRAGMA cache_size = -48000; PRAGMA journal_size_limit = 8000000").fetchall()
-        # On macOS a plain fsync stops at the drive's cache, which a power cut empties. Other systems ignore fullfsync.
-        db.execute("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON").fetchall()
-        _use_wal(db, path)
+        _configure(db, path)
         if migrations is not None:
             migrate(db, path, migrations)
     except BaseException:
@@ -137,16 +134,22 @@ def _size_and_time(path: Path | str) -> tuple[int, int] | None:
     return (status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
-def _use_wal(db: apsw.Connection, path: Path) -> None:
-    """SQLite does not call the busy handler for this change, which two first runs may make at once."""
-    tries = 0
-    while True:
+def _configure(db: apsw.Connection, path: Path) -> None:
+    """SQLite may refuse these without calling the busy handler.
+
+    It does when two first runs change to WAL at once, and on Windows while another connection opens or closes.
+    """
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    for tries in itertools.count(1):
         try:
+            # No mmap, though it is a sixth quicker: a file that is cut short under it would kill the whole process.
+            db.execute("PRAGMA cache_size = -48000; PRAGMA journal_size_limit = 8000000").fetchall()
+            # On macOS a plain fsync stops at the drive's cache, which a power cut empties. Others ignore fullfsync.
+            db.execute("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON").fetchall()
             db.execute("PRAGMA journal_mode = WAL").fetchall()
             return
         except apsw.BusyError:
-            tries += 1
-            if not _wait_for_lock(path, tries):
+            if time.monotonic() > deadline or not _wait_for_lock(path, tries):
                 raise
 
 
