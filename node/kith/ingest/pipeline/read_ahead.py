@@ -151,6 +151,7 @@ def _serve() -> None:
     for request in parent.requests():
         batch = msgpack.decode(request, type=_Batch)
         parent.send(msgpack.encode(list(_prepare(batch, maker_for(batch.language)))))
+        gc.collect(1)  # a few objects that refer to each other can hold megabytes of a parsed document
 
 
 if __name__ == "__main__":
