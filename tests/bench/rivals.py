@@ -20,10 +20,11 @@ from tests.bench.measuring import KITH, compare, in_turn, megabytes, run, warm
 from tests.homes import Home
 
 TIMED = int(os.environ.get("QUERIES", 500))
+_MOST_IN_A_GRAPH = 100_000  # usearch takes too long to build one of a million
 
 
 def is_built(root):
-    return all((root / f"{side}.done").exists() for side in ("kith", "lance", "fused"))
+    return (root / "lance.done").exists()  # it is built last
 
 
 def build_once(root, side, make):
@@ -38,14 +39,15 @@ def build_once(root, side, make):
 def build(root, texts, vectors):
     """The rivals' indexes, of kith's chunks and with kith's vectors."""
     batches = [(list(range(len(texts))), texts, vectors)]
+    if len(texts) <= _MOST_IN_A_GRAPH:
+        build_once(root, "fused", lambda: FusedRival.build(root / "fused", texts, vectors))
     build_once(root, "lance", lambda: baseline.build(root / "lance", batches, vector_index=True))
-    build_once(root, "fused", lambda: FusedRival.build(root / "fused", texts, vectors))
 
 
 def warm_search(work, label, root, queries):
     """LanceDB searches with granite's vector, since it holds kith's, and is timed making MiniLM's."""
     table, model, embedder = baseline.table_at(root / "lance"), baseline.embedder(work), load_embedder(DEFAULT_MODEL)
-    queries, fused = queries[: TIMED + TIMED // 5], FusedRival(root / "fused")
+    queries = queries[: TIMED + TIMED // 5]
     probes = {text: embedder.embed_query(text) for text in queries}
 
     def lance(text):
@@ -58,16 +60,18 @@ def warm_search(work, label, root, queries):
         sides = {
             "kith": lambda text: node.search(text, proofs=False),
             "LanceDB": lance,
-            "tantivy and usearch": lambda text: fused.search(text, embedder.embed_query(text)),
-            "the embedder alone": embedder.embed_query,
         }
+        if (root / "fused").exists():
+            fused = FusedRival(root / "fused")
+            sides["tantivy and usearch"] = lambda text: fused.search(text, embedder.embed_query(text))
+        sides["the embedder alone"] = embedder.embed_query
         in_turn(sides, queries[: TIMED // 5])
         times = in_turn(sides, queries[TIMED // 5 :])
     for side, (median, p95) in times.items():
         print(
             f"{side}: median {median:.2f} ms, p95 {p95:.1f} ms; kith takes {times['kith'][0] / median:.2f} times that"
         )
-    for rival in ("LanceDB", "tantivy and usearch"):
+    for rival in list(times)[1:-1]:
         compare(work, f"Warm search at {label}, beside {rival}", times["kith"][0], times[rival][0], "ms")
     disk = megabytes(root / "kith" / "stores"), megabytes(root / "lance")
     compare(work, f"Disk at {label}, beside LanceDB", *disk, "MB")
