@@ -1,8 +1,9 @@
 """The `kith` command: it runs one function of `commands/`, and turns what goes wrong into a sentence and a code."""
 
-import gc
 import os
 import sys
+
+from kith.support.garbage import collect_seldom
 
 
 def run(words: list[str]) -> int:
@@ -17,7 +18,7 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Matrices here are small, and idle BLAS threads would spin on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # so that no collection runs while modules load: it would take a tenth of that time
+    collect_seldom()
     code = run(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -28,7 +28,9 @@ def mcp(
     from kith.api.agent import Agent
     from kith.daemon.keeping_up import keep_up
     from kith.fronts.mcp.server import serve_stdio
+    from kith.support.garbage import collect_often
 
+    collect_often()
     with kith.Node() as node:
         agent = Agent(node, stores or (), allow_write, allow_peers, write_to or (), structured)
         with keep_up(node, agent.confined_to):

@@ -43,7 +43,9 @@ def serve(
 
     from kith.api.agent import Agent
     from kith.fronts.http import server
+    from kith.support.garbage import collect_often
 
+    collect_often()
     changes = given(
         host=host,
         port=port,
