@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.bench.measuring import KITH, megabytes, rfcs, run, warm
+from tests.bench.measuring import KITH, compare, megabytes, rfcs, run, warm
 
 MANUALS = Path("/usr/share/doc")
 
@@ -70,7 +70,8 @@ def main(data, work, size=38, rounds=3):
             f"Keyword index of {megabytes(folder):.0f} MB, {name:8} {medians[name]:6.2f} s, {disk[name]:4.0f} MB on disk"
         )
     print(f"kith has {medians['Recoll'] / medians['kith']:.2f} times Recoll's speed (must: 1.7, goal: 3)")
-    print(f"kith has {medians['tantivy'] / medians['kith']:.2f} times tantivy's speed")
+    for rival in ("Recoll", "tantivy"):
+        compare(work, f"Keyword index, beside {rival}", medians["kith"], medians[rival], "s")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Small helpers that every layer uses: times, and progress."""
+"""Small helpers that every layer uses, such as times and progress."""
