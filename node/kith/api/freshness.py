@@ -16,7 +16,7 @@ from kith.api.stores import embed_waiting
 from kith.errors import ConflictError, KithError
 from kith.home.daemon_file import find_daemon
 from kith.ingest.sources.layout import Place
-from kith.ingest.staleness import FEW_FILES, MOST_FILES, StaleFile, Stock, stale_files, stock_of
+from kith.ingest.staleness import FEW_FILES, MOST_FILES, Backlog, StaleFile, Stock, stale_files, stock_of
 from kith.models.names import is_ready
 from kith.search.results import Citation, Copy, SearchResult
 from kith.store.content import documents
@@ -76,7 +76,8 @@ class _Freshness:
     def look_for_changes(self) -> None:
         """Smallest store first, for as long as looking is cheap."""
         room, looks = MOST_FILES, self._parts.looks
-        large = sum(stock.files for stock in self._stocks.values()) > FEW_FILES
+        files = sum(stock.files for stock in self._stocks.values())
+        large = files > FEW_FILES
         if large and find_daemon(self._parts.home):
             return
         for store, stock in sorted(self._stocks.items(), key=lambda pair: pair[1].files):
@@ -84,7 +85,7 @@ class _Freshness:
             if room < 0:
                 self._say_age(store, "has too many files to look for changes in each search")
             elif not large or looks.is_due(store):
-                self._catch_up(store, stock)
+                self._catch_up(store, looks.look(store, stock, self._is_shared(store), files))
 
     def may_show(self, hit: Citation | Copy) -> bool:
         return (hit.store, hit.path) not in self._left_out
@@ -128,8 +129,7 @@ class _Freshness:
     def _is_shared(self, store: Store) -> bool:
         return bool(self._parts.readers(store.name))
 
-    def _catch_up(self, store: Store, stock: Stock) -> None:
-        backlog = self._parts.looks.look(store, stock, self._is_shared(store))
+    def _catch_up(self, store: Store, backlog: Backlog) -> None:
         if not backlog.complete:
             self._say_age(store, "has too many files to look for changes in each search")
         elif backlog.files > _MOST_FILES_READ or backlog.bytes > _MOST_BYTES_READ:

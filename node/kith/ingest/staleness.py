@@ -62,7 +62,7 @@ class Looks:
             return True
         return any(_modified(folder) != modified for folder, modified in last.folders.items())
 
-    def look(self, store: Store, stock: Stock, shared: bool) -> Backlog:
+    def look(self, store: Store, stock: Stock, shared: bool, files_in_all: int) -> Backlog:
         backlog, folders, avoid = Backlog(), list[bytes](), places_to_avoid(store, stock.layout)
         for source in map(stock.layout.in_force, stock.read):
             changes = find_changes(store, source, [""], avoid, shared, _ENTRIES_FOR_A_FILE * MOST_FILES)
@@ -76,7 +76,8 @@ class Looks:
                 backlog.bytes += sum(stamp_of(changes.found.files[name]).size for name in readable)
         self._last.pop(store.name, None)
         if backlog.complete and not backlog.files:
-            good_until = time.monotonic() + stock.files * _SECONDS_BETWEEN_FOR_A_FILE
+            # By the files of all the stores searched, or looking at many small ones would take all the time.
+            good_until = time.monotonic() + min(files_in_all, MOST_FILES) * _SECONDS_BETWEEN_FOR_A_FILE
             self._last[store.name] = _Look(good_until, {each: _modified(each) for each in folders[:_FOLDERS_CHECKED]})
         return backlog
 
