@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -39,6 +40,18 @@ def not_on_windows(reason):
 
 def not_under_wine(reason):
     return pytest.mark.skipif(UNDER_WINE, reason=reason)
+
+
+def delete_folder(folder):
+    """So that the next folder that is made can be told from it.
+
+    NTFS gives no folder's id out again. Wine passes on Linux's inode, which is given out again at once, without the
+    time of birth that tells the two apart. So there the folder is put aside, where it keeps its inode.
+    """
+    if UNDER_WINE:
+        folder.rename(Path(tempfile.mkdtemp()) / "deleted")
+    else:
+        shutil.rmtree(folder)
 
 
 def freeze(process):

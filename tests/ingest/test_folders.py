@@ -1,5 +1,4 @@
 import os
-import shutil
 
 import psutil
 import pytest
@@ -11,7 +10,7 @@ from kith.ingest.pipeline import reader
 from kith.store.content import sources
 from tests.homes import listing, paths, write_files
 from tests.ingest import samples
-from tests.systems import CAN_LINK, ON_WINDOWS
+from tests.systems import CAN_LINK, ON_WINDOWS, delete_folder
 
 LONG = "".join(f"## Part {number}\n\nParagraph number {number} about gardens.\n\n" for number in range(6))
 
@@ -129,7 +128,7 @@ def test_odd_names_neither_collide_nor_crash(node, folder):
 @pytest.mark.parametrize("bare_mount_point", [False, True])
 def test_a_source_that_vanishes_keeps_its_documents(node, folder, bare_mount_point):
     node.add(write_files(folder, {"a.md": "kept"}))
-    shutil.rmtree(folder)
+    delete_folder(folder)
     if bare_mount_point:
         folder.mkdir()
     node.index(rebuild=True)

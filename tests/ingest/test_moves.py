@@ -6,7 +6,7 @@ import pytest
 
 from kith.errors import BadInputError, ConflictError
 from tests.homes import listing, paths, write_files
-from tests.systems import needs_links
+from tests.systems import delete_folder, needs_links
 
 NOTES = {"a.md": "apples", "sub/b.md": "pears", "private/c.md": "salary"}
 
@@ -45,7 +45,7 @@ def test_deleting_the_only_file_is_a_deletion(node, folder, target):
 @pytest.mark.parametrize("bare_mount_point", [False, True])
 def test_documents_are_kept_when_their_folder_is_another_or_none(node, folder, target, bare_mount_point):
     node.add(write_files(folder, {"a.md": "apples"}) / target)
-    shutil.rmtree(folder)
+    delete_folder(folder)
     if bare_mount_point:
         folder.mkdir()
     for _ in range(2):
@@ -94,7 +94,7 @@ def test_a_source_that_is_renamed_inside_another_takes_its_rules_along(node, fol
 
 def test_another_folder_is_not_taken_for_one_that_is_unplugged(node, folder, tmp_path):
     node.add(write_files(folder, NOTES))
-    shutil.rmtree(folder)
+    delete_folder(folder)
     node.add(write_files(tmp_path / "other/docs", {"a.md": "quinces", "d.md": "plums"}))
     assert [source.name for source in node.list_sources().sources] == ["docs", "docs-2"]
     assert paths(node.search("apples")) == ["/docs/a.md"]

@@ -10,7 +10,7 @@ from kith.errors import ConsentError
 from kith.ingest.sources import files
 from kith.store.content import sources
 from tests.homes import listing, paths, write_files
-from tests.systems import needs_links
+from tests.systems import delete_folder, needs_links
 
 OURS = {"a.md": "apples", "b.md": "pears", "sub/c.md": "plums"}
 THEIRS = {"a.md": "my salary", "tax.md": "more salary"}
@@ -58,7 +58,7 @@ def test_the_first_folder_is_followed_again_when_it_is_back(shared, folder):
 def test_a_restored_copy_is_the_same_folder_but_a_disk_that_holds_much_more_is_not(shared, folder):
     replace(folder, OURS | {"new.md": "quinces"})
     assert shared.index().added == 1
-    shutil.rmtree(folder)
+    delete_folder(folder)
     write_files(folder, OURS | {f"tax/{year}.md": "salary" for year in range(5)})
     assert shared.index().added == 0
 
