@@ -1,11 +1,11 @@
-"""Keeps the manual true. As a script, it writes the table of commands into docs/cli.md."""
+"""Keeps the manual true. As a script, it writes the list of commands into docs/cli.md."""
 
 import re
 import shlex
 import subprocess
 import sys
 import tomllib
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -13,6 +13,7 @@ import pytest
 
 from kith import Node
 from kith.api.agent import Agent
+from kith.fronts.cli.usage import is_argument, spelled
 from kith.home.config import Config
 from tests.fronts.commands import every_command, own_parameters
 from tests.systems import not_on_windows
@@ -20,6 +21,15 @@ from tests.systems import not_on_windows
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "protocol/SPEC.md"]
 MARK = "## Commands\n"
+# The headings of the reference, each with the modules of fronts/cli/commands that it lists.
+SECTIONS = {
+    "Search and read": ("searching", "opening", "facets", "documents"),
+    "Stores and sources": ("indexing", "stores", "sources"),
+    "Notes": ("notes", "history", "dumps"),
+    "Sharing": ("identity", "sharing", "tickets", "mirrors", "news", "peers", "keepers"),
+    "Serving": ("serving", "service", "assistants"),
+    "Upkeep": ("health", "about", "databases"),
+}
 
 
 def page(name):
@@ -30,38 +40,27 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
 
 
-def is_argument(parameter):
-    return parameter.param_type_name == "argument"
+def in_synopsis(option):
+    usage = spelled(option).replace("-s, --store", "-s").replace("-n, --limit", "-n")
+    return usage if option.required else f"[{usage}]"
 
 
-def spelled(parameter):
-    """As in a usage line: `…` repeats, and brackets mark an argument that may be left out."""
-    value = (parameter.metavar or parameter.name.upper()) + ("…" if parameter.multiple or parameter.nargs < 0 else "")
-    if is_argument(parameter):
-        return value if parameter.required else f"[{value}]"
-    return ", ".join(parameter.opts + parameter.secondary_opts) + ("" if parameter.is_flag else f" {value}")
+def synopsis(name, command):
+    """One line of the reference: a command, its arguments and options, and its purpose."""
+    usage = [spelled(each) for each in own_parameters(command) if is_argument(each)]
+    usage += [in_synopsis(each) for each in own_parameters(command) if not is_argument(each)]
+    parameters = f" `{' '.join(usage)}`" if usage else ""
+    return f"- **`kith {name}`**{parameters}: {' '.join(command.help.split())}\n"
 
 
 def reference():
-    """An option that many commands share is explained once, and an argument only if its name does not say it all."""
-    commands = every_command()
-    options = [each for command in commands.values() for each in own_parameters(command) if not is_argument(each)]
-    uses = Counter((spelled(each), each.help) for each in options)
-    common = [option for option, count in uses.items() if count >= 3]
-    text = "\nThese options mean the same wherever a command lists them:\n\n"
-    text += "".join(f"- `{usage}`: {help}\n" for usage, help in common) + "\n### Every command\n\n"
-    for name, command in commands.items():
-        usage, explained = ["kith", name], ""
-        for each in own_parameters(command):
-            if is_argument(each):
-                usage.append(spelled(each))
-            elif (spelled(each), each.help) in common:
-                usage.append(f"[{spelled(each).replace(', --store', '')}]")
-                continue
-            if not is_argument(each) or len(each.help.split()) > 3:
-                required = " (required)" if each.required and not is_argument(each) else ""
-                explained += f"  - `{spelled(each).strip('[]')}`{required}: {each.help}\n"
-        text += f"- **`{' '.join(usage)}`**: {' '.join(command.help.split())}\n{explained}"
+    lines = defaultdict(list)
+    for name, command in every_command().items():
+        lines[command.callback.__module__.rpartition(".")[2]].append(synopsis(name, command))
+    text = ""
+    for heading, modules in SECTIONS.items():
+        text += f"\n### {heading}\n\n" + "".join(line for module in modules for line in lines.pop(module))
+    assert not lines, f"Give these modules a place in SECTIONS: {list(lines)}"
     return text
 
 
@@ -130,4 +129,4 @@ def test_the_examples_of_notes_and_of_python_run(home):
 
 
 if __name__ == "__main__":
-    (ROOT / "docs/cli.md").write_text(page("cli").partition(MARK)[0] + MARK + reference())
+    (ROOT / "docs/cli.md").write_text(page("cli").partition(MARK)[0] + MARK + reference(), "utf-8")

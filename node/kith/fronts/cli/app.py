@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from kith.fronts.cli.terminal import terminal
+from kith.fronts.cli.usage import explained, is_argument, spelled
 from kith.fronts.cli.values import read_plainly
 from kith.fronts.cli.words import options_first
 
@@ -61,6 +62,7 @@ class Command(TyperCommand):
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.params += shared_options()
+        self.short_help = self.help  # or a list of commands would cut it off at the end of the line
 
     def get_params(self, ctx: Any) -> list[Any]:
         return read_plainly(super().get_params(ctx))
@@ -70,6 +72,17 @@ class Command(TyperCommand):
             options = [each for each in self.get_params(ctx) if isinstance(each, TyperOption)]
             args = options_first(args, options, has_query=self.name == "search")
         return super().parse_args(ctx, args)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(spelled(each) for each in self.params if is_argument(each))]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        arguments = [each for each in self.params if is_argument(each)]
+        options = [each for each in self.get_params(ctx) if not is_argument(each)]
+        for heading, parameters in (("Arguments", arguments), ("Options", options)):
+            if parameters:
+                with formatter.section(heading):
+                    formatter.write_dl([explained(each) for each in parameters])
 
 
 class _Group(TyperGroup):
@@ -96,6 +109,6 @@ app = _App(
 
 def group(name: str, purpose: str) -> typer.Typer:
     """A word that has commands under it, as `kith store add` is under `store`."""
-    commands = _App(cls=_Group, help=purpose)
+    commands = _App(cls=_Group, help=purpose, short_help=purpose)
     app.add_typer(commands, name=name)
     return commands

@@ -44,7 +44,7 @@ def search(
     limit: Annotated[int | None, Option("-n", "--limit", metavar="N", help="How many hits (10).")] = None,
     offset: Annotated[int, Option(metavar="N", help="Leave out the first N hits.")] = 0,
     sort: Annotated[
-        Literal["best", "newest"], Option(metavar="best|newest", help="By score, or the good matches by date.")
+        Literal["best", "newest"], Option(metavar="best|newest", help="By score, or the good matches by date (best).")
     ] = "best",
     documents: Annotated[bool, Option("--documents", help="One hit for each document.")] = False,
     like: Annotated[str | None, Option(metavar="PATH", help="Find documents like this one.")] = None,
