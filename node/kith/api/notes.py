@@ -26,6 +26,7 @@ from kith.notes import edits, writing
 from kith.notes.unified_diff import apply_diff
 from kith.notes.writing import Written
 from kith.search.verify import verify
+from kith.store.content import documents
 from kith.store.content import versions as version_rows
 from kith.store.content.paths import composed, note_path, rooted
 from kith.store.content.versions import Content, Note
@@ -148,7 +149,14 @@ def append(
 
 
 def move(
-    parts: Parts, path: str, to: str, *, store: str | None = None, if_version: int | None = None, prune: bool = True
+    parts: Parts,
+    path: str,
+    to: str,
+    *,
+    store: str | None = None,
+    if_version: int | None = None,
+    prune: bool = True,
+    yes: bool = False,
 ) -> Written:
     """Give a note another path, or with a final slash another folder. It keeps its id, and overwrites nothing."""
     opened, reference = existing_note(parts, path, store)
@@ -161,11 +169,17 @@ def move(
             raise ConflictError(f"The note is at {target} already.")
         return note, structs.replace(old, path=target)
 
-    return _write(parts, opened, change, False, prune, yes=True)
+    return _write(parts, opened, change, embed=False, prune=prune, yes=yes)
 
 
 def restore_note(
-    parts: Parts, path: str, *, store: str | None = None, version: int | None = None, embed: bool = True
+    parts: Parts,
+    path: str,
+    *,
+    store: str | None = None,
+    version: int | None = None,
+    embed: bool = True,
+    yes: bool = False,
 ) -> Written:
     """Bring back a note that an agent deleted, or make an earlier version the latest."""
     opened, reference = existing_note(parts, path, store)
@@ -176,7 +190,7 @@ def restore_note(
             raise BadInputError(f"{note.path} is not deleted. Say which version to go back to.")
         return note, structs.replace(writing.content_of(snapshot, note, version), path=note.path)
 
-    return _write(parts, opened, change, embed, False, yes=True)
+    return _write(parts, opened, change, embed, prune=False, yes=yes)
 
 
 def delete(
@@ -279,19 +293,30 @@ def _create_or_revise(
 
 
 def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool, yes: bool) -> Written:
-    def holds_it(part: SharedPart) -> bool:
-        return bool(members(editor.snapshot, Selection(part.folder, part.tag), only=number))
-
     own = parts.identify(store)
     with editing(store, parts.identity) as editor:
-        note, content = change(editor.snapshot)
-        old = writing.content_of(editor.snapshot, note) if note and not note.deleted else None
+        snapshot = editor.snapshot
+        note, content = change(snapshot)
+        old, old_readers = None, []
+        if note and (stored := documents.with_id(snapshot, note.id)):
+            old, old_readers = writing.content_of(snapshot, note), _readers(parts, own.id, snapshot, stored.number)
         written, number = writing.write(editor, note, content, prune=prune)
-        readers = readers_of(parts.book, own.id, holds_it)
-        if readers and not yes and adds_secret(old, content):
+        readers = _readers(parts, own.id, snapshot, number)
+        # A new path or tag can bring new readers, to whom all of the note is new.
+        already_shown = old if set(readers) <= set(old_readers) else None
+        if readers and not yes and adds_secret(already_shown, content):
             ask_consent(store.name, readers, f"what seems to be a password or key in {content.path}")
     tend_keywords(store)
     if embed:
         with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
             embed_document(store, parts.config.providers, number)
     return structs.replace(written, readers=tuple(readers))
+
+
+def _readers(parts: Parts, store_id: bytes, snapshot: Snapshot, document: int) -> list[str]:
+    """Those who read the whole store, or a shared part that holds this document."""
+
+    def holds_it(part: SharedPart) -> bool:
+        return bool(members(snapshot, Selection(part.folder, part.tag), only=document))
+
+    return readers_of(parts.book, store_id, holds_it)

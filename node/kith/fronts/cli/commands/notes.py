@@ -169,8 +169,9 @@ def move(
     if_version: IfVersion = None,
 ) -> None:
     """Give a note another path."""
+    asked = given(store=store, if_version=if_version)
     with kith.Node() as node:
-        terminal.show(node.move(path, to, **given(store=store), if_version=if_version), written_lines)
+        terminal.show(terminal.with_consent(lambda yes: node.move(path, to, **asked, yes=yes)), written_lines)
 
 
 @app.command()
@@ -196,5 +197,6 @@ def restore(
     store: Store = None,
 ) -> None:
     """Bring back a note that an agent deleted, or an earlier version."""
+    asked = given(store=store, version=version)
     with kith.Node() as node:
-        terminal.show(node.restore_note(path, **given(store=store), version=version), written_lines)
+        terminal.show(terminal.with_consent(lambda yes: node.restore_note(path, **asked, yes=yes)), written_lines)
