@@ -74,13 +74,10 @@ def test_one_damaged_store_does_not_stop_the_others(home, folder, damage):
     assert result.citations
     assert "damaged" in result.notices[0]
     assert home.node.index().unchanged == 50
-    assert [bool(each.problem) for each in home.node.status().stores] == [
-        True,
-        False,
-    ]
+    assert [bool(each.problem) for each in home.node.status().stores] == [True, False]
     assert [each["name"] for each in home.json("db", "check", code=5)["databases"] if each["problems"]] == ["bad"]
     home.run("search", "tea", "-s", "bad", code=5)
-    home.run("store", "remove", "bad", "--yes")
+    assert home.json("store", "remove", "bad", "--yes")["problem"] == ""
     home.run("doctor")
 
 

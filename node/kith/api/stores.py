@@ -93,10 +93,14 @@ def list_stores(parts: Parts) -> StoreList:
 
 
 def remove_store(parts: Parts, store: str, *, dry_run: bool = False) -> StoreInfo:
-    """Delete a store with its notes, and end all access to it. Its sources' files are not touched."""
+    """Delete a store with its notes, and end all access to it. Its sources' files are not touched.
+
+    Once it is gone, `problem` says only what is left to do.
+    """
     opened = parts.own_store(store)
     info = _describe(parts, opened)
     if not dry_run:
+        info.problem = ""
         try:
             unshare_by_name(parts.book, parts.identity, store)
         except DiskFullError:

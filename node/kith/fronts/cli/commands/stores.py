@@ -98,6 +98,4 @@ def remove_store(name: StoreName) -> None:
         notes = "any notes in it" if store.notes is None else f"{count(store.notes, 'note')} that exist nowhere else"
         terminal.confirm(f"This deletes {store.name}, with {count(store.documents or 0, 'document')} and {notes}.")
         removed = node.remove_store(name)
-    # A problem that it had before, such as damage, has gone with it.
-    remark = removed.problem if removed.problem != store.problem else ""
-    terminal.show(removed, f"Removed {store.name}. {remark}".strip())
+    terminal.show(removed, f"Removed {store.name}. {removed.problem}".strip())

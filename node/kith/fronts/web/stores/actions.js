@@ -69,7 +69,7 @@ export function removeSource({ store, name, documents, replaceable }) {
 }
 
 /** @param {Kith.StoreInfo} store */
-export function removeStore({ name, notes, shared, problem: earlier }) {
+export function removeStore({ name, notes, shared }) {
   const losses = [
     notes && `Its ${count(notes, "note")} will be deleted for good.`,
     shared && "Your friends will lose access to it.",
@@ -77,8 +77,7 @@ export function removeStore({ name, notes, shared, problem: earlier }) {
   ];
   beSure(`Delete the store ${name}?`, losses.filter(Boolean).join(" "), "Delete", async () => {
     const { problem } = await api("DELETE /stores/{store}", { store: name });
-    // A problem that it had before, such as damage, has gone with it.
-    if (problem && problem !== earlier) warn(`Deleted ${name}. ${plain(problem)}`);
+    if (problem) warn(`Deleted ${name}. ${plain(problem)}`);
     else tell(`Deleted ${name}.`);
   });
 }
