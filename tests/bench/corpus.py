@@ -73,10 +73,19 @@ def _load(data, work):
     return json.loads((work / "corpus.json").read_text())
 
 
+def documents(data, work):
+    """Each is a list of passages."""
+    return _load(data, work)["documents"]
+
+
 def passages(data, work):
-    return [passage for document in _load(data, work)["documents"] for passage in document]
+    return [passage for document in documents(data, work) for passage in document]
+
+
+def queries(data, work):
+    return _load(data, work)["queries"]
 
 
 def fresh_queries(data, work):
     """Without those that were used in tuning."""
-    return _load(data, work)["queries"][300:-400]
+    return queries(data, work)[300:-400]

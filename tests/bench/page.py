@@ -1,11 +1,11 @@
 """The web page in Chromium: from a keystroke to painted hits at 100,000 chunks, and opening a 5 MB document."""
 
-import json
 import shutil
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from tests.bench import corpus
 from tests.bench.measuring import rfcs, warm
 from tests.bench.mixed import built
 from tests.homes import Home, write_files
@@ -79,7 +79,7 @@ def opening(browser, data, work):
 
 
 def main(data, work):
-    root, queries = built(data, work, 1), json.loads((work / "corpus.json").read_text())["queries"]
+    root, queries = built(data, work, 1), corpus.queries(data, work)
     with sync_playwright() as playwright:
         browser, home = launch(playwright), Home(root / "kith", model="default")
         try:

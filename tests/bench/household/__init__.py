@@ -6,7 +6,6 @@ KITH_BENCH_SCALE=0.1 runs a small version, only to see that it works.
 """
 
 import contextlib
-import json
 import os
 import shutil
 from collections import defaultdict
@@ -18,7 +17,7 @@ from playwright.sync_api import sync_playwright
 from kith.models.loading import load_embedder
 from kith.models.names import DEFAULT_MODEL
 from kith.store.vector_index.codebook import unit
-from tests.bench import large
+from tests.bench import corpus, large
 from tests.bench.household import folder, fronts
 from tests.bench.household.features import LIVE, MIRRORED, NOTE, NOTES, READING, SEARCH, SHARED, WORDS
 from tests.bench.keepers import scaled
@@ -54,9 +53,9 @@ class Figures:
         return f"{usual:6.0f} {tenfold:6.0f} {tenfold / usual:4.1f}×"
 
 
-def give_mixtures(home, work):
+def give_mixtures(home, data, work):
     if not (file := work / "household-vectors.npy").exists():
-        documents = json.loads((work / "corpus.json").read_text())["documents"]
+        documents = corpus.documents(data, work)
         np.save(file, load_embedder(DEFAULT_MODEL).embed_passages([each[0] for each in documents[:REAL_VECTORS]]))
     real, draw = np.load(file), np.random.default_rng(0)
 
@@ -70,7 +69,7 @@ def give_mixtures(home, work):
 def first_index(figures, owner, files, data, work):
     seconds, peak = run(KITH, "add", files, "--no-embed", "--no-ocr", home=owner.path)
     figures.add("command", {"first index, by keyword": seconds * 1000, "  its largest process, MB": peak})
-    give_mixtures(owner, work)
+    give_mixtures(owner, data, work)
     figures.add("command", {"  the home with vectors, MB": megabytes(owner.path)})
     scans = write_files(
         owner.path.with_name("scans"), {"letter.jpg": (data / "files/jpg/unstructured-DA-1p.jpg").read_bytes()}
@@ -163,7 +162,7 @@ def measure(figures, data, work, count, browser):
         first_index(figures, owner, files, data, work)
         mailbox(figures, files)
         upkeep(figures, owner, files)
-        give_mixtures(owner, work)
+        give_mixtures(owner, data, work)
         through_every_front(figures, owner, READING + NOTES, browser)
         saving(figures, owner, files)
         while_embedding(figures, owner, data)

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import json
 import os
 import random
 import shutil
@@ -146,11 +145,8 @@ def _write(folder, data, passages, count):
 def built(data, work, count):
     """Made once. Beside `count` such files, it holds the test data's real documents, and some that are ignored."""
     if not (folder := work / f"household-{count}" / "home").exists():
-        if not (work / "corpus.json").exists():
-            corpus.build(data, work)
-        documents = json.loads((work / "corpus.json").read_text())["documents"]
         unfinished = folder.with_name("unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
-        _write(unfinished, data, itertools.chain.from_iterable(documents), count)
+        _write(unfinished, data, iter(corpus.passages(data, work)), count)
         unfinished.rename(folder)
     return folder
