@@ -7,6 +7,7 @@ being searched. It fetches no URL and agrees to nothing. A friend's search never
 import contextlib
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -101,7 +102,7 @@ class _Freshness:
     def stale(self, paths: dict[str, list[str]]) -> dict[Store, list[StaleFile]]:
         unsure = (store for store in self._stocks if store.name in paths and store not in self._current)
         return {
-            store: stale_files(store, self._stocks[store], paths[store.name], self._is_shared(store))
+            store: stale_files(store, self._stocks[store], paths[store.name], partial(self._is_shared, store))
             for store in unsure
         }
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
@@ -100,7 +100,7 @@ class StaleFile(Struct, frozen=True):
     grown: bool
 
 
-def stale_files(store: Store, stock: Stock, paths: Sequence[str], shared: bool) -> list[StaleFile]:
+def stale_files(store: Store, stock: Stock, paths: Sequence[str], is_shared: Callable[[], bool]) -> list[StaleFile]:
     """The files of these documents that have changed or been deleted. One whose drive is missing is neither."""
     by_name, asked = {source.name: source for source in stock.read}, dict[Place, list[str]]()
     with store.read() as snapshot:
@@ -115,7 +115,7 @@ def stale_files(store: Store, stock: Stock, paths: Sequence[str], shared: bool) 
         if _signature_at(location_of(source.location, place.part)) == before.signature.lstrip(DOUBT):
             continue
         changes = find_changes(
-            store, stock.layout.in_force(source), [place.part], places_to_avoid(store, stock.layout), shared
+            store, stock.layout.in_force(source), [place.part], places_to_avoid(store, stock.layout), is_shared()
         )
         if changes.changed or changes.missing:
             size = stamp_of(changes.found.files.get(place.part, "")).size
