@@ -13,7 +13,7 @@ from kith.search.scoring import saturation
 from kith.store.keyword_index import postings
 from kith.store.keyword_index.columns import Columns, columns
 from kith.store.keyword_index.postings import Postings
-from kith.store.store import Snapshot
+from kith.store.store import Snapshot, State
 from kith.support.memo import Memo
 from kith_protocol.terms import IMPLIED, Phrase
 
@@ -26,13 +26,13 @@ _Forms = frozenset[Phrase]  # of one term, stemmed
 class Holders:
     """`ids` are in order, and may include chunks that have been deleted since. `counts` are the term's in each."""
 
-    def __init__(self, lists: Sequence[Postings], held: Columns, average_length: float) -> None:
+    def __init__(self, lists: Sequence[Postings], held: Columns, state: State) -> None:
         self.ids, self.counts = postings.merged(lists)
-        self._held, self._average_length = held, average_length
+        self._held, self._state = held, state
 
     def joined(self, others: Iterable["Holders"]) -> "Holders":
         """The chunks that hold this term or any of the others."""
-        return Holders([(each.ids, each.counts) for each in (self, *others)], self._held, self._average_length)
+        return Holders([(each.ids, each.counts) for each in (self, *others)], self._held, self._state)
 
     def exist(self) -> bool:
         return bool(len(self.ids) and (self._held.document[self.ids[-1]] or self.living))
@@ -40,12 +40,15 @@ class Holders:
     @functools.cached_property
     def living(self) -> int:
         """How many of the chunks still exist."""
+        if self._state.chunks == self._state.next_chunk:  # none was ever deleted
+            return len(self.ids)
         return int(np.count_nonzero(self._held.document.take(self.ids)))
 
     @functools.cached_property
     def weights(self) -> NDArray[np.floating]:
         """BM25's weight for the term in each chunk, before rarity."""
-        return saturation(self.counts.astype(np.float32), self._held.length.take(self.ids), self._average_length)
+        average_length = max(self._state.length / max(self._state.chunks, 1), 1)
+        return saturation(self.counts.astype(np.float32), self._held.length.take(self.ids), average_length)
 
 
 def look_up(snapshot: Snapshot, terms: Sequence[Iterable[Phrase]]) -> list[Holders]:
@@ -61,7 +64,7 @@ def _start_keeping(snapshot: Snapshot, earlier: object, since: int) -> Memo[_For
 
 
 def _read(snapshot: Snapshot, terms: list[_Forms]) -> dict[_Forms, Holders]:
-    held, average_length = columns(snapshot), max(snapshot.state.length / max(snapshot.state.chunks, 1), 1)
+    held = columns(snapshot)
     single = {form[0] for forms in terms for form in forms if len(form) == 1}
     found = postings.postings(snapshot, [*single, *(stem + IMPLIED for stem in single if len(stem) > 1)])
     read = {}
@@ -71,7 +74,7 @@ def _read(snapshot: Snapshot, terms: list[_Forms]) -> dict[_Forms, Holders]:
         if phrases := [form for form in forms if len(form) > 1]:
             ids = postings.holding(snapshot, with_implied(phrases))
             lists.append((ids, np.ones(len(ids), np.uint8)))
-        read[forms] = Holders(lists, held, average_length)
+        read[forms] = Holders(lists, held, snapshot.state)
     return read
 
 

@@ -84,7 +84,7 @@ def keyword_leg(snapshot: Snapshot, question: Question, depth: Depth) -> Keyword
     held, state, query = columns(snapshot), snapshot.state, question.query
     allowed = _allowed(snapshot, question, held)
     matches = match_terms(snapshot, question)
-    holding = [len(each.ids) if state.chunks == state.next_chunk else each.living for each in matches.lists]
+    holding = [each.living for each in matches.lists]
     typed, guessed = _scored_lists(query, matches, holding)
     scores = typed_scores = _bm25(typed, held, state)
     if guessed:
@@ -230,8 +230,10 @@ def _literals(leg: KeywordLeg, ids: Ids) -> Ids:
         lists = {term.forms[0]: found.ids for term, found in pairs if term.forms}
         likely = np.zeros(len(leg.best), np.bool_)
         for literal in query.literals:
-            holders = lists.get(tuple(words(literal.encode())), np.sort(leg.best))
-            if len(holders):
+            holders = lists.get(tuple(words(literal.encode())))
+            if holders is None:  # it is no term of the query, so any chunk may spell it
+                likely[:] = True
+            elif len(holders):
                 likely |= holders.take(holders.searchsorted(leg.best), mode="clip") == leg.best
         read = leg.best[likely]
         read = read.take((-leg.scores.take(read)).argsort()[: max(_MOST_SPELLINGS_CHECKED, leg.depth.nominees)])

@@ -20,15 +20,21 @@ _GROUP = 32  # chunks; it divides the length of every array that is indexed by c
 
 def best_by_keyword(snapshot: Snapshot, question: Question, scores: Scores, allowed: Mask | None, wanted: int) -> Ids:
     scores = scores if allowed is None else scores * allowed
-    # Most chunks match some word. What the best of `wanted` groups reach rules nearly all of them out in one pass.
-    tops = scores.reshape(_GROUP, -1).max(axis=0)
-    if not question.query.required and len(tops) > wanted and (floor := np.partition(tops, -wanted)[-wanted]):
+    if not question.query.required and (floor := _floor_of_best(scores, wanted)):
         ids = (scores >= floor).nonzero()[0]
         best = ids.take(_highest(scores.take(ids), wanted))
         if _variety(columns(snapshot), best) >= question.limit:
             return best
     ids = (scores > 0).nonzero()[0]
     return best_of(snapshot, question, ids, scores.take(ids), wanted)
+
+
+def _floor_of_best(scores: Scores, wanted: int) -> float:
+    """A score that the best `wanted` chunks all reach, or 0. It rules nearly all others out in one pass."""
+    if len(scores) <= _GROUP * wanted:
+        return 0
+    best_in_group = scores.reshape(_GROUP, -1).max(axis=0)
+    return np.partition(best_in_group, -wanted)[-wanted]
 
 
 def best_of(snapshot: Snapshot, question: Question, ids: Ids, scores: NDArray[np.number], wanted: int) -> Ids:
