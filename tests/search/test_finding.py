@@ -156,6 +156,13 @@ def test_a_word_that_one_store_has_is_not_replaced_in_another(node):
     assert (paths(both), both.corrected) == (["/a.md"], {})
 
 
+def test_a_slip_is_mended_in_a_store_that_lacks_the_other_words_too(node):
+    others = "apples pears plums quinces cherries peaches melons"
+    node.put("/a.md", others, store="one")
+    node.put("/b.md", "The harvest.", store="two")
+    assert node.search(f"harvset {others}").corrected == {"harvset": "harvest"}
+
+
 def test_a_real_word_is_sought_by_its_meaning_before_its_near_spellings(hybrid):
     hybrid.put("/a.md", "We drank a bottle of red Bordeaux from the vineyard.")
     hybrid.put("/b.md", "Draw a straight line.")

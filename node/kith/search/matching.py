@@ -23,13 +23,24 @@ class Matches(Struct, frozen=True):
         return tuple(map(tuple, self.guessed))
 
 
+def unknown_terms(question: Question) -> list[int]:
+    """The places of the terms that may be guessed at."""
+    return [at for at, term in enumerate(question.query.terms) if term.loose and at not in question.known]
+
+
+def terms_held(snapshot: Snapshot, query: Query, places: list[int]) -> set[int]:
+    """Which of the terms at these places the store has."""
+    lists = look_up(snapshot, [query.terms[at].forms for at in places])
+    return {at for at, holders in zip(places, lists, strict=True) if holders.exist()}
+
+
 def match_terms(snapshot: Snapshot, question: Question) -> Matches:
     query = question.query
     lists = look_up(snapshot, [term.forms for term in query.terms])
     guessed: list[dict[str, Holders]] = [{} for _ in query.terms]
     if question.mode == "semantic":
         return Matches(lists, guessed)
-    lacking = [at for at, term in enumerate(query.terms) if term.loose and not lists[at].exist()]
+    lacking = [at for at in unknown_terms(question) if not lists[at].exist()]
     for at in places_to_guess(query, lacking):
         words = _words_for(snapshot, query, at)
         found = look_up(snapshot, [[tuple(word.split())] for word in words])

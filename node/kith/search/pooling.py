@@ -1,7 +1,7 @@
 """Adds up the stores' counts, and decides which of their guesses stand.
 
-Each store guesses at the words that it lacks, without knowing what the others hold. A word that any of them has is
-never replaced, so whatever was counted in its place is struck out here.
+A store guesses at the words that it lacks, without knowing what the stores on other nodes hold. A word that any of them
+has is never replaced, so whatever was counted in its place is struck out here.
 """
 
 from collections.abc import Sequence

@@ -28,6 +28,7 @@ class Question(Struct, frozen=True):
     documents: bool = False  # only the best passage of each
     # How many tokens the asker's model cuts a word into, which tells a real word from a slip or nonsense. 0: not known.
     tokens_in: Callable[[str], int] = lambda word: 0
+    known: frozenset[int] = frozenset()  # the places of terms that some store is known to have, so none guesses at them
 
 
 def parse_query(text: str) -> Query:

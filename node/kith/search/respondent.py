@@ -10,6 +10,7 @@ from msgspec import structs
 from kith.errors import DamagedError, KithError
 from kith.search.citations import Hit, Lineage
 from kith.search.local_hits import verified_hits
+from kith.search.matching import terms_held
 from kith.search.nominate import Depth, KeywordLeg, depth_for, keyword_leg, nominate
 from kith.search.nomination import Entry, Integers
 from kith.search.query import Question
@@ -20,6 +21,7 @@ from kith.store.sqlite.pool import POOL
 from kith.store.store import Snapshot, Store
 from kith.store.vector_index.cosines import vectors_of
 from kith_protocol.messages import Filters
+from kith_protocol.queries import Query
 
 
 class Respondent(Protocol):
@@ -94,6 +96,14 @@ class LocalRespondent:
         if not self._snapshot and not self.error:
             self._snapshot = self._open.enter_context(self._store.read())
         return self._snapshot
+
+    def terms_held(self, query: Query, places: list[int]) -> set[int]:
+        held = set()
+        with self:
+            if snapshot := self._reading():
+                held = terms_held(snapshot, query, places)
+        self.make_room()
+        return held
 
     def match_keywords(self, question: Question, share: float, depth: Depth | None = None) -> None:
         with self:

@@ -12,6 +12,7 @@ from kith.errors import KithError
 from kith.models.loading import load_reranker
 from kith.search import peer_checks, verdict
 from kith.search.citations import cite
+from kith.search.matching import unknown_terms
 from kith.search.nominate import Depth
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
@@ -107,6 +108,8 @@ def _open(stores: Sequence[LocalRespondent], probes: Probes, stack: ExitStack) -
 
 def _nominate(stores: Sequence[LocalRespondent], question: Question, probes: Probes, options: Options) -> None:
     total = max(sum(store.chunks for store in stores), 1)
+    if len(stores) > 1:
+        question = _with_known_terms(question, stores)
     matched = []  # these wait for the query's vector, which is being made meanwhile
     for store in stores:
         store.match_keywords(question, store.chunks / total, options.depth)
@@ -116,6 +119,14 @@ def _nominate(stores: Sequence[LocalRespondent], question: Question, probes: Pro
             matched.append(store)
     for store in matched:
         store.nominate(probes)
+
+
+def _with_known_terms(question: Question, stores: Sequence[LocalRespondent]) -> Question:
+    """A small store lacks most words. Its guesses at those that another has would only be struck out again."""
+    for store in stores:
+        if unknown := unknown_terms(question):
+            question = structs.replace(question, known=question.known | store.terms_held(question.query, unknown))
+    return question
 
 
 def _rerank(question: Question, found: list[Found], providers: Sequence[str]) -> None:
