@@ -137,3 +137,7 @@ def mail(number, subject, body, attachment=None):
 
 def mailbox(*messages):
     return b"".join(b"From zoe@example.org Tue Apr 14 10:00:00 2026\n" + message + b"\n" for message in messages)
+
+
+def calendar(*events):
+    return "BEGIN:VCALENDAR\n" + "".join(f"BEGIN:VEVENT\n{event}\nEND:VEVENT\n" for event in events) + "END:VCALENDAR\n"

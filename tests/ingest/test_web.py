@@ -5,7 +5,8 @@ import pytest
 
 from kith.ingest.sources import fetch
 from kith.ingest.sources.fetch import Fetcher, FetchError, is_public
-from tests.homes import paths
+from tests.homes import listing, paths
+from tests.ingest import samples
 
 
 class Site(ThreadingHTTPServer):
@@ -124,3 +125,12 @@ def test_which_addresses_count_as_private():
     assert [address for address in private.split() if is_public(address)] == []
     assert is_public("93.184.216.34")
     assert is_public("2606:2800:220:1::1")
+
+
+def test_a_private_event_of_a_subscribed_calendar_waits_in_a_shared_store(node, site):
+    site.put("/a.ics", samples.calendar("SUMMARY:Choir", "SUMMARY:Clinic\nCLASS:PRIVATE"), "text/calendar", ETag='"1"')
+    node.put("/a.md", "Hello")
+    node.share(["default"], "bob")
+    assert node.add(f"{site.url}/a.ics", yes=True).waiting == 1
+    assert not any("Clinic" in path for path in listing(node))
+    assert node.approve("default", yes=True).added == 1

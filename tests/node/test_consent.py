@@ -193,3 +193,21 @@ def read_as_text(file):
     from kith.ingest.extract.result import Extracted
 
     return Extracted(file.read(), "txt")
+
+
+def test_what_the_first_release_left_out_still_waits_once_its_password_is_gone(upgraded, tmp_path):
+    share(upgraded)
+    for text in ("The password is Tr0ub4dor.", "My salary is low."):
+        write_files(tmp_path / "docs", {"lease": text})
+        upgraded.node.index(embed=False)
+        assert "/docs/lease" not in listing(upgraded.node)
+
+
+def test_new_mail_in_a_maildirs_hidden_folder_waits_where_the_first_release_shared_the_source(upgraded, tmp_path):
+    share(upgraded)
+    upgraded.node.index(embed=False)
+    for box in ("mail", "mail/.Sent"):
+        write_files(tmp_path / "docs" / box, {"cur/1772529300.M41P7.host": f"Subject: Hi\nTo: a@example.org\n\n{box}"})
+        (tmp_path / "docs" / box / "new").mkdir()
+    upgraded.node.index(embed=False)
+    assert [path.partition("/cur/")[0] for path in listing(upgraded.node) if "/cur/" in path] == ["/docs/mail"]

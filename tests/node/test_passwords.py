@@ -54,8 +54,19 @@ def test_share_names_what_holds_a_password_in_that_part_alone(node, folder):
     )
     node.put("/deploy.md", TOKEN)
     assert paths(node.search("wifi password"))[0] == "/docs/house/guests.md"
-    assert "key in /deploy.md, /docs/house/guests.md. " in node.share(["default"], "bob").notices[-1]
+    assert "key in /deploy.md, /docs/house/guests.md. " in node.share(["default"], "bob", yes=True).notices[-1]
     assert node.share(["default:/docs/garden"], "carol").notices == []
+
+
+def test_no_ticket_for_a_password_is_made_without_consent(home):
+    home.node.put("/house/wifi.md", WIFI)
+    for target in ("default", "default:/house"):
+        with pytest.raises(ConsentError, match=r"/house/wifi.md. bob will be able to read"):
+            home.node.share([target], "bob")
+    assert "wifi.md" in home.node.share(["default"], "bob", dry_run=True).notices[-1]
+    assert home.run("share", "default", "--to", "bob", code=6).stdout == b""
+    assert home.node.grants().stores == []
+    assert home.run("share", "default", "--to", "bob", "--yes").stdout.startswith(b"kith")
 
 
 def test_a_file_that_comes_to_state_a_password_waits_in_a_shared_store(node, folder):

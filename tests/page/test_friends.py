@@ -246,3 +246,22 @@ def test_what_friends_have_added_is_listed_until_it_is_marked_as_seen(carol, cir
     carol.page.go_back()
     carol.press("Mark all as seen")
     expect(carol.main).to_contain_text("Nothing new")
+
+
+@at_a_desk
+def test_a_ticket_for_a_password_is_made_only_after_a_further_question(carol, circle):
+    node = circle.carol.node
+    node.put("/wifi.md", "The wifi password is Tr0ub4dor.", store="house")
+    carol.go("Friends")
+    carol.press("Share a store")
+    carol.choose("Store", "house")
+    carol.write("With", "erin")
+    carol.answer("Review")
+    carol.answer("Create ticket")
+    question = carol.page.get_by_role("dialog", name="Friends will be able to read this")
+    expect(question).to_contain_text("password or key in /wifi.md")
+    assert "house" not in [each.store for each in node.grants().stores]
+    question.get_by_role("button", name="Go ahead").click()
+    expect(carol.page.get_by_role("textbox", name="Ticket for erin")).to_be_visible()
+    node.unshare("house")
+    node.remove_store("house")

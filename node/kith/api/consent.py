@@ -19,8 +19,8 @@ def require_consent(parts: Parts, store: str, yes: bool, joining: str, sources: 
 
 
 def ask_consent(store: str, readers: list[str], joining: str) -> NoReturn:
-    raise ConsentError(f"{store} is shared: {_in_words(readers)} will be able to read {joining}.")
+    raise ConsentError(f"{store} is shared: {in_words(readers)} will be able to read {joining}.")
 
 
-def _in_words(names: list[str]) -> str:
+def in_words(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]

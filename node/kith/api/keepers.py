@@ -13,6 +13,7 @@ from kith.access.book.people import Peer
 from kith.access.names import check_name, tidied
 from kith.api.parts import Parts, listed
 from kith.api.people import known_or_keyed
+from kith.api.secrets import Secrets
 from kith.api.sharing import Exposure, exposure, prepare_contact
 from kith.errors import BadInputError, NotFoundError, RefusedError, UnavailableError
 from kith.peers.calls import PeerError
@@ -119,11 +120,13 @@ def keeper_add(
     *,
     name: str | None = None,
     dry_run: bool = False,
+    yes: bool = False,
     progress: Progress = quiet,
 ) -> KeeperAdded:
     """Lease stores to a keeper and push them. It can then read them, and sees their readers' queries.
 
     `ticket` may also be the name of a keeper that already has one of your stores. `name` is yours for a new one.
+    `yes` agrees to its reading any passwords.
     """
     if not (own := [_store_or_part(parts, each) for each in listed(stores)]):
         raise BadInputError("Name at least one store to keep.")
@@ -132,12 +135,14 @@ def keeper_add(
     keeper = _as_peer(parts, offer, chosen) if offer else _existing_keeper(parts, ticket)
     if keeper.blocked:
         raise RefusedError(f"You have blocked {keeper.name}. Run `kith peer unblock` first.")
-    exposes = [exposure(parts, each if isinstance(each, SharedPart) else parts.identify(each)) for each in own]
-    pushed = []
+    targets = [each if isinstance(each, SharedPart) else parts.identify(each) for each in own]
+    secrets, pushed = Secrets(parts, targets), []
     if not dry_run:
+        secrets.require_consent([keeper.name], yes)
         progress("pushing", 0, 0)
         keeper = _enrol(parts, offer, keeper, chosen) if offer else keeper
         prepare_contact(parts)
+        secrets.withhold_private()
         with parts.book.writing():
             leases = []
             for each in own:
@@ -149,7 +154,8 @@ def keeper_add(
         f"{keeper.name} can read all that is or will be in {', '.join(each.name for each in own)}, "
         "and sees who reads there and what they ask. It cannot change any of it."
     )
-    return KeeperAdded(Person(node_id(keeper.key), keeper.name), exposes, pushed, [notice])
+    exposes = [exposure(parts, each) for each in targets]
+    return KeeperAdded(Person(node_id(keeper.key), keeper.name), exposes, pushed, [notice, *secrets.notices()])
 
 
 def keeper_list(parts: Parts) -> KeeperList:

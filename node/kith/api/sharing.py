@@ -16,7 +16,7 @@ from kith.access.overview import Grants, Unheard, kept_names, overview, waiting_
 from kith.access.revoking import Cut
 from kith.api import shared_parts
 from kith.api.parts import Parts, listed
-from kith.api.secrets import notices_of_secrets
+from kith.api.secrets import Secrets
 from kith.errors import BadInputError, KithError, NotFoundError
 from kith.peers.addresses import dialable, reach_of, require_address
 from kith.peers.client import joining, outbox
@@ -25,7 +25,6 @@ from kith.peers.client.reviewing import review_all
 from kith.peers.keepers import rounds
 from kith.peers.originals.offering import sign_offered
 from kith.store.content import sources, versions
-from kith.store.writing.derived import Selection
 from kith.support.progress import quiet
 from kith.support.times import iso, now_ms, parse_age
 from kith_protocol import messages as wire
@@ -82,11 +81,13 @@ def share(
     mirror: bool = False,
     originals: bool = False,
     dry_run: bool = False,
+    yes: bool = False,
 ) -> Shared:
     """Make a single-use ticket for each person, for one's own or friends' stores.
 
     `notes:/garden` shares one folder, and `tag` only what has that tag. Friends see such a part as a store of its
     own, under `name`. `originals` lets them fetch the files themselves. `dry_run` only says what would be exposed.
+    `yes` agrees to share any passwords.
     """
     labels = _labels(to)
     holder = _holder(key, labels)
@@ -95,6 +96,10 @@ def share(
     chosen = [OwnStore(each.id, each.name) if isinstance(each, SharedPart) else each for each in targets]
     notices = prepare_contact(parts) if any(isinstance(each, OwnStore) for each in chosen) else []
     drafts = {label: inviting.draft_ticket(parts.book, parts.identity, chosen, holder, rights) for label in labels}
+    secrets = Secrets(parts, [each for each in targets if not isinstance(each, Remote)])
+    if not dry_run:
+        secrets.require_consent(labels, yes)
+        secrets.withhold_private()
     leases = []
     for part in targets:
         if isinstance(part, SharedPart) and not dry_run:
@@ -107,7 +112,7 @@ def share(
         tickets = {
             label: "" if dry_run else inviting.issue(parts.book, draft, label) for label, draft in drafts.items()
         }
-    notices += [notice for each in targets for notice in _secrets_in(parts, each)]
+    notices += secrets.notices()
     if originals:
         notices += _offer_originals(parts, targets, dry_run)
     invites = [offer.verified() for offer in drafts[labels[0]].offers]
@@ -218,16 +223,6 @@ def prepare_contact(parts: Parts) -> list[str]:
     if set(map(reach_of, addresses)) == {"machine"}:
         return ["This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."]
     return []
-
-
-def _secrets_in(parts: Parts, target: OwnStore | Remote | SharedPart) -> list[str]:
-    if isinstance(target, Remote):
-        return []
-    name, selection = target.name, Selection()
-    if isinstance(target, SharedPart):
-        name, selection = target.parent_name, Selection(target.folder, target.tag)
-    with parts.catalogue.require(name).read() as snapshot:
-        return notices_of_secrets(snapshot, selection)
 
 
 def _offer_originals(parts: Parts, targets: list[OwnStore | Remote | SharedPart], dry_run: bool) -> list[str]:

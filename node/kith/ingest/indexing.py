@@ -107,6 +107,8 @@ def _read_source(
     from kith.ingest.sources.files import refresh_files
 
     intake, began, whole = Intake(store, identity, source, Rules(source), how.rebuild), now_ms(), parts == [""]
+    if how.shared:
+        intake.hold_back_private()
     if whole and source.screened < credentials.VERSION:
         intake.screen_stored()
     if source.kind == "url":

@@ -28,7 +28,7 @@ PLAIN = Format(
     MOST_TEXT_BYTES,
     isolated=False,
 )
-MAILBOX = Format("mail.mailbox", 3, "mbox mbx", most_bytes=None, holds_files=True)  # read one message at a time
+MAILBOX = Format("mail.mailbox", 4, "mbox mbx", most_bytes=None, holds_files=True)  # read one message at a time
 FORMATS = (
     PLAIN,
     Format("markdown", 3, "md markdown mdown mkd mdx qmd rmd", MOST_TEXT_BYTES, isolated=False),
@@ -49,10 +49,10 @@ FORMATS = (
     Format("sheets.xls", 3, "xls", misnamed=True),
     Format("sheets.ods", 3, "ods ots", misnamed=True),
     Format("sheets.xml_2003", 2, "xmlss"),
-    Format("mail.message", 3, "eml emlx mht mhtml", holds_files=True),
-    Format("mail.outlook", 2, "msg", holds_files=True, misnamed=True),
-    Format("mail.cards", 2, "ics ical", MOST_TEXT_BYTES, holds_files=True),
-    Format("mail.cards", 2, "vcf vcard", MOST_TEXT_BYTES, holds_files=True, misnamed=True),
+    Format("mail.message", 4, "eml emlx mht mhtml", holds_files=True),
+    Format("mail.outlook", 3, "msg", holds_files=True, misnamed=True),
+    Format("mail.cards", 3, "ics ical", MOST_TEXT_BYTES, holds_files=True),
+    Format("mail.cards", 3, "vcf vcard", MOST_TEXT_BYTES, holds_files=True, misnamed=True),
     Format("notebook", 2, "ipynb"),
     Format("code", 2, " ".join(LANGUAGES), MOST_TEXT_BYTES),
     Format("archive", 2, "zip", holds_files=True),

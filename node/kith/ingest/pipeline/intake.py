@@ -12,13 +12,14 @@ from typing import Protocol
 from msgspec import Struct, structs
 
 from kith.ingest.extract.result import Extracted, Skipped
+from kith.ingest.extract.sensitivity import SENSITIVITY, is_private
 from kith.ingest.pipeline import credentials
 from kith.ingest.pipeline.appending import appended_draft
 from kith.ingest.pipeline.drafting import draft_of, earlier_of, name_only
 from kith.ingest.pipeline.mailboxes import Messages
 from kith.ingest.pipeline.passwords import stated_passwords
 from kith.ingest.pipeline.recognised import failure_of, with_recognised
-from kith.ingest.pipeline.waiting import Waiting
+from kith.ingest.pipeline.waiting import MARKED_PRIVATE, STATES_PASSWORD, Waiting
 from kith.store.content import documents, scans, sources
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft, is_name_only
@@ -29,10 +30,9 @@ from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import Editor, editing
 from kith_protocol.cid import digest
 from kith_protocol.keys import Identity
-from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord
+from kith_protocol.manifest import MOST_PATH_CHARACTERS, DocumentRecord, Metadata
 
 CREDENTIALS = "credentials"  # the reason of a skip
-STATES_PASSWORD = "it seems to state a password, which friends would see"  # the detail of a skip that waits
 
 _BATCH_BYTES = 3_000_000
 _BATCH_STEPS = 2000
@@ -65,10 +65,17 @@ class _Taken(Struct):
     skips: dict[str, Skip] = {}
     scans: list[Placed] = []
     recognised: set[bytes] = set()  # the keys of the scans that had been read already
+    private: dict[str, str | list[str]] = {}  # the marks of the documents that have one, by path
 
     def is_unchanged(self, path: str) -> bool:
         """Whether a path lies in a mailbox, and was not read this time."""
         return bool(self.messages and self.messages.is_unchanged(path))
+
+    def mark_around(self, path: str) -> Metadata:
+        """The mark of the private document that a path is, or is attached to."""
+        while path and path not in self.private:
+            path = path.rpartition("/")[0]
+        return {SENSITIVITY: self.private[path]} if path else {}
 
 
 class Intake:
@@ -79,7 +86,7 @@ class Intake:
         self._bytes, self._since = 0, time.monotonic()
         self._vanished: dict[bytes, list[Stored]] = {}
         self._waiting: Waiting | None = None
-        self._guards_passwords = False
+        self._guards_passwords = self._guards_private = False
 
     def path_of(self, file: str, member: str = "") -> str:
         return "/".join(filter(None, [f"/{self._source.name}", file, member]))
@@ -94,6 +101,9 @@ class Intake:
 
     def hold_back_passwords(self) -> None:
         self._guards_passwords = True
+
+    def hold_back_private(self) -> None:
+        self._guards_private = True
 
     def expect_moves(self, missing: Iterable[str]) -> None:
         """A new file with the text of one of these is that document, moved: it keeps its id."""
@@ -133,6 +143,8 @@ class Intake:
             path = self.path_of(file, each.member)
             if each.member and self._rules.excludes(f"{file}/{each.member}".lstrip("/")):
                 continue
+            if isinstance(each, Extracted) and is_private(each.metadata):
+                taken.private[path] = each.metadata[SENSITIVITY]
             objection = self._objection(file, each.member, each if isinstance(each, Extracted) else None)
             if isinstance(each, Extracted) and each.scans and not objection:
                 each, objection = self._with_scans(taken, path, each)
@@ -239,7 +251,8 @@ class Intake:
             return
         for path, skipped in unread.items():
             if path not in taken.paths and (not skipped.member or "." in path.rpartition("/")[2]):
-                self._add(taken, path, name_only(path, skipped))
+                named = name_only(path, skipped)
+                self._add(taken, path, structs.replace(named, metadata=named.metadata | taken.mark_around(path)))
 
     def _add(self, taken: _Taken, path: str, found: Extracted) -> None:
         taken.paths.add(path)
@@ -249,17 +262,16 @@ class Intake:
         old = documents.at_path(editor.snapshot, path)
         if not old and self._vanished and (moved := self._vanished.get(digest(found.text))):
             old = documents.with_id(editor.snapshot, moved.pop().record.id)
-        if self._guards_passwords and _adds_password(editor.snapshot, old, found):
-            taken.skips[path] = Skip(path, WAITING, STATES_PASSWORD)
+        new = self._draft(editor.snapshot, taken, path, found, None if self._rebuild else old)
+        if self._waiting and (reason := self._waiting.reason(new.record, old.record if old else None)):
+            taken.skips[path] = Skip(path, WAITING, reason)  # first, since this reason outlasts an edit of the file
+            return
+        if secret := self._new_secret(editor.snapshot, old, found):
+            taken.skips[path] = Skip(path, WAITING, secret)
             taken.paths.discard(path)  # its earlier text goes too, since the file no longer says that
             return
-        new = self._draft(editor.snapshot, taken, path, found, None if self._rebuild else old)
-        if self._waiting:
-            if reason := self._waiting.reason(new.record, old.record if old else None):
-                taken.skips[path] = Skip(path, WAITING, reason)
-                return
-            if self._waiting.holds_scans and self._source.ocr and found.scans:
-                taken.skips[path] = Skip(path, WAITING, "the text of its scanned pages would be shared")
+        if self._waiting and self._waiting.holds_scans and self._source.ocr and found.scans:
+            taken.skips[path] = Skip(path, WAITING, "the text of its scanned pages would be shared")
         if old and old.file == taken.file and not self._rebuild and _same(old.record, new.record):
             return
         editor.save(new, old, self._source.name, taken.file, reuse=not self._rebuild)
@@ -267,6 +279,12 @@ class Intake:
             self.tally.updated += 1
         else:
             self.tally.added += 1
+
+    def _new_secret(self, snapshot: Snapshot, old: Stored | None, found: Extracted) -> str:
+        """Why a document must wait for consent, by what it says and did not before; empty if it need not."""
+        if self._guards_private and is_private(found.metadata) and not (old and is_private(old.record.metadata)):
+            return MARKED_PRIVATE
+        return STATES_PASSWORD if self._guards_passwords and _adds_password(snapshot, old, found) else ""
 
     def _draft(self, snapshot: Snapshot, taken: _Taken, path: str, found: Extracted, old: Stored | None) -> Draft:
         """As much as possible is taken over from the old document."""

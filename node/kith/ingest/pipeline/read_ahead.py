@@ -13,6 +13,7 @@ from msgspec import Struct, msgpack, structs
 from kith.home.system.child import Child, ChildError, Parent
 from kith.home.system.processes import core_count
 from kith.ingest.extract.result import Extracted, Skipped
+from kith.ingest.extract.sensitivity import is_private
 from kith.ingest.pipeline import credentials, reader
 from kith.ingest.pipeline.drafting import draft_of
 from kith.ingest.pipeline.passwords import stated_passwords
@@ -138,7 +139,7 @@ def _draft(file: Wanted, found: Extracted, maker: TermMaker) -> Draft | None:
     name = file.name.rpartition("/")[2]
     if credentials.judge_name(name) or credentials.judge_text(name, found.text, found.type):
         return None
-    if stated_passwords(found.text):  # in a shared store it waits
+    if stated_passwords(found.text) or is_private(found.metadata):  # in a shared store it waits
         return None
     draft = draft_of(file.path, found, file.modified)
     return structs.replace(draft, text=b"", terms=maker.terms_of(draft.record, draft.chunks))

@@ -46,7 +46,11 @@ def add(
     with kith.Node() as node:
         if terminal.can_ask:  # in a script, naming the stores is the consent, as it is for `share`
             terminal.confirm(" ".join(node.keeper_add(text, stores, name=name, dry_run=True).notices))
-        added = node.keeper_add(text, stores, name=name, progress=terminal.progress)
+        added = terminal.with_consent(  # the question above has named any passwords
+            lambda yes: node.keeper_add(
+                text, stores, name=name, yes=yes or terminal.can_ask, progress=terminal.progress
+            )
+        )
     terminal.show(added, lambda value: pushed_lines(value["pushed"]))
 
 

@@ -11,7 +11,7 @@ from kith.fronts.cli.app import app
 from kith.fronts.cli.commands.service import offer_service
 from kith.fronts.cli.commands.stores import StoreName
 from kith.fronts.cli.layout import branches, count, empty_part_line, share_path
-from kith.fronts.cli.options import store_names
+from kith.fronts.cli.options import given, store_names
 from kith.fronts.cli.terminal import plain, read_input, terminal
 from kith.fronts.text import safe_line
 from kith.home.daemon_file import find_daemon
@@ -48,8 +48,9 @@ def share(
 ) -> None:
     """Make a single-use ticket for each friend."""
     with kith.Node() as node:
-        shared = node.share(
-            stores, to, tag=tag, name=name, key=key, depth=depth, expires=expires, mirror=mirror, originals=originals
+        rights = given(depth=depth, expires=expires, mirror=mirror, originals=originals)
+        shared = terminal.with_consent(
+            lambda yes: node.share(stores, to, tag=tag, name=name, key=key, yes=yes, **rights)
         )
         own = {each.store for each in shared.exposes if each.documents is not None}
         leases = [each for each in node.keeper_list().keepers if each.store in own]

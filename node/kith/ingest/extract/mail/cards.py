@@ -11,6 +11,7 @@ from vobject.base import ParseError, getLogicalLines, textLineToContentLine
 
 from kith.ingest.extract.decoding import as_utf8
 from kith.ingest.extract.result import Extracted, ReadInner, Skipped, SkippedError
+from kith.ingest.extract.sensitivity import SENSITIVITY, mark_for
 from kith.ingest.extract.writer import Writer, one_line
 
 _KINDS = ("VEVENT", "VTODO", "VJOURNAL", "VCARD")
@@ -43,6 +44,7 @@ _LABELS = {
 }
 _PROSE = ("DESCRIPTION", "COMMENT", "NOTE")
 _DATES = ("DTSTART", "DTEND", "DUE", "BDAY", "ANNIVERSARY")
+_APPLE_ACCESS = "X-CALENDARSERVER-ACCESS"  # Apple's CLASS, which may stand on the calendar around an event
 _TELLING_TYPES = ("home", "work", "cell", "fax")
 _MOMENT = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(?:T(\d\d):?(\d\d):?\d\d(Z?))?")
 _ESCAPE = re.compile(r"\\(.)")
@@ -62,8 +64,12 @@ def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Ext
     cards = list(_cards(as_utf8(file.read()).decode("utf-8-sig")))
     if not cards:
         raise SkippedError("no-text", "it holds no event, task or person")
+    type = "vcf" if ending in ("vcf", "vcard") else "ics"
+    # A changed occurrence of a private event need not say again that it is private.
+    marks = {uid: _mark(card) for card in cards if (uid := _first(card, "UID")) and _mark(card)}
     for card in cards:
-        yield _document(card, "vcf" if ending in ("vcf", "vcard") else "ics", _name_of(card) if len(cards) > 1 else "")
+        mark = _mark(card) or marks.get(_first(card, "UID"), "")
+        yield _document(card, type, _name_of(card) if len(cards) > 1 else "", mark)
 
 
 def _cards(text: str) -> Iterator[_Card]:
@@ -75,7 +81,9 @@ def _cards(text: str) -> Iterator[_Card]:
         except (ParseError, LookupError, ValueError):
             continue
         if line.name == "BEGIN":
-            open_parts.append((line.value.strip().upper(), defaultdict(list)))
+            around = open_parts[-1][1] if open_parts else {}
+            inherited = {_APPLE_ACCESS: around[_APPLE_ACCESS][:1]} if _APPLE_ACCESS in around else {}
+            open_parts.append((line.value.strip().upper(), defaultdict(list, inherited)))
         elif line.name == "END" and open_parts:
             kind, card = open_parts.pop()
             if kind in _KINDS and card:
@@ -86,7 +94,7 @@ def _cards(text: str) -> Iterator[_Card]:
     yield from (card for kind, card in open_parts if kind in _KINDS and card)  # the file was cut short
 
 
-def _document(card: _Card, type: str, member: str) -> Extracted:
+def _document(card: _Card, type: str, member: str, mark: str) -> Extracted:
     writer, title = Writer(), _title(card)
     writer.heading(1, title or "Untitled")
     lines = (_line(name, each) for name in _LABELS for each in card[name] if each.value.strip("; "))
@@ -101,7 +109,12 @@ def _document(card: _Card, type: str, member: str) -> Extracted:
     organisers = [_shown("ORGANIZER", each) for each in card["ORGANIZER"]]
     fields = {"title": title, "date": _day(card), "creator": organisers, "identifier": _first(card, "UID")}
     tags = [tag for each in card["CATEGORIES"] for tag in _split(each.value, ",")]
-    return writer.done(type, fields, tags, member)
+    return writer.done(type, fields | {SENSITIVITY: mark}, tags, member)
+
+
+def _mark(card: _Card) -> str:
+    marks = (mark_for(each.value) for name in ("CLASS", _APPLE_ACCESS) for each in card[name])
+    return next(filter(None, marks), "")
 
 
 def _name_of(card: _Card) -> str:

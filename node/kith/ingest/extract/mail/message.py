@@ -12,6 +12,7 @@ from msgspec import structs
 from kith.ingest.extract.mail import web_archive
 from kith.ingest.extract.mail.mime import content_of, date_of, decoded, header, parse_message, text_of
 from kith.ingest.extract.result import Extracted, ReadInner, Skipped
+from kith.ingest.extract.sensitivity import SENSITIVITY, mark_for
 from kith.ingest.extract.writer import Writer, one_line
 
 _REPLY = re.compile(r"^(?:\s*(?:re|fwd?|aw|sv|wg)(?:\[\d+\])?:\s*)+", re.IGNORECASE)
@@ -42,6 +43,7 @@ def read_message(message: Message, member: str, read_inner: ReadInner) -> Iterat
     attachments = _write_bodies(writer, message)
     references = header(message, "References").split() or header(message, "In-Reply-To").split()
     inherited = {"creator": headers["From"], "date": date_of(message), "subject": thread}
+    inherited[SENSITIVITY] = mark_for(header(message, "Sensitivity"))
     own = {"title": headers["Subject"], "to": headers["To"], "identifier": header(message, "Message-ID")}
     letter = writer.done("eml", inherited | own | {"relation": references[:1]}, _labels(message), member)
     yield letter

@@ -21,6 +21,7 @@ from kith.ingest.extract.office import rtf
 from kith.ingest.extract.result import MOST_TEXT_BYTES, Extracted, ReadInner, Skipped, SkippedError
 
 _MESSAGE_CLASS, _SUBJECT, _TRANSPORT_HEADERS = 0x001A, 0x0037, 0x007D
+_SENSITIVITY, _SENSITIVITIES = 0x0036, {1: "Personal", 2: "Private", 3: "Company-Confidential"}
 _SENT, _RECEIVED = 0x0039, 0x0E06
 _SENDER_NAME, _SENDER_ADDRESSES = 0x0C1A, (0x5D01, 0x0C1F)
 _RECIPIENT_KIND, _DISPLAY_NAME, _RECIPIENT_ADDRESSES = 0x0C15, 0x3001, (0x39FE, 0x3003)
@@ -105,6 +106,7 @@ def _headers(item: _Object) -> dict[str, str]:
         "From": _person(item, _SENDER_NAME, _SENDER_ADDRESSES),
         "Subject": item.text(_SUBJECT),
         "Date": _date(item.numbers.get(_SENT) or item.numbers.get(_RECEIVED)),
+        "Sensitivity": _SENSITIVITIES.get(item.numbers.get(_SENSITIVITY, 0) & 0xFFFFFFFF, ""),
         **{name: item.text(id) for name, id in _THREAD_HEADERS.items()},
     }
     for name, kind in _RECIPIENT_HEADERS.items():
