@@ -13,7 +13,7 @@ from kith.api.parts import DEFAULT_STORE, Parts
 from kith.api.stores import embed_waiting
 from kith.ingest.indexing import tend_keywords
 from kith.notes import dumps
-from kith.notes.dumps import Entry, LoadReport
+from kith.notes.dumps import DumpedNote, LoadReport
 from kith.store.content import versions as version_rows
 from kith.store.content.paths import composed
 from kith.store.store import Store
@@ -21,7 +21,9 @@ from kith.store.writing.editor import editing
 from kith.support.progress import Progress, quiet
 
 
-def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versions: bool = False) -> Iterator[Entry]:
+def dump(
+    parts: Parts, path: str = "/", *, store: str | None = None, with_versions: bool = False
+) -> Iterator[DumpedNote]:
     """The notes at or under a path, from one snapshot. `with_versions` adds their history, and deleted notes.
 
     A mirror, or a store that this node keeps, has only each note's latest version.
@@ -32,7 +34,7 @@ def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versio
     name, reference = note_to_change(parts, path, store)
     opened = parts.own_store(name)
 
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[DumpedNote]:
         with opened.read() as snapshot:
             note = version_rows.with_id(snapshot, reference)
             folder = note.path if note else composed(reference)
@@ -41,7 +43,7 @@ def dump(parts: Parts, path: str = "/", *, store: str | None = None, with_versio
     return entries()
 
 
-def _dump_copy(copy: Store, path: str) -> Iterator[Entry]:
+def _dump_copy(copy: Store, path: str) -> Iterator[DumpedNote]:
     with copy.read() as snapshot:
         yield from dumps.dump_copy(snapshot, path)
 

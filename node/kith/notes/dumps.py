@@ -25,7 +25,7 @@ from kith_protocol.manifest import Metadata
 from kith_protocol.proofs import verified_proof
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class DumpedNote(Struct, frozen=True, omit_defaults=True):
     """One line: a note as it is now, with its earlier versions inside if they were asked for."""
 
     path: str
@@ -40,7 +40,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     cites: tuple[bytes, ...] = ()
     retention: str = ""
     deleted: bool = False
-    versions: tuple["Entry", ...] = ()
+    versions: tuple["DumpedNote", ...] = ()
 
 
 class LoadReport(Struct):
@@ -49,7 +49,7 @@ class LoadReport(Struct):
     unchanged: int = 0
 
 
-def dump(snapshot: Snapshot, path: str, with_versions: bool) -> Iterator[Entry]:
+def dump(snapshot: Snapshot, path: str, with_versions: bool) -> Iterator[DumpedNote]:
     for note in versions.notes_at(snapshot, path):
         if with_versions or not note.deleted:
             history = versions.history(snapshot, note.id)[0 if with_versions else -1 :]
@@ -60,7 +60,7 @@ def dump(snapshot: Snapshot, path: str, with_versions: bool) -> Iterator[Entry]:
             )
 
 
-def dump_copy(snapshot: Snapshot, path: str) -> Iterator[Entry]:
+def dump_copy(snapshot: Snapshot, path: str) -> Iterator[DumpedNote]:
     """The notes of a mirror or kept store, which has no earlier versions."""
     for stored in recovery.notes_of_copy(snapshot):
         record = stored.record
@@ -71,12 +71,14 @@ def dump_copy(snapshot: Snapshot, path: str) -> Iterator[Entry]:
             yield structs.replace(entry, id=record.id)
 
 
-def _entry(content: Content, version: versions.Version) -> Entry:
+def _entry(content: Content, version: versions.Version) -> DumpedNote:
     described = content.type, content.tags, content.metadata, content.refs, content.cited
-    return Entry(content.path, content.body.decode(), "", version.number, iso(version.written, exact=True), *described)
+    return DumpedNote(
+        content.path, content.body.decode(), "", version.number, iso(version.written, exact=True), *described
+    )
 
 
-def write_files(entries: Iterable[Entry], folder: Path) -> int:
+def write_files(entries: Iterable[DumpedNote], folder: Path) -> int:
     """Each note as a file, and `notes.jsonl` beside them for `load`. Nothing is ever overwritten."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ConflictError(f"{folder} is not an empty folder. Choose a new one.")
@@ -90,7 +92,7 @@ def write_files(entries: Iterable[Entry], folder: Path) -> int:
     return count
 
 
-def _write_file(folder: Path, entry: Entry) -> None:
+def _write_file(folder: Path, entry: DumpedNote) -> None:
     """A path that this file system cannot hold, that clashes there or that leads out, gives way to the note's id."""
     target, by_id = folder / entry.path[1:], folder / f"{entry.id}.{entry.type}"
     if not all(name not in ("", "..") and is_valid_name(name) for name in entry.path[1:].split("/")):
@@ -114,16 +116,16 @@ def spooled(lines: Iterable[bytes]) -> Iterator[IO[bytes]]:
         yield spool
 
 
-def parse(lines: Iterable[bytes]) -> Iterator[tuple[int, Entry]]:
+def parse(lines: Iterable[bytes]) -> Iterator[tuple[int, DumpedNote]]:
     for number, line in enumerate(lines, 1):
         if line.startswith(codecs.BOM_UTF16_LE):
             raise BadInputError(
                 "This dump was saved as UTF-16, as by Windows PowerShell's >, which also garbles accents. "
                 "Nothing was loaded. Make it again with `kith dump --output-dir`."
             )
-        if line := line.removeprefix(b"\xef\xbb\xbf").strip():
+        if line := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
-                yield number, msgspec.json.decode(line, type=Entry)
+                yield number, msgspec.json.decode(line, type=DumpedNote)
             except (ValueError, RecursionError) as error:
                 raise BadInputError(f"Line {number} is not a note ({error}). Nothing was loaded.") from error
 
@@ -165,7 +167,7 @@ def load(editor: Editor, lines: Iterable[bytes]) -> LoadReport:
     return report
 
 
-def _content(entry: Entry) -> Content:
+def _content(entry: DumpedNote) -> Content:
     for proof in entry.cites:
         verified_proof(proof)
     path = note_path(entry.path)
@@ -175,7 +177,7 @@ def _content(entry: Entry) -> Content:
     return content
 
 
-def _restore(editor: Editor, entry: Entry) -> None:
+def _restore(editor: Editor, entry: DumpedNote) -> None:
     snapshot, content = editor.snapshot, _content(entry)
     id = entry.id if entry.id and not documents.with_id(snapshot, entry.id) else new_id()
     note = Note(id, content.path, retention.checked(entry.retention), now_ms() if entry.deleted else None)
