@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
+from kith.access.names import is_friends_store
 from kith.api.agent.handles import Handles
 from kith.api.agent.tools import Moved, Saved, Stats
 from kith.api.history import History, Removal
@@ -159,7 +160,7 @@ def _listing(listing: Listing, limit: int) -> str:
 def _links(links: Links, offset: int) -> str:
     lines = [f"to {each.path}" if each.path else f"to {each.target} (missing)" for each in links.links]
     lines += [f"from {each.path}" for each in links.backlinks]
-    return _page(lines, offset, untrusted="/" in links.store) or "No links."
+    return _page(lines, offset, untrusted=is_friends_store(links.store)) or "No links."
 
 
 def _news(news: News) -> str:

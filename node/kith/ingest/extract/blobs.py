@@ -31,7 +31,7 @@ def between_blobs(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]
 
 
 def _candidates(text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
-    """Each lies in a long run without white space. Most text has none, and they are ten times quicker to find."""
+    """A candidate has a long run without white space. Looking for such a run first is ten times quicker."""
     runs, done = text[start:end].translate(_AS_RUNS), 0
     while (at := runs.find(_LONG_RUN, done)) >= 0 and (found := _CANDIDATE.search(text, start + at, end)):
         yield found

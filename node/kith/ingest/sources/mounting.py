@@ -233,7 +233,7 @@ def _change_rules(snapshot: Snapshot, layout: Layout, source: Source) -> list[Pl
     affected = [source, *(inner for inner, _ in inside)]
     for each in affected:
         if only_excludes:
-            sources.doubt_holders(snapshot.db, each.name, Rules(layout.in_force(each)).excludes)
+            sources.doubt_holders_of_excluded(snapshot.db, each.name, Rules(layout.in_force(each)).excludes)
         else:
             sources.doubt_screened_files(snapshot.db, each.name)
     return [Place(each.name) for each in affected]

@@ -81,7 +81,10 @@ class Hosting:
         self._ungreeted = {peer.key for peer in friends} - greet(self._network, friends, _GREETING_SECONDS)
 
     def greet_missing(self) -> bool:
-        """Try those whom `greet` did not reach, and sleepers, so that no search has to. Says if it found the former."""
+        """Greet again the friends who did not answer or are asleep, so that no search has to wait for them.
+
+        Returns whether any has now heard this node's addresses for the first time.
+        """
         presence = self._network.dialler.presence
         friends = friends_with_addresses(self._network)
         missing = [peer for peer in friends if peer.key in self._ungreeted or presence.of(peer.key).asleep]

@@ -34,9 +34,9 @@ def every_path(db: apsw.Connection) -> Iterator[tuple[int, str]]:
 
 
 def holding(db: apsw.Connection, text: str) -> list[tuple[int, str]]:
-    """As `every_path`, for those that hold a loose text, and perhaps some more.
+    """The number and path of each document whose path may hold `text`, which comes from `loose`. In order of path.
 
-    LIKE ignores the case only of ASCII, so it is left to the caller to try the other paths.
+    LIKE ignores the case only of ASCII, so every path that is not ASCII is returned too, for the caller to test.
     """
     found = "SELECT number, path FROM documents WHERE path LIKE ? OR length(path) != octet_length(path) ORDER BY path"
     return db.execute(found, (f"%{text[:_MOST_GLOB_CHARACTERS].replace('%', '_')}%",)).fetchall()

@@ -14,6 +14,8 @@ Kind = Literal["folder", "file", "url"]
 DOUBT = "?"  # in a signature: read the file again, whatever it looks like
 WAITING = "waiting"  # the reason of a skip that only needs the owner's consent
 
+_IS_MEMBER = "path != rtrim('/' || source || '/' || file, '/')"  # SQL: the row is of something inside its file
+
 
 class Source(Struct, frozen=True):
     """Mounted at `/<name>`. A feed is a URL that holds several documents."""
@@ -91,8 +93,8 @@ def doubt_files(db: apsw.Connection, name: str) -> None:
 def doubt_screened_files(db: apsw.Connection, name: str) -> None:
     """After a change of rules: the files that hold others or gave nothing, and those left out as credentials."""
     db.execute(
-        """UPDATE files SET signature = ?1 || signature WHERE source = ?2 AND name IN (
-               SELECT file FROM documents WHERE source = ?2 AND path != rtrim('/' || source || '/' || file, '/')
+        f"""UPDATE files SET signature = ?1 || signature WHERE source = ?2 AND name IN (
+               SELECT file FROM documents WHERE source = ?2 AND {_IS_MEMBER}
                UNION SELECT file FROM skips WHERE source = ?2 AND reason IN ('credentials', 'no-text')
                UNION SELECT name FROM files WHERE source = ?2
                      AND NOT EXISTS (SELECT 1 FROM documents WHERE source = ?2 AND file = name))""",
@@ -101,11 +103,11 @@ def doubt_screened_files(db: apsw.Connection, name: str) -> None:
     _drop_doubted_receipts(db, name)
 
 
-def doubt_holders(db: apsw.Connection, name: str, of: Callable[[str], bool]) -> None:
-    """The files that hold others, if `of` picks one of those by its path in the source."""
-    inner = "SELECT file, path FROM {} WHERE source = ?1 AND path != rtrim('/' || source || '/' || file, '/')"
-    held = db.execute(f"{inner.format('documents')} UNION ALL {inner.format('skips')}", (name,))
-    files = {file for file, path in held if of(path.removeprefix(f"/{name}/"))}
+def doubt_holders_of_excluded(db: apsw.Connection, name: str, excludes: Callable[[str], bool]) -> None:
+    """After a new exclusion: the archives and mailboxes that have a member which it covers."""
+    members = f"""SELECT file, path FROM documents WHERE source = ?1 AND {_IS_MEMBER}
+                  UNION ALL SELECT file, path FROM skips WHERE source = ?1 AND {_IS_MEMBER}"""
+    files = {file for file, path in db.execute(members, (name,)) if excludes(path.removeprefix(f"/{name}/"))}
     doubted = "UPDATE files SET signature = ? || signature WHERE (source, name) = (?, ?)"
     db.executemany(doubted, [(DOUBT, name, file) for file in files])
     _drop_doubted_receipts(db, name)

@@ -146,7 +146,8 @@ class Rows:
         """Each new chunk is spared a vector, takes that of an equal chunk, or waits for its own."""
         record, state = draft.record, self._state
         says_nothing, age = is_name_only(record), record.indexed - date_of(record).moment
-        waiting, spared, depths = [], [], {} if draft.kept.chunks else worth.opening_depths(draft.chunks)
+        depths = {} if draft.kept.chunks else worth.opening_depths(draft.chunks)  # an appended draft lacks the opening
+        waiting, spared = [], []
         for id, position, input_key in new:
             chunk = draft.chunks[position - draft.kept.chunks]
             if says_nothing or not chunk.text:

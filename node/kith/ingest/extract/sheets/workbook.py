@@ -33,7 +33,7 @@ def write_sheet(writer: Writer, name: str, rows: Iterable[Row]) -> None:
             if size > MOST_TEXT_BYTES:
                 raise SkippedError("too-large", f"it holds more than {MOST_TEXT_BYTES >> 20} MB of text")
     columns = sorted(used)
-    if columns and columns[-1] >= len(columns):
+    if columns != list(range(len(columns))):  # some are empty throughout
         for at, cells in enumerate(line.split("\n") for line in held):
             held[at] = "\n".join([cells[column] for column in columns if column < len(cells)])
     writer.page(name)
