@@ -134,3 +134,9 @@ def test_a_private_event_of_a_subscribed_calendar_waits_in_a_shared_store(node, 
     assert node.add(f"{site.url}/a.ics", yes=True).waiting == 1
     assert not any("Clinic" in path for path in listing(node))
     assert node.approve("default", yes=True).added == 1
+
+
+def test_a_servers_charset_is_read_as_browsers_read_it(node, site):
+    site.put("/a.txt", "“Ağaç” 5 €".encode("cp1254"), "text/plain; charset=ISO-8859-9")
+    node.add(f"{site.url}/a.txt")
+    assert node.search("ağaç").citations[0].snippet == "“Ağaç” 5 €"

@@ -60,12 +60,17 @@ def as_utf8(data: bytes) -> bytes:
     return data.decode(encoding, "replace").encode()
 
 
+def codec_for(charset: str) -> str:
+    """The codec that reads a stated charset as browsers and mail programs do."""
+    return _READ_AS.get(charset.lower(), charset)
+
+
 def decode(data: bytes, charset: str | None) -> str:
     """Text whose charset was stated. If the statement is false, as it often is in mail, the charset is detected."""
     stated = (charset or "").lower()
     if not stated.startswith("iso-2022-jp"):
         try:
-            text = data.decode(_READ_AS.get(stated, stated), "replace")
+            text = data.decode(codec_for(stated), "replace")
             if stated not in ("us-ascii", "ascii") and text.count("\ufffd") <= len(text) // 500:
                 return text
         except (LookupError, ValueError):  # no such charset

@@ -8,6 +8,7 @@ from urllib.parse import urljoin, urlsplit
 from msgspec import json, structs
 
 from kith.ingest.extract import needs_parser
+from kith.ingest.extract.decoding import codec_for
 from kith.ingest.extract.feed import is_feed
 from kith.ingest.extract.formats import version_of
 from kith.ingest.extract.result import Extracted, Skipped
@@ -112,5 +113,5 @@ def as_file(fetched: Fetched) -> tuple[str, bytes]:
         name += {"text/markdown": ".md"}.get(fetched.media_type) or mimetypes.guess_extension(fetched.media_type) or ""
     if fetched.charset and (fetched.media_type.startswith("text/") or not needs_parser(name)):
         with contextlib.suppress(LookupError, ValueError):
-            data = data.decode("cp1252" if fetched.charset.lower() == "iso-8859-1" else fetched.charset).encode()
+            data = data.decode(codec_for(fetched.charset)).encode()
     return name, data
