@@ -16,8 +16,8 @@ FILES |= {"a.docx": samples.word(), "bad.pdf": b"%PDF", "empty.txt": b"", "list.
 @pytest.fixture
 def helpers(monkeypatch):
     monkeypatch.setattr("kith.ingest.pipeline.read_ahead.core_count", lambda: 2)
-    monkeypatch.setattr("kith.ingest.pipeline.read_ahead._WORTHWHILE_BYTES", 0)
-    monkeypatch.setattr("kith.ingest.pipeline.read_ahead._BATCH_FILES", 3)
+    monkeypatch.setattr("kith.ingest.pipeline.read_ahead.WORTHWHILE_BYTES", 0)
+    monkeypatch.setattr("kith.ingest.pipeline.read_ahead.BATCH_FILES", 3)
 
 
 def contents(node, store):

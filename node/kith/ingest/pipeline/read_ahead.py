@@ -21,10 +21,10 @@ from kith.store.content.draft import Draft
 from kith.store.keyword_index.writing import TermMaker
 from kith_protocol.manifest import MOST_PATH_CHARACTERS
 
-_WORTHWHILE_BYTES = 2_000_000  # less is done before a helper has started
+WORTHWHILE_BYTES = 2_000_000  # less is done before a helper has started
 _MOST_HELPERS = 4  # more would only wait for the writer
 _BATCH_BYTES = 400_000
-_BATCH_FILES = 100
+BATCH_FILES = 100
 _BATCHES_AHEAD = 16  # enough to keep the helpers busy while the writer commits
 _MOST_BYTES = 4_000_000  # of a file, and of a batch's text; what is larger is read in its turn, a document at a time
 
@@ -55,7 +55,7 @@ class _Batch(Struct, frozen=True):
 def read_ahead(files: Sequence[Wanted], language: str) -> Generator[Prepared | None, None, None]:
     """One answer for each file, in order. None leaves that file to the caller, as when a parser has crashed."""
     count = min(core_count(), _MOST_HELPERS)
-    if count < 2 or len(files) < 2 or sum(each.size for each in files if each.size <= _MOST_BYTES) < _WORTHWHILE_BYTES:
+    if count < 2 or len(files) < 2 or sum(each.size for each in files if each.size <= _MOST_BYTES) < WORTHWHILE_BYTES:
         yield from (None for _ in files)
         return
     with closing(_Helpers(count)) as helpers:
@@ -73,7 +73,7 @@ def _batches(files: Sequence[Wanted]) -> Iterator[list[Wanted]]:
     for file in files:
         batch.append(file)
         size += file.size
-        if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
+        if size >= _BATCH_BYTES or len(batch) == BATCH_FILES:
             yield batch
             batch, size = [], 0
     if batch:
