@@ -156,9 +156,9 @@ def test_a_lasting_fault_is_logged_once_in_a_while():
 
 def test_unused_folder_stores_expire_unless_they_hold_something_of_their_own(homes, tmp_path):
     home, names = homes("a").host(), {}
+    home.node.add(write_files(tmp_path / "unused", {"a.md": "unused"}), store="mine-0123abcd")
     for word in ("unused", "found", "noted", "shared", "extended"):
         names[word], _ = home.node.index_folder(write_files(tmp_path / word, {"a.md": word}))
-    home.node.add(tmp_path / "unused", store="mine-0123abcd")
     home.node.put("/note.md", "kept", store=names["noted"])
     home.node.share([names["shared"]], "bob")
     home.node.add(write_files(tmp_path / "more", {"b.md": "more"}), store=names["extended"])

@@ -44,6 +44,19 @@ def expire_unused(parts: Parts) -> list[str]:
     return notices
 
 
+def remove_replaced(parts: Parts, store: str, locations: Iterable[bytes]) -> list[str]:
+    """Remove the folder stores of places that `store` now follows. Returns a notice for each.
+
+    They would list each document a second time, and go on showing what that store's rules leave out.
+    """
+    notices = []
+    for name in map(store_name_for, locations):
+        if name != store and _is_only_a_cache(parts, name):
+            parts.catalogue.remove(parts.catalogue.path_of(name))
+            notices.append(f"The store {name}, made by --in, has been removed, since {store} now has its folder.")
+    return notices
+
+
 def _marker(parts: Parts, name: str) -> Path:
     """Its time is that of the last use. It is not in the store, since a search takes no write lock."""
     path = parts.catalogue.path_of(name)

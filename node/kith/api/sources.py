@@ -64,7 +64,12 @@ def add(
     """Add folders, files, URLs or feeds to a store, which is created if need be, and index them. Rules add up."""
     typed = [os.fspath(each) for each in ([targets] if isinstance(targets, str | os.PathLike) else targets)]
     mounted = _mount(parts, store, typed, _settings(include, exclude, refresh, ocr), yes)
-    return _index_mounted(parts, store, mounted, embed, progress)
+    report = _index_mounted(parts, store, mounted, embed, progress)
+    added = {place.source for place in mounted.places}
+    with parts.own_store(store).read() as snapshot:
+        locations = [each.location for each in sources.all_sources(snapshot.db) if each.name in added]
+    report.notices += folder_stores.remove_replaced(parts, store, locations)
+    return report
 
 
 def add_source(
