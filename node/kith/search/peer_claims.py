@@ -2,18 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from kith.search.citations import Hit
 from kith.search.holders import with_implied
 from kith.search.nomination import UNFINISHED, WHOLE, Nomination
 from kith.search.query import Question
 from kith.store.content.draft import text_key_of
+from kith.store.content.screening import Shown, may_pass
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
 from kith_protocol.names import name_fit, wanted_by, with_last_unfinished
 from kith_protocol.queries import Guesses, Query, count_literals, has_verbatim, holds_phrases, row_choices
 from kith_protocol.terms import Analyser, analyser_for, fold_bytes
+
+UNWANTED_HITS = "it sent hits that the query's filters or exclusions rule out, and those are left out"
+
+
+def pass_filters(filters: wire.Filters, hits: Iterable[Hit]) -> list[bool]:
+    """One that fails is no proof of a lie: its document may have been moved or tagged since it was nominated."""
+    return may_pass(filters, [Shown(hit.document, hit.chunk) for hit in hits])
 
 
 class TermCounter:
@@ -46,6 +54,7 @@ class Claims:
 
     def __init__(self, question: Question, nomination: Nomination, reply: wire.Nominated) -> None:
         self._query, self._nomination, self._analyser = question.query, nomination, analyser_for(reply.language.lower())
+        self._filters = question.filters
         self._rows = {each.chunk: row for row, each in enumerate(reply.candidates)}
         self._witnesses = {each.chunk: each.evidence.witnesses for each in reply.candidates if each.evidence}
         self._counter = TermCounter(self._analyser, self._query, nomination.guesses)
@@ -70,6 +79,17 @@ class Claims:
         if len(places) < len(hits) or len(numbered) > len({id for id, _ in numbered}):
             raise InvalidError("it offered one passage or document as several")
         return hits
+
+    def wanted(self, hits: dict[int, Hit]) -> dict[int, Hit]:
+        """Those that neither a filter nor an exclusion rules out."""
+        passing = zip(hits.items(), pass_filters(self._filters, hits.values()), strict=True)
+        return {id: hit for (id, hit), passes in passing if passes and not self._is_excluded(hit)}
+
+    def _is_excluded(self, hit: Hit) -> bool:
+        if not self._query.excluded:
+            return False
+        terms = self._analyser.analyse_chunk(hit.document, hit.chunk, hit.passage.chunk.index).terms
+        return any(f" {' '.join(self._analyser.stems(phrase))} " in f" {terms} " for phrase in self._query.excluded)
 
     def _check_counts(self, row: int, hit: Hit, terms: str, length: int) -> None:
         query, claimed, text = self._query, self._nomination, hit.chunk.text

@@ -18,7 +18,7 @@ from kith.search.citations import Hit
 from kith.search.nominate import Probe
 from kith.search.nomination import Entry
 from kith.search.nomination_messages import read_nomination
-from kith.search.peer_claims import Claims
+from kith.search.peer_claims import UNWANTED_HITS, Claims
 from kith.search.query import Question
 from kith.search.query_vectors import Probes
 from kith.search.respondent import LocalRespondent
@@ -106,7 +106,10 @@ class RemoteRespondent:
                     document = verified_document(head, passage.document)
                     chunk = verified_chunk(document, passage.chunk)
                     hits[id] = Hit(self.lineage, reply.head, head, passage, document, chunk)
-            return self._claims.checked(chunks, hits)
+            checked = self._claims.checked(chunks, hits)
+            if len(wanted := self._claims.wanted(checked)) < len(checked):
+                self.report = structs.replace(self.report, detail=UNWANTED_HITS)
+            return wanted
         return {}
 
     def reject(self, why: str) -> None:

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import TypeVar
+
+from msgspec import structs
 
 from kith.access.book.held import Remote
 from kith.peers.calls import PeerError
@@ -10,6 +13,7 @@ from kith.peers.client.routing import Route, Routing
 from kith.peers.network import Network
 from kith.search.citations import Hit
 from kith.search.newest import Answer
+from kith.search.peer_claims import UNWANTED_HITS, pass_filters
 from kith.search.results import StoreReport
 from kith_protocol import messages as wire
 from kith_protocol.errors import InvalidError
@@ -34,7 +38,9 @@ def newest_of_peers(
             hits.append(Hit(lineage, reply.head, head, passage, document, verified_chunk(document, passage.chunk)))
         if len({hit.document.id for hit in hits}) < len(hits):
             raise InvalidError("it offered one document as several")
-        return Answer(StoreReport(route.remote.name, "ok", None), hits)
+        wanted = list(compress(hits, pass_filters(filters, hits)))
+        report = StoreReport(route.remote.name, "ok", None)
+        return Answer(report if wanted == hits else structs.replace(report, detail=UNWANTED_HITS), wanted)
 
     answers = _ask_each(network, remotes, lambda id: wire.Newest(id, filters, count), wire.Listed, verify, timeout)
     return [Answer(each) if isinstance(each, StoreReport) else each for each in answers]

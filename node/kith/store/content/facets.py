@@ -7,10 +7,11 @@ import apsw
 from msgspec import Struct, field, json
 
 from kith.errors import BadInputError
-from kith.store.content.dates import FLOATING
+from kith.store.content.dates import FLOATING, date_of
 from kith.store.content.news import new_documents
 from kith.store.content.places import folder_range as folder_range
 from kith.store.content.places import matching
+from kith_protocol.manifest import DocumentRecord
 from kith_protocol.messages import Condition, Filters
 from kith_protocol.news import Since
 from kith_protocol.terms import analyser_for, fold, words
@@ -53,6 +54,15 @@ def described(
     yield from (("tag", fold(tag).removeprefix("#")[:_LONGEST_VALUE]) for tag in tags)
     yield from ((f"meta:{fold(key)}", fold(value)[:_LONGEST_VALUE]) for key, value in meta)
     yield from (("type", kind.lower().removeprefix(".")) for kind in types)
+
+
+def of_record(record: DocumentRecord) -> list[tuple[str, str]]:
+    """The facets by which filters find a document."""
+    meta = [
+        (key, one) for key, value in record.metadata.items() for one in ([value] if isinstance(value, str) else value)
+    ]
+    found = list(described(record.tags, meta, [record.type]))
+    return [*found, FLOATING] if date_of(record).floating else found
 
 
 def replace(db: apsw.Connection, document: int, facets: Iterable[tuple[str, str]]) -> None:

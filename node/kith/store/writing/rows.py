@@ -8,7 +8,7 @@ from msgspec import json
 
 from kith.store.content import chunks, facets, texts, worth
 from kith.store.content.chunks import listed
-from kith.store.content.dates import FLOATING, date_of
+from kith.store.content.dates import date_of
 from kith.store.content.documents import Stored
 from kith.store.content.draft import Draft, embedding_input, is_name_only, key_of, text_key_of
 from kith.store.content.links import link_facets
@@ -74,15 +74,7 @@ class Rows:
             self._db.execute("DELETE FROM cited WHERE document = ?", (number,))
             proofs = [(number, cid, proof) for cid, proof in zip(record.cites, draft.cited, strict=True)]
             self._db.executemany("REPLACE INTO cited VALUES (?, ?, ?)", proofs)
-        meta = [
-            (key, one)
-            for key, value in record.metadata.items()
-            for one in ([value] if isinstance(value, str) else value)
-        ]
-        described = list(facets.described(record.tags, meta, [record.type]))
-        if date.floating:
-            described.append(FLOATING)
-        facets.replace(self._db, number, [*described, *link_facets(record, draft.links)])
+        facets.replace(self._db, number, [*facets.of_record(record), *link_facets(record, draft.links)])
         self._keywords.set_names(number, record, old.record if old else None)
         self._save_chunks(number, draft, old, reuse)
         return number, encoded
