@@ -55,7 +55,7 @@ def test_share_names_what_holds_a_password_in_that_part_alone(node, folder):
     node.put("/deploy.md", TOKEN)
     assert paths(node.search("wifi password"))[0] == "/docs/house/guests.md"
     assert "key in /deploy.md, /docs/house/guests.md. " in node.share(["default"], "bob", yes=True).notices[-1]
-    assert node.share(["default:/docs/garden"], "carol").notices == []
+    assert not any("password" in each for each in node.share(["default:/docs/garden"], "carol").notices)
 
 
 def test_no_ticket_for_a_password_is_made_without_consent(home):

@@ -13,3 +13,11 @@ def test_the_default_gives_way_even_if_the_settings_spell_out_only_its_ipv4_addr
         (reserved,) = ports.reserve_ports(node.parts.network, ServeConfig(listen=(default,)))
         with reserved:
             assert reserved.getsockname() != taken.getsockname()
+
+
+def test_a_ticket_works_that_was_made_before_a_node_first_served_at_any_port(homes):
+    alice, bob = homes("alice"), homes("bob")
+    alice.node.put("/tea.md", "Steep it.")
+    ticket = alice.node.share(["default"], "bob").ticket
+    alice.host()
+    assert [each.state for each in bob.node.join(ticket).stores] == ["joined"]

@@ -38,6 +38,14 @@ def reserve_ports(network: Network, config: ServeConfig) -> list[socket.socket]:
     return reserved
 
 
+def planned_address(network: Network, address: Address) -> Address:
+    """Where a node that has never served will listen. If any port will do, one is chosen now and remembered."""
+    if address.port:
+        return address
+    with _reserve_any(network, address) as port:
+        return address_of(port)
+
+
 def reserve(address: Address) -> socket.socket:
     """Bound, but not listening: the system refuses whoever calls, and no other program can take the port."""
     try:
