@@ -52,6 +52,10 @@ class DamagedError(UnavailableError):
     """A database is not as kith wrote it."""
 
 
+class RemovedError(UnavailableError):
+    """A database was removed while it was in use."""
+
+
 class RefusedError(KithError):
     """Access was denied, or a proof did not verify."""
 

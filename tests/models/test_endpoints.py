@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from kith.errors import ModelError
-from tests.homes import paths, write_files
+from tests.homes import paths, wait_for, write_files
 
 FILES = {"pasta.md": "Boil the spaghetti with garlic.", "bike.md": "Pump the tyres and oil the chain."}
 
@@ -187,3 +187,41 @@ def test_processes_that_embed_one_store_at_once_embed_each_text_once(endpoint, h
 def test_a_user_and_password_in_the_address_are_sent_as_basic_authentication(endpoint, node):
     node.add_store("s", model=f"http://ada:p%40ss@127.0.0.1:{endpoint.server_port}/v1#m")
     assert endpoint.requests[-1][1]["Authorization"] == "Basic YWRhOnBAc3M="
+
+
+def test_a_store_that_is_removed_while_the_daemon_embeds_it_is_no_error(endpoint, home, folder):
+    for store in ("gone", "kept"):
+        home.node.add_store(store, model=f"{endpoint.url}/v1#m")
+    asked, removed = threading.Event(), threading.Event()
+
+    def hold_up(texts):
+        if FILES["pasta.md"] in texts:
+            asked.set()
+            removed.wait(60)
+
+    endpoint.judge = hold_up
+    home.node.add(write_files(folder, FILES), store="gone", embed=False)
+    home.node.put("/a.md", "Hello", store="kept", embed=False)
+    home.serve()
+    assert asked.wait(60)
+    assert home.http("DELETE", "/v1/stores/gone")[0] == 200
+    removed.set()
+    wait_for(lambda: "Hello" in endpoint.texts)
+    assert (home.path / "test.log").read_text() == ""
+
+
+def test_a_store_that_takes_a_removed_ones_name_gets_none_of_its_vectors(endpoint, node):
+    def make(text):
+        node.add_store("s", model=f"{endpoint.url}/v1#m")
+        node.put("/a.md", text, store="s", embed=False)
+
+    def replace_store(texts):
+        if texts == ["old"]:
+            node.remove_store("s")
+            make("new")
+
+    make("old")
+    endpoint.judge = replace_store
+    node.index()
+    node.index()
+    assert "new" in endpoint.texts

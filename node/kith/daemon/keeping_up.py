@@ -11,7 +11,7 @@ from kith.api.stores import embed_waiting
 from kith.daemon.jobs import CancelledError
 from kith.daemon.recognising import Recognising
 from kith.daemon.watching import Watcher
-from kith.errors import KithError
+from kith.errors import KithError, RemovedError
 from kith.home.daemon_file import find_daemon
 from kith.ingest.sources.layout import Place
 from kith.store.store import Store
@@ -60,6 +60,8 @@ class _Upkeep:
                 work()
             except CancelledError:
                 return
+            except RemovedError:
+                self._fresh_text.set()  # the other stores have yet to have their turn
             except Exception as error:  # the thread must outlive a full disk, and a fault in kith
                 log.error("%s", error, exc_info=not isinstance(error, KithError))
                 self._stopping.wait(_RETRY_SECONDS)
@@ -86,6 +88,8 @@ class _Upkeep:
     def _read(self, store: Store, places: list[Place]) -> None:
         try:
             read_places(self._parts, store, places, self._progress)
+        except RemovedError:
+            return
         except KithError as error:
             log.warning("%s", error)
         self._fresh_text.set()

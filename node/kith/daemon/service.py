@@ -14,7 +14,7 @@ from kith.daemon.jobs import CancelledError, Jobs
 from kith.daemon.pushing import Pusher
 from kith.daemon.recognising import Recognising
 from kith.daemon.watching import Watcher
-from kith.errors import KithError, ModelError
+from kith.errors import KithError, ModelError, RemovedError
 from kith.home.config import ServeConfig
 from kith.ingest.pipeline.embedding import embed_store, needs_embedding
 from kith.ingest.sources.layout import Place
@@ -115,7 +115,7 @@ class Service:
     def _read(self, store: Store, places: list[Place]) -> None:
         try:
             read_places(self._node.parts, store, places, self._until_paused(store))
-        except CancelledError:
+        except (CancelledError, RemovedError):
             return
         except KithError as error:
             log.warning("%s", error)
@@ -134,15 +134,14 @@ class Service:
                     if not needs_embedding(state):
                         continue
                     embed_store(store, self._node.config.providers, self._until_paused(store), patience=2)
-                except CancelledError:
+                    if 0 < store.state().unembedded < state.unembedded:
+                        self._fresh_text.set()
+                except (CancelledError, RemovedError):
                     continue
                 except KithError as error:
                     log.warning("%s", error)
                     pause = _RETRY_SECONDS if isinstance(error, ModelError) else _RETRY_SECONDS / 10
                     self._due[store.path] = time.monotonic() + pause
-                    continue
-                if 0 < store.state().unembedded < state.unembedded:
-                    self._fresh_text.set()
         self._fresh_text.wait(2)
         self._fresh_text.clear()
 

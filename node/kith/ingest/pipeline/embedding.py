@@ -90,6 +90,7 @@ def _embed_batch(store: Store, model: str, providers: Sequence[str], document: i
     from kith.store.vector_index import vectors
 
     with store.read() as snapshot:
+        nonce = snapshot.state.nonce
         waiting = chunks.read(snapshot, chunks.unembedded(snapshot, _BATCH, document))
         holders = documents.numbered(snapshot, list({chunk.document for chunk in waiting.values()}))
     if not waiting:
@@ -105,7 +106,7 @@ def _embed_batch(store: Store, model: str, providers: Sequence[str], document: i
         found = embedder.embed_passages(texts)
     rows = {text: row for row, text in enumerate(texts)}
     with store.write() as snapshot:
-        if snapshot.state.model != model:
+        if (snapshot.state.model, snapshot.state.nonce) != (model, nonce):  # another store may have taken its name
             return 0
         if snapshot.state.fingerprint not in ("", embedder.card.fingerprint):
             drop_vectors(snapshot)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import apsw
 
-from kith.errors import ConflictError, DamagedError, DiskFullError, KithError, UnavailableError
+from kith.errors import ConflictError, DamagedError, DiskFullError, KithError, RemovedError, UnavailableError
 from kith.home.private_files import create_once
 from kith.home.system.stopped import refuse_if_open_in_stopped
 from kith.store.sqlite.migrations import Migration, migrate, newer_error
@@ -192,6 +192,7 @@ class Database:
             # One that can only read is not kept, or this process would not notice when there is room again.
             reusable = db if writable and not self._closed else None
         except _FAULTS as error:
+            self._require_file()
             if not writable and isinstance(error, apsw.ReadOnlyError):
                 raise _disk_full(self.path, "there is no room for its journal") from error
             raise explain(error, self.path) from error
@@ -213,11 +214,22 @@ class Database:
         self._closed = True
         POOL.close_idle(self)
 
+    def _require_file(self) -> None:
+        """SQLite tells of a file that has gone as it does of bad permissions, or a failing disk."""
+        try:
+            self.path.stat()
+        except FileNotFoundError:
+            if not self._create:
+                raise RemovedError(f"{self.path} has been removed meanwhile.") from None
+        except OSError:
+            pass  # the caller reports SQLite's own error
+
     def _connect(self) -> tuple[apsw.Connection, bool]:
         """A new connection, and whether it can write."""
         try:
             db, writable = connect(self.path, self._migrations, create=self._create), True
         except (apsw.Error, OSError) as error:
+            self._require_file()
             if not _lacks_room(error, self.path):
                 raise
             db, writable = _connect_without_room(self.path, self._migrations), False
