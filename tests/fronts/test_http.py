@@ -4,6 +4,7 @@ import subprocess
 import sys
 import urllib.request
 
+from kith.home.daemon_file import is_claimed
 from tests.homes import paths, wait_for, write_files
 from tests.systems import ON_WINDOWS, TERMINATED, freeze
 
@@ -23,6 +24,7 @@ def test_only_the_token_this_host_and_this_origin_are_let_in(home):
         ("GET", "/v1/openapi.json"),
         ("POST", "/mcp"),
         ("POST", "/v1/link"),
+        ("POST", "/v1/stop"),
         ("POST", "/v1/session"),
     ):
         assert [home.http(verb, path, Authorization=given)[0] for given in ("", "Bearer ", "Bearer é")] == [401] * 3
@@ -126,3 +128,13 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description
     offline = os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONUTF8": "1"}
     done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout[-6000:]
+
+
+def test_stop_ends_the_daemon_in_good_order_and_returns_once_the_home_is_free(home):
+    assert home.json("stop") == {"stopped": False}
+    home.serve()
+    assert home.http("POST", "/v1/stop", Authorization=f"Bearer {home.node.token(mcp=True)}")[0] == 401
+    assert home.json("stop") == {"stopped": True}
+    assert not is_claimed(home.path)
+    assert home.daemon.wait(60) == 0
+    assert (home.path / "test.log").read_text() == ""

@@ -25,6 +25,15 @@ def find_daemon(home: str | os.PathLike[str]) -> tuple[str, int] | None:
     return None
 
 
+def is_claimed(home: str | os.PathLike[str]) -> bool:
+    """Whether a daemon lives, even one that is still starting or already stopping."""
+    try:
+        with open(os.path.join(home, _FILE), "rb") as file:
+            return not try_lock(file, shared=True)
+    except FileNotFoundError:
+        return False
+
+
 @contextmanager
 def claim(home: str | os.PathLike[str]) -> Iterator[None]:
     with open(os.path.join(home, _FILE), "ab", opener=private_opener) as file:

@@ -59,7 +59,7 @@ async def _given(route: Route, request: web.Request) -> dict[str, Any]:
     return signatures.arguments(route.request, body | request.match_info)
 
 
-def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Application:
+def build_app(node: Node, jobs: Jobs, agent: Agent, host: str, stop: Callable[[], None]) -> web.Application:
     sessions = Sessions(node.home, node.token())
     guard = Guard(node.token(), node.token(mcp=True), sessions, host)
     table, bridge = routes(node, jobs), McpBridge(agent, MOST_BODY_BYTES)
@@ -115,6 +115,10 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
 
         return handler
 
+    def stopping(request: web.Request) -> object:
+        stop()
+        return {"stopping": True}
+
     async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(_HEADERS)
 
@@ -130,6 +134,7 @@ def build_app(node: Node, jobs: Jobs, agent: Agent, host: str) -> web.Applicatio
             web.get("/v1/openapi.json", answering(lambda _: describe(table))),
             web.get("/v1/jobs/{id}/events", events),
             web.post("/v1/link", answering(lambda _: {"code": guard.new_code()})),
+            web.post("/v1/stop", answering(stopping)),
             web.get("/v1/session", answering(lambda _: {"challenge": sessions.challenge})),
             web.post("/v1/session", answering(guard.new_session)),
             web.delete("/v1/session", answering(guard.end_session)),

@@ -39,11 +39,11 @@ def serve(node: Node, config: ServeConfig, agent: Agent, ready: Callable[[dict[s
         _bind(config) as listener,
         closing(Service(node, config)) as service,
     ):
-        app = build_app(node, service.jobs, agent, config.host)
+        stop = asyncio.Event()
+        app = build_app(node, service.jobs, agent, config.host, stop.set)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listener.getsockname()[0], listener.getsockname()[0])
 
         async def run() -> None:
-            stop = asyncio.Event()
             when_told_to_stop(asyncio.get_running_loop(), stop.set)
             runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
             await runner.setup()

@@ -16,12 +16,10 @@ if sys.platform == "win32":
     # Options for `Popen`: a process that outlives its parent and its terminal, and one that opens no window.
     DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     WINDOWLESS: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
-    STOP_COMMAND = "taskkill /f /t /pid"
 else:
     _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
     DETACHED: dict[str, Any] = {"start_new_session": True}
     WINDOWLESS: dict[str, Any] = {}
-    STOP_COMMAND = "kill"
 
 
 def when_told_to_stop(loop: "asyncio.AbstractEventLoop", stop: Callable[[], object]) -> None:

@@ -1,6 +1,7 @@
-"""`serve` and `ui`."""
+"""`serve`, `stop` and `ui`."""
 
 import sys
+import time
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -13,7 +14,9 @@ from kith.fronts.cli.client import call_daemon
 from kith.fronts.cli.commands.assistants import AllowPeers, AllowWrite, Structured, WriteTo
 from kith.fronts.cli.options import given, store_option
 from kith.fronts.cli.terminal import terminal
-from kith.home.daemon_file import find_daemon
+from kith.home.daemon_file import find_daemon, is_claimed
+
+_STOP_SECONDS = 60
 
 
 @app.command()
@@ -68,12 +71,26 @@ def _ready_lines(ready: Any) -> Iterator[str]:
 
 
 @app.command()
+def stop() -> None:
+    """Stop the daemon, and wait until it has."""
+    with kith.Node() as node:
+        home = node.home
+    was_running, deadline = is_claimed(home), time.monotonic() + _STOP_SECONDS
+    if was_running and not call_daemon(home, "/v1/stop", {}):
+        raise UnavailableError("The daemon does not answer. If it is just starting, try again; else end its process.")
+    while is_claimed(home):
+        if time.monotonic() > deadline:
+            raise UnavailableError("The daemon was told to stop, and has not yet. Wait, or end its process.")
+        time.sleep(0.05)
+    terminal.show({"stopped": was_running}, "Stopped the daemon." if was_running else "No daemon was running.")
+
+
+@app.command()
 def ui(no_open: Annotated[bool, Option("--no-open", help="Only print the link.")] = False) -> None:
     """Open the web page, starting the daemon if need be."""
     import webbrowser
 
     from kith.daemon.starting import start_daemon
-    from kith.home.system.processes import STOP_COMMAND
 
     with kith.Node() as node:
         started = None if find_daemon(node.home) else start_daemon(node.home, node.config.serve.port)
@@ -81,7 +98,7 @@ def ui(no_open: Annotated[bool, Option("--no-open", help="Only print the link.")
     if not reply:
         raise UnavailableError("The daemon does not answer. Stop it, and run `kith ui` again.")
     if started:
-        terminal.say(f"Started the daemon. It runs until you stop it with: {STOP_COMMAND} {started}")
+        terminal.say("Started the daemon. It runs until `kith stop`.")
     url = f"{address}/#code={reply['code']}"
     terminal.show({"url": url, "started": started}, url)
     if not no_open and not terminal.as_json and sys.stdout.isatty():
