@@ -1,6 +1,7 @@
 """The file itself: only with the right to it, only the bytes that were indexed, and whole across any break."""
 
 import gc
+import gzip
 import hashlib
 import os
 import random
@@ -17,6 +18,7 @@ from kith.peers.originals.pieces import PieceReader
 from kith_protocol import messages as wire
 from kith_protocol.originals import PIECE_BYTES, File
 from tests.homes import wait_for, write_files
+from tests.ingest import samples
 from tests.systems import needs_links, not_on_windows
 
 PAGE = b"<html><title>Tea</title><!-- the price was 3 pounds --><p>Steep it for three minutes.</p></html>"
@@ -268,6 +270,18 @@ def test_a_keeper_holds_only_the_files_that_fit_its_limit(homes, origin, reader)
 )
 def test_a_peers_name_for_a_file_is_only_ever_a_name(name, safe):
     assert safe_file_name(name) == safe
+
+
+def test_an_archive_under_another_ending_is_not_offered_but_a_zipped_document_is(origin, reader, folder):
+    packed = samples.zipped({".ssh/id_rsa": "secret"})
+    archives = {"app.jar": packed, "home.zip.001": packed[:-30], "home.snapshot": gzip.compress(FILM[:2000])}
+    write_files(folder, archives | {"letter.pages": packed})
+    origin.node.index()
+    for name in archives:
+        assert reader.node.get(f"alice/papers:/docs/{name}").text == name
+        with pytest.raises(NotFoundError, match="offers no original"):
+            reader.node.original(f"alice/papers:/docs/{name}")
+    assert fetched(reader, "alice/papers:/docs/letter.pages") == packed
 
 
 @pytest.mark.parametrize("name", ["home.tar", "home.tar.gz", "home.7z", "home.RAR", "home.iso", "outlook.pst"])

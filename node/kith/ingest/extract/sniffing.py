@@ -28,6 +28,9 @@ _MEDIA_TYPES = {
     "text/x-shellscript": ("sh", rb"#!"),
     "text/x-ruby": ("rb", rb"#!"),
 }
+_ARCHIVES = re.compile(
+    r"application/(gzip|zstd|x-(bzip2|xz|tar|7z-compressed|xar|rpm)|vnd\.(rar|debian\.binary-package|ms-outlook))"
+)
 _MAIL_HEADERS = frozenset(
     ["from", "date", "message-id", "received", "return-path", "delivered-to", "mime-version", "content-type"]
 )
@@ -65,6 +68,14 @@ def sniff(file: BinaryIO) -> str:
     if _is_mail(start):
         return "eml"
     return "" if b"\0" in start or not start else "txt"
+
+
+def is_archive(file: BinaryIO) -> bool:
+    """Whether it packs other files, as a program's package or a backup does under an ending of its own."""
+    start = file.read(_SNIFFED_BYTES)
+    if start.startswith(_ZIP):
+        return not _zipped(file)
+    return bool(start and _ARCHIVES.fullmatch(_magic().best_magic_buffer(start).mime_type))
 
 
 @cache

@@ -17,10 +17,12 @@ from msgspec import Struct
 from kith.errors import NotFoundError, UnavailableError
 from kith.home.system.disk import is_only_in_the_cloud, openable
 from kith.ingest.extract.formats import ending_of
+from kith.ingest.extract.sniffing import is_archive
 from kith.ingest.sources.folder import signature_of, stamp_of
 from kith.ingest.sources.names import location_of
 from kith.store.content import documents, sources
 from kith.store.content.documents import Stored
+from kith.store.content.draft import is_name_only
 from kith.store.content.sources import DOUBT, WAITING
 from kith.store.store import Snapshot, Store
 from kith.store.writing.editor import editing
@@ -36,6 +38,7 @@ _COLLECTIONS = TYPE_FAMILIES["archive"].union(
     ("iso", "img", "dmg", "vhd", "vhdx", "vdi", "vmdk", "qcow2"),
     ("mbox", "mbx", "pst", "ost", "olm", "dbx"),
 )
+_ZIPPED_DOCUMENTS = ("pages", "numbers")  # which kith cannot read, but knows to be no archives
 _MAIL = frozenset(("eml", "emlx", "msg", "mht", "mhtml"))
 # After any of these, the file holds something that was turned away, or is no longer what the text was read from.
 _UNFIT = frozenset(("credentials", WAITING, "unreadable", "timeout", "crashed"))
@@ -85,7 +88,7 @@ def sign_files(store: Store, identity: Identity, numbers: Sequence[int], progres
     for done, (stored, found) in enumerate(_fit_to_offer(store, numbers)):
         progress("hashing", done, len(numbers))
         with contextlib.suppress(UnavailableError, OSError):  # it is signed once it has been indexed again
-            if not is_only_in_the_cloud(found.location):
+            if not is_only_in_the_cloud(found.location) and not _is_unread_archive(stored, found):
                 batch.append((stored, as_indexed(found)))
         if time.monotonic() - began > _BATCH_SECONDS:
             _amend(store, identity, batch)
@@ -114,6 +117,13 @@ def _offerable(snapshot: Snapshot, stored: Stored) -> OnDisk | None:
         return None  # an attachment may have been excluded, and that leaves no trace
     skips = sources.skips(snapshot.db, stored.source, stored.file or "")
     return found if _UNFIT.isdisjoint(skip.reason for skip in skips) else None
+
+
+def _is_unread_archive(stored: Stored, found: OnDisk) -> bool:
+    if not is_name_only(stored.record) or stored.record.type in _ZIPPED_DOCUMENTS:
+        return False
+    with open_regular(found.location) as file:
+        return is_archive(file)
 
 
 def _amend(store: Store, identity: Identity, batch: list[tuple[Stored, File]]) -> None:
