@@ -108,3 +108,22 @@ def test_one_message_of_a_mailbox_waits_by_itself_and_joins_when_approved(node, 
         assert node.index().waiting == 1
     assert node.search('"wifi password"').citations == []
     assert node.approve("default", yes=True).added == 1
+
+
+def test_a_second_token_in_a_note_needs_consent_too(node):
+    node.put("/deploy.md", TOKEN)
+    node.share(["default"], "bob", yes=True)
+    node.append("/deploy.md", "Only on weekdays.")
+    with pytest.raises(ConsentError, match="bob"):
+        node.append("/deploy.md", TOKEN.replace("aB3", "zQ9"))
+
+
+def test_a_password_that_is_moved_or_tagged_into_a_shared_part_waits(node, folder):
+    write_files(folder, {"house/a.md": "Hello", "mine/moved.md": WIFI, "mine/tagged.md": f"Guests. {WIFI}"})
+    node.add(folder)
+    node.share(["default:/docs/house"], "bob")
+    (folder / "mine/moved.md").rename(folder / "house/moved.md")
+    write_files(folder, {"mine/tagged.md": f"---\ntags: [family]\n---\nGuests. {WIFI}"})
+    assert node.index().waiting == 2
+    assert node.search('"wifi password"').citations == []
+    assert node.approve("default", yes=True).added == 2

@@ -26,8 +26,9 @@ _NAMED = 10
 
 
 def adds_secret(old: Content | None, new: Content) -> bool:
-    """Whether a write puts credentials into a note that had none, or states a password that it did not."""
-    if stated_passwords(new.body) - stated_passwords(old.body if old else b""):
+    """Whether a write puts credentials into a note that had none, or a password or key that it did not have."""
+    before = old.body if old else b""
+    if any(found_in(new.body) - found_in(before) for found_in in (stated_passwords, credentials.keys_in)):
         return True
     had_credentials = old and _is_credentials(old.path, old.body, old.type)
     return not had_credentials and _is_credentials(new.path, new.body, new.type)

@@ -93,7 +93,7 @@ def judge_text(name: str, text: bytes, type: str) -> str:
     """Why a document is left out, given its file's name and its text; empty if it may be indexed."""
     if _KEY_FILE.match(text) or _KEYS.search(text):
         return "it holds a private key"
-    if any(_is_random(found[0]) for pattern in _TOKENS for found in pattern.finditer(text)):
+    if _tokens_in(text):
         return "it holds an access token"
     opening = text[:_OPENING_BYTES].decode(errors="ignore").removeprefix("\ufeff")
     if kind := next((kind for kind, pattern in _SECRET_FILES.items() if pattern.match(opening)), None):
@@ -105,6 +105,15 @@ def judge_text(name: str, text: bytes, type: str) -> str:
     if type != "eml" and _is_secret_list(_originals(name)[-1], opening):
         return "its name and text are those of a list of credentials"
     return ""
+
+
+def keys_in(text: bytes) -> set[bytes]:
+    """Enough of each private key and access token to tell it from another."""
+    return {*_KEYS.findall(text), *_tokens_in(text)}
+
+
+def _tokens_in(text: bytes) -> list[bytes]:
+    return [found[0] for pattern in _TOKENS for found in pattern.finditer(text) if _is_random(found[0])]
 
 
 def _originals(name: str) -> list[str]:

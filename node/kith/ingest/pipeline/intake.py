@@ -5,6 +5,7 @@ unread file gets the document that finds it by name, and where what needs the ow
 """
 
 import os
+import posixpath
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
@@ -266,7 +267,7 @@ class Intake:
         if self._waiting and (reason := self._waiting.reason(new.record, old.record if old else None)):
             taken.skips[path] = Skip(path, WAITING, reason)  # first, since this reason outlasts an edit of the file
             return
-        if secret := self._new_secret(editor.snapshot, old, found):
+        if secret := self._new_secret(editor.snapshot, _if_shown_alike(old, new.record), found):
             taken.skips[path] = Skip(path, WAITING, secret)
             taken.paths.discard(path)  # its earlier text goes too, since the file no longer says that
             return
@@ -321,6 +322,12 @@ class Intake:
             or time.monotonic() - self._since > _BATCH_SECONDS
         ):
             self.commit()
+
+
+def _if_shown_alike(old: Stored | None, new: DocumentRecord) -> Stored | None:
+    """Another folder or a further tag can bring new readers, to whom all of the document is new."""
+    same_folder = old and posixpath.dirname(old.record.path) == posixpath.dirname(new.path)
+    return old if old and same_folder and set(new.tags) <= set(old.record.tags) else None
 
 
 def _adds_password(snapshot: Snapshot, old: Stored | None, found: Extracted) -> bool:
