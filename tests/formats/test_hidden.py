@@ -189,3 +189,56 @@ def test_words_that_are_blacked_out_in_a_pdf_are_left_out_and_their_neighbours_s
     page.set_rotation(rotation)
     words = "The line above is long enough It was name: who paid The line below is long too A white heading"
     assert sorted(text_of("a.pdf", document.tobytes()).split()) == sorted(words.split())
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize("white", [(1,), (1, 1, 1), (0, 0, 0, 0)])
+@pytest.mark.parametrize("is_in_form", [False, True])
+def test_a_pdfs_white_words_are_left_out_only_where_the_page_is_bare(white, rotation, is_in_form):
+    document = pymupdf.open()
+    page = document.new_page()
+    page.insert_text((72, 100), "above above above\nleft              right\nbelow below below")
+    page.insert_text((92, 115), "secret", color=white)
+    page.insert_text((72, 160), "secret and tiny", color=white, fontsize=1)
+    page.draw_rect((60, 200, 400, 240), fill=(0.8, 0.9, 1))
+    page.insert_text((72, 225), "banner", color=white)
+    page.insert_text((72, 270), "outlined", fill=white, color=(0, 0, 0), render_mode=2)
+    page.insert_text((72, 300), "invisible", color=white, render_mode=3)
+    scan = pymupdf.Pixmap(pymupdf.csGRAY, (0, 0, 8, 8))
+    scan.clear_with(255)
+    page.insert_text((72, 350), "recognised", color=white)
+    page.insert_image((60, 320, 160, 420), pixmap=scan)
+    if is_in_form:
+        inner, document = document, pymupdf.open()
+        (page := document.new_page()).show_pdf_page(page.rect, inner)
+    page.set_rotation(rotation)
+    words = "above above above left right below below below banner outlined invisible recognised"
+    assert sorted(text_of("a.pdf", document.tobytes()).split()) == sorted(words.split())
+
+
+WHITE, SHADED = '<w:color w:val="FFFFFF"/>', '<w:shd w:val="clear" w:fill="000080"/>'
+ON_A_GROUND = {
+    "highlight": office.docx(paragraph(run("shown", f'{WHITE}<w:highlight w:val="black"/>'))),
+    "paragraph": office.docx(f"<w:p><w:pPr>{SHADED}</w:pPr>{run('shown', WHITE)}</w:p>"),
+    "style": office.docx(
+        paragraph(run("shown", WHITE), "Banner"),
+        f'<w:style w:type="paragraph" w:styleId="Banner"><w:pPr>{SHADED}</w:pPr></w:style>',
+    ),
+    "cell": office.docx(f"<w:tbl><w:tr><w:tc>{paragraph(run('shown', WHITE))}</w:tc></w:tr></w:tbl>"),
+    "shape": office.docx(paragraph("<w:r><w:pict/></w:r>") + paragraph(run("shown", WHITE))),
+    "shape in the header": office.docx(
+        paragraph(run("shown", WHITE)),
+        related=[("header", "h.xml")],
+        parts={"word/h.xml": f"<w:hdr {samples.WORD}><w:p><w:r><w:pict/></w:r></w:p></w:hdr>"},
+    ),
+}
+
+
+def test_white_words_on_a_bare_word_page_are_left_out_and_still_part_their_neighbours():
+    data = office.docx(paragraph(run("left") + run("secret", WHITE) + run("right")))
+    assert text_of("a.docx", data).split() == ["left", "right"]
+
+
+@pytest.mark.parametrize("data", ON_A_GROUND.values(), ids=ON_A_GROUND)
+def test_white_words_that_may_have_a_ground_in_word_are_read(data):
+    assert text_of("a.docx", data).split() == ["shown"]

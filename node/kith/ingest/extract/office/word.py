@@ -19,6 +19,7 @@ from lxml import etree
 
 from kith.ingest.extract.office.drawing import without_hidden_shapes, write_embedded
 from kith.ingest.extract.office.word_styles import StyleSheet, is_on, value_at
+from kith.ingest.extract.office.word_white import blank_white_text
 from kith.ingest.extract.package import Element, Package, attribute, count, local_name, remove
 from kith.ingest.extract.result import Extracted, ReadInner, Skipped, SkippedError
 from kith.ingest.extract.table import Cell, Grid
@@ -42,6 +43,7 @@ def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Ext
     styles, related = StyleSheet(document.styles), package.related(main)
     notes_before = _notes_referred_to(document.element)
     body = _as_shown(document.element, styles)
+    blank_white_text(body, styles, map(package.read, [main, *package.parts(main, "header", "footer")]))
     hidden_notes = notes_before - _notes_referred_to(body)
     for block in _blocks(body):
         if block.tag == _IMPORTED and (imported := related.get(attribute(block, "id"))):

@@ -32,6 +32,7 @@ class StyleSheet:
     def __init__(self, styles: Styles) -> None:
         self._by_id = {style.styleId: style for style in styles.element.style_lst}
         self._hidden_by_default = is_on(value_at(styles.element, "w:docDefaults", "w:rPrDefault", "w:rPr", "w:vanish"))
+        self._defaults = styles.element.findall(qn("w:docDefaults"))
         self._hiding = cache(self._style_hides)
         self._level = cache(self._style_level)
         defaults = (id for id, style in self._by_id.items() if is_on(style.get(qn("w:default"))))
@@ -44,6 +45,12 @@ class StyleSheet:
         styles = [value_at(run, "w:rPr", "w:rStyle"), value_at(paragraph, "w:pPr", "w:pStyle") or self._default]
         styles += [value_at(table, "w:tblPr", "w:tblStyle") for table in paragraph.iterancestors(qn("w:tbl"))]
         return self._hidden_by_default or any(map(self._hiding, styles))
+
+    def bearing_on(self, run: Element, paragraph: Element) -> Iterator[Element]:
+        """The defaults, and the styles of a run and of its paragraph with all that they are based on."""
+        yield from self._defaults
+        yield from self._with_bases(value_at(run, "w:rPr", "w:rStyle"))
+        yield from self._with_bases(value_at(paragraph, "w:pPr", "w:pStyle") or self._default)
 
     def heading_level(self, paragraph: Element) -> int | None:
         """From 1, with 0 for a title."""

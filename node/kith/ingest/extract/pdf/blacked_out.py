@@ -20,13 +20,27 @@ def remove_blacked_out(page: Any) -> None:
     if not 0 < len(boxes) <= _MOST_BOXES or not (overlaps := list(_overlaps(page, boxes))):
         return
     # Only the drawn page tells a box over words from a dark ground behind light ones.
+    picture, to_pixels = grey_picture(page)
+    remove_words(page, [area for area in overlaps if _is_blank(picture, area * to_pixels)])
+
+
+def grey_picture(page: Any) -> tuple[Any, Any]:
+    """The page as it is drawn, and the matrix from its places to that picture's."""
     zoom = pymupdf.Matrix(*[min(1.5, _MOST_PIXELS / max(page.rect.width, page.rect.height))] * 2)
-    picture = page.get_pixmap(matrix=zoom, colorspace=pymupdf.csGRAY)
-    covered = [area for area in overlaps if _is_blank(picture, area * page.rotation_matrix * zoom)]
-    for area in covered:  # a thin strip, since any letter that it touches goes, and lines overlap
-        middle = (area.y0 + area.y1) / 2
-        page.add_redact_annot((area.x0 + 1, middle - 0.1, area.x1 - 1, middle + 0.1), fill=False, cross_out=False)
-    if covered:
+    return page.get_pixmap(matrix=zoom, colorspace=pymupdf.csGRAY), page.rotation_matrix * zoom
+
+
+def greys_in(picture: Any, pixels: Any) -> set[int]:
+    inner, samples = pixels & picture.irect, picture.samples_mv
+    return set().union(*(samples[y * picture.stride :][inner.x0 : inner.x1] for y in range(inner.y0, inner.y1)))
+
+
+def remove_words(page: Any, areas: list[Any]) -> None:
+    for area in areas:  # a thin strip, since any letter that it touches goes, and lines overlap
+        middle, margin = (area.y0 + area.y1) / 2, min(area.height / 4, 1)
+        strip = area.x0 + margin, middle - 0.1, area.x1 - margin, middle + 0.1
+        page.add_redact_annot(strip, fill=False, cross_out=False)
+    if areas:
         page.apply_redactions(images=pymupdf.PDF_REDACT_IMAGE_NONE, graphics=pymupdf.PDF_REDACT_LINE_ART_NONE)
 
 
@@ -51,7 +65,5 @@ def _overlaps(page: Any, boxes: list[Any]) -> Iterator[Any]:
 
 def _is_blank(picture: Any, area: Any) -> bool:
     """Its outermost pixels are passed over, being blended with what lies around."""
-    inner, samples = (area.irect + (2, 2, -2, -2)) & picture.irect, picture.samples_mv  # noqa: RUF005
-    rows = (samples[y * picture.stride :][inner.x0 : inner.x1] for y in range(inner.y0, inner.y1))
-    greys = set().union(*rows)
+    greys = greys_in(picture, area.irect + (2, 2, -2, -2))  # noqa: RUF005
     return bool(greys) and max(greys) < 255 * _DARK and max(greys) - min(greys) <= _EVEN

@@ -8,6 +8,7 @@ import pymupdf
 from kith.ingest.extract.pdf import forms, hyphens, layout, scanned
 from kith.ingest.extract.pdf.blacked_out import remove_blacked_out
 from kith.ingest.extract.pdf.title import printed_title, stated_title
+from kith.ingest.extract.pdf.white_text import remove_white_text
 from kith.ingest.extract.result import Extracted, SkippedError
 from kith.ingest.extract.writer import Writer
 
@@ -32,6 +33,7 @@ def read(file: BinaryIO, ending: str) -> Extracted:
             outline.setdefault(number, []).append(_Heading(level, heading))
         for page in document:
             remove_blacked_out(page)
+            remove_white_text(page)
         stated = document.metadata or {}
         title = stated_title(stated.get("title") or "") or printed_title(document[0])
         pages, keys, finder = [], [], scanned.ScanFinder(document)
