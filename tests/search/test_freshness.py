@@ -67,7 +67,7 @@ def test_a_search_does_not_sit_down_to_a_long_import(node, folder):
 
 
 def test_a_stale_hit_is_left_out_when_it_cannot_be_read_again(node, folder, monkeypatch):
-    monkeypatch.setattr("kith.api.freshness._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("kith.api.freshness.PATIENCE_SECONDS", 0)
     node.add(write_files(folder, FILES))
     (folder / "a.md").unlink()
     with turn(node.parts.catalogue.path_of("default"), "reading"):

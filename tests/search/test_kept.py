@@ -41,8 +41,8 @@ def test_changing_a_hit_does_not_change_the_next(homes):
 
 @pytest.mark.parametrize("room", [10**6, 384 * 20, 0])
 def test_cosines_are_the_same_from_memory_as_from_the_file(homes, folder, monkeypatch, room):
-    monkeypatch.setattr(cosines, "_MOST_BYTES_COPIED", room)
-    monkeypatch.setattr(cosines, "_COPIED_WITH_A_SEARCH", 16)
+    monkeypatch.setattr(cosines, "MOST_BYTES_COPIED", room)
+    monkeypatch.setattr(cosines, "COPIED_WITH_A_SEARCH", 16)
     monkeypatch.setattr(cosines, "_copies", {})
     node, draw = homes("a", model="default").node, np.random.default_rng(0)
     node.add(write_files(folder, {f"{number}.txt": f"text {number}" for number in range(50)}), embed=False)

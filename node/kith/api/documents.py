@@ -17,7 +17,7 @@ from kith.api.locating import (
     place_of,
 )
 from kith.api.parts import DEFAULT_STORE, Parts, listed
-from kith.api.views import Branch, Chunk, Chunks, Document, Entry, Link, Links, Listing, Pager
+from kith.api.views import Branch, Chunk, Chunks, Document, Link, Links, ListEntry, Listing, Pager
 from kith.errors import BadInputError, NotFoundError, RefusedError
 from kith.ingest.sources.addresses import uris_of
 from kith.notes import writing
@@ -122,7 +122,7 @@ def list_documents(
     if deleted:
         with parts.own_store(store).read() as snapshot:
             gone = versions.notes_at(snapshot, path, only_deleted=True)
-        entries = [Entry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone]
+        entries = [ListEntry(each.path, "deleted", each.id, modified_at=iso(each.deleted or 0)) for each in gone]
         return Listing(store, entries, None, False)
     with _pager(parts, place, recursive) as page:
         entries, more = views.list_entries(page, path, after, recursive, limit)

@@ -29,7 +29,7 @@ _MOST_FILES_READ = 200  # by a search, besides its hits' files
 _MOST_BYTES_READ = 16 << 20
 _MOST_CHUNKS_EMBEDDED = 128
 _MOST_SEARCHES = 4  # each may bring up further stale hits
-_PATIENCE_SECONDS = 2  # for another process that is indexing
+PATIENCE_SECONDS = 2  # for another process that is indexing
 _AGES = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1000))
 
 
@@ -142,7 +142,7 @@ class _Freshness:
 
     def _read(self, store: Store, places: list[Place]) -> str:
         """Returns why the places could not be read; empty if they were."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + PATIENCE_SECONDS
 
         def impatient(stage: str, done: int, total: int) -> None:
             if stage == "waiting" and time.monotonic() > deadline:

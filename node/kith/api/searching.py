@@ -15,7 +15,7 @@ from kith.api.finding.surveying import Facets, facets_of, why_nothing
 from kith.api.freshness import search_afresh
 from kith.api.parts import Parts, listed
 from kith.errors import BadInputError, KithError
-from kith.search.query import MOST_CHARACTERS, MOST_HITS, Mode, Question, parse_query
+from kith.search.query import MOST_CHARACTERS, MOST_RANKED, Mode, Question, parse_query
 from kith.search.results import SearchResult
 from kith.search.verify import Verification
 from kith.search.verify import verify as verify_citations
@@ -151,10 +151,12 @@ def _recognised(parts: Parts, keys: list[bytes]) -> dict[bytes, Recognition]:
 def _check(query: str, limit: int, offset: int, mode: str, sort: str, timeout: float | None) -> None:
     if len(query) > MOST_CHARACTERS:
         raise BadInputError(f"The query is longer than {MOST_CHARACTERS:,} characters. Shorten it.")
-    if not 1 <= limit <= MOST_HITS:
-        raise BadInputError(f"The number of hits is from 1 to {MOST_HITS}.")
-    if not 0 <= offset <= MOST_HITS - limit:
-        raise BadInputError(f"An offset is 0 or more, and a search reaches only its first {MOST_HITS} hits. Narrow it.")
+    if not 1 <= limit <= MOST_RANKED:
+        raise BadInputError(f"The number of hits is from 1 to {MOST_RANKED}.")
+    if not 0 <= offset <= MOST_RANKED - limit:
+        raise BadInputError(
+            f"An offset is 0 or more, and a search reaches only its first {MOST_RANKED} hits. Narrow it."
+        )
     if mode not in ("hybrid", "keyword", "semantic"):
         raise BadInputError("The mode is hybrid, keyword or semantic.")
     if sort not in ("best", "newest"):

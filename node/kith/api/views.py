@@ -37,7 +37,7 @@ class Document(Struct, frozen=True):
     untrusted: bool
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class ListEntry(Struct, frozen=True, omit_defaults=True):
     path: str
     kind: Literal["document", "folder", "deleted"]
     id: str | None = None
@@ -51,7 +51,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
 class Listing(Struct, frozen=True):
     store: str
-    entries: list[Entry]
+    entries: list[ListEntry]
     next: str | None  # give it as `after` for more
     untrusted: bool
 
@@ -118,14 +118,18 @@ def _line_range(wanted: str, total: int) -> tuple[int, int]:
     raise BadInputError(f"{wanted!r} is not a range of lines. Write it as 10:40, counting from 1.")
 
 
-def entry_of(record: DocumentRecord) -> Entry:
+def entry_of(record: DocumentRecord) -> ListEntry:
     times = iso(record.modified), iso(record.indexed)
-    return Entry(record.path, "document", record.id, title_of(record), record.type, record.size, record.tags, *times)
+    return ListEntry(
+        record.path, "document", record.id, title_of(record), record.type, record.size, record.tags, *times
+    )
 
 
-def list_entries(page: Pager, folder: str, after: str, recursive: bool, limit: int) -> tuple[list[Entry], str | None]:
+def list_entries(
+    page: Pager, folder: str, after: str, recursive: bool, limit: int
+) -> tuple[list[ListEntry], str | None]:
     """A subfolder is stepped over in one look-up, so a listing costs the same however much lies below it."""
-    entries: list[Entry] = []
+    entries: list[ListEntry] = []
     prefix, count = folder.rstrip("/") + "/", 1
     while records := page(folder, after, limit if recursive else count):
         count = min(2 * count, 256)
@@ -134,7 +138,7 @@ def list_entries(page: Pager, folder: str, after: str, recursive: bool, limit: i
                 return entries, after
             name, deeper, _ = record.path[len(prefix) :].partition("/")
             if deeper and not recursive:
-                entries.append(Entry(prefix + name, "folder"))
+                entries.append(ListEntry(prefix + name, "folder"))
                 after, count = f"{prefix}{name}/\U0010ffff", 1
                 break
             entries.append(entry_of(record))

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from kith.search.citations import Hit, cite
 from kith.search.paging import Search
-from kith.search.query import MOST_HITS, Question
+from kith.search.query import MOST_RANKED, Question
 from kith.search.respondent import LocalRespondent
 from kith.search.results import Citation, Score, SearchResult, StoreReport
 from kith.search.searcher import Options
@@ -73,7 +73,7 @@ def search_newest(question: Question, options: Options, search: Search) -> Searc
     The ranker gives the best matches, and the newest may not be among them. So while there are more, the search is
     made again for dates no older than those that it has found.
     """
-    wanted, considered = question.limit, min(max(2 * question.limit, _FEWEST_CONSIDERED), MOST_HITS)
+    wanted, considered = question.limit, min(max(2 * question.limit, _FEWEST_CONSIDERED), MOST_RANKED)
     asked = structs.replace(question, limit=considered, documents=True)
     every = structs.replace(options, only_good=True)
     result = search(asked, every)

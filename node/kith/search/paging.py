@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from kith.search.query import MOST_HITS, Question
+from kith.search.query import MOST_RANKED, Question
 from kith.search.results import Citation, SearchResult
 from kith.search.searcher import Options
 
 Search = Callable[[Question, Options], SearchResult]
 
-_DEPTHS = (40, 160, MOST_HITS)
+_DEPTHS = (40, 160, MOST_RANKED)
 
 
 def later_page(question: Question, options: Options, offset: int, search: Search) -> SearchResult:

@@ -15,7 +15,7 @@ Mode = Literal["hybrid", "keyword", "semantic"]
 MOST_CHARACTERS = 10_000
 MOST_PHRASES = 16
 MOST_STARS = 8
-MOST_HITS = 1000
+MOST_RANKED = 1000  # hits that a search reaches, over all its pages
 
 
 class Question(Struct, frozen=True):

@@ -17,7 +17,7 @@ from kith.ingest.pipeline.embedding import embed_store
 from kith.models.names import NO_MODEL, is_endpoint, is_ready, normalise_model
 from kith.peers.client.news import StoreNews
 from kith.peers.client.reading import fetch_document
-from kith.search.query import MOST_HITS, Question, parse_query
+from kith.search.query import MOST_RANKED, Question, parse_query
 from kith.search.respondent import LocalRespondent
 from kith.search.searcher import Options, search
 from kith.store.content import documents, news
@@ -42,7 +42,7 @@ def relevant(parts: Parts, heard: list[Heard], query: str, notices: list[str]) -
             store.state().nonce.hex(): each.since if each.mirror else Since()
             for each, store in zip(heard, stores, strict=True)
         }
-        question = Question(parse_query(query), filters=NewFilters(since=cursors), limit=MOST_HITS, documents=True)
+        question = Question(parse_query(query), filters=NewFilters(since=cursors), limit=MOST_RANKED, documents=True)
         respondents = [LocalRespondent(store, each.lineage) for each, store in zip(heard, stores, strict=True)]
         result = search(question, respondents, None, (), Options(parts.config.providers, proofs=False, only_good=True))
     notices += result.notices

@@ -16,8 +16,8 @@ from kith.store.store import Snapshot
 from kith.store.vector_index.codebook import codebook_stamp
 from kith.store.vector_index.vectors import between
 
-_MOST_BYTES_COPIED = 64 << 20  # for all the stores of a process
-_COPIED_WITH_A_SEARCH = 2048  # vectors
+MOST_BYTES_COPIED = 64 << 20  # for all the stores of a process
+COPIED_WITH_A_SEARCH = 2048  # vectors
 
 
 class _Copy:
@@ -25,7 +25,7 @@ class _Copy:
 
     def __init__(self, snapshot: Snapshot) -> None:
         dimensions = snapshot.db.execute("SELECT length(vector) FROM vectors LIMIT 1").get or 1
-        room = _MOST_BYTES_COPIED - sum(each.vectors.nbytes for each in list(_copies.values()))
+        room = MOST_BYTES_COPIED - sum(each.vectors.nbytes for each in list(_copies.values()))
         count = min(snapshot.state.next_chunk, max(room, 0) // dimensions) if snapshot.state.embedded else 0
         # The last row stays empty, and stands for every later chunk.
         self.vectors: NDArray[np.int8] = np.zeros((count + 1, dimensions), np.int8)
@@ -35,10 +35,10 @@ class _Copy:
 
     def extend(self, snapshot: Snapshot) -> None:
         """The first search copies nothing, since a command makes no other."""
-        first = (self._searches - 1) * _COPIED_WITH_A_SEARCH
+        first = (self._searches - 1) * COPIED_WITH_A_SEARCH
         self._searches += 1
         if 0 <= first < len(self.lengths) - 1:
-            ids, vectors = between(snapshot, first, min(first + _COPIED_WITH_A_SEARCH, len(self.lengths) - 1))
+            ids, vectors = between(snapshot, first, min(first + COPIED_WITH_A_SEARCH, len(self.lengths) - 1))
             if len(ids):
                 self.vectors[ids] = vectors
                 self.lengths[ids] = _lengths(vectors.astype(np.float32))

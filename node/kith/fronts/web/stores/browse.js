@@ -40,7 +40,7 @@ const row = (kind, href, name, under, beside) =>
     ),
   );
 
-/** @param {string} store @param {Kith.Entry} entry */
+/** @param {string} store @param {Kith.ListEntry} entry */
 function entryRow(store, { kind, path, title, modified_at }) {
   const name = baseName(path);
   if (kind === "folder") return row("folder", link("browse", { store, path }), name, "", "");
@@ -77,7 +77,7 @@ async function allStores(signal) {
 
 /** @param {string} store @param {AbortSignal} signal */
 async function deletedNotes(store, signal) {
-  const deletedRow = (/** @type {Kith.Entry} */ { path, id, modified_at }) =>
+  const deletedRow = (/** @type {Kith.ListEntry} */ { path, id, modified_at }) =>
     h(
       "li.row",
       { "data-key": id },
