@@ -21,6 +21,9 @@ TOKEN = "Deploy with ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1Ab"
         "PASSWORD: K9XQ22PL",
         "Your passphrase has been reset to 'oak-42-ferry'.",
         "The alarm's PIN is 4821.",
+        'The wifi password is "sunflower".',
+        "The password is “sunflower”, as ever.",
+        "Password: “maple77tree”",
         "Das Passwort lautet Sommer2026",
         "La contraseña es verano26",
         "Le mot de passe est soleil26",
@@ -41,6 +44,8 @@ def test_a_stated_password_is_found(text):
         "Password: example123",
         "password: self.read2()",
         "Reset the password at: https://example.org/r2d2",
+        'password: "string"',
+        "If the password is `undefined`, it is asked for.",
         "The SPIN is 1200.",
     ],
 )

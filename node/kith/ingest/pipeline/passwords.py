@@ -20,8 +20,9 @@ _STATEMENTS = [
     re.compile(
         noun
         + rb"""(?:\ (?:for|to|of|on|at)(?:\ [\w.@'-]{1,40}){1,4}?)?
-        (?:\**\ ?:\**|\ (?:is|was|ist|lautet|es|est|(?:has\ been\ )?(?:changed|set|reset)\ to)(?:\ now|\ still)?:?)
-        \ +[`*"']*([!-~]{4,64})(?![!-~])""",
+        (?:\**\ ?:\**
+        |\ (?P<verb>is|was|ist|lautet|es|est|(?:has\ been\ )?(?:changed|set|reset)\ to)(?:\ now|\ still)?:?)
+        \ +[`*]*(?P<quote>["']|\xe2\x80[\x98\x9c\x9e])?[`*"']*(?P<value>[!-~]{4,64})(?![!-~])""",
         re.VERBOSE,
     )
     for noun in _NOUNS
@@ -37,11 +38,17 @@ _NOT_A_PASSWORD = re.compile(
 
 
 def stated_passwords(text: bytes) -> set[str]:
-    """A password must mix letters with digits, or be a PIN: a plain word cannot be told from the rest of a sentence."""
-    values = (found[1].decode().rstrip("`*\"'.,;)") for pattern in _STATEMENTS for found in pattern.finditer(text))
-    return {value for value in values if _looks_real(value)}
+    """A plain word counts only in quotes, since it cannot otherwise be told from the rest of a sentence."""
+    stated = set()
+    for found in (found for pattern in _STATEMENTS for found in pattern.finditer(text)):
+        value = found["value"].decode().rstrip("`*\"'.,;)")
+        # After a bare colon, quotes are as likely to be those of source code.
+        if _looks_real(value, is_quoted=bool(found["verb"] and found["quote"])):
+            stated.add(value)
+    return stated
 
 
-def _looks_real(value: str) -> bool:
-    is_mixed = len(value) >= 6 and re.search(r"[A-Za-z]", value) and re.search(r"\d", value)
-    return bool(is_mixed or _PIN.fullmatch(value)) and not _NOT_A_PASSWORD.match(value)
+def _looks_real(value: str, is_quoted: bool) -> bool:
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d", value)
+    stands_out = (len(value) >= 6 and (is_mixed or is_quoted)) or _PIN.fullmatch(value)
+    return bool(stands_out) and not _NOT_A_PASSWORD.match(value)
