@@ -11,12 +11,16 @@ def card(person, store):
     return person.page.get_by_role("region", name=store, exact=True)
 
 
-def make_ticket(person, store, name):
+def ask_for_ticket(person, store, name):
     person.press("Share a store")
     person.choose("Store", store)
     person.write("With", name)
     person.answer("Review")
     person.answer("Create ticket")
+
+
+def make_ticket(person, store, name):
+    ask_for_ticket(person, store, name)
     return person.page.get_by_role("textbox", name=f"Ticket for {name}").input_value()
 
 
@@ -253,11 +257,7 @@ def test_a_ticket_for_a_password_is_made_only_after_a_further_question(carol, ci
     node = circle.carol.node
     node.put("/wifi.md", "The wifi password is Tr0ub4dor.", store="house")
     carol.go("Friends")
-    carol.press("Share a store")
-    carol.choose("Store", "house")
-    carol.write("With", "erin")
-    carol.answer("Review")
-    carol.answer("Create ticket")
+    ask_for_ticket(carol, "house", "erin")
     question = carol.page.get_by_role("dialog", name="Friends will be able to read this")
     expect(question).to_contain_text("password or key in /wifi.md")
     assert "house" not in [each.store for each in node.grants().stores]

@@ -96,3 +96,14 @@ def test_a_keeper_is_a_reader_like_any_other(node, homes, folder):
         node.keeper_add(ticket, ["default"])
     node.keeper_add(ticket, ["default"], yes=True)
     assert keeper.node.keeper_list().kept[0].documents == 1
+
+
+def test_a_store_that_is_shared_while_it_is_being_indexed_is_guarded_from_then_on(node, folder):
+    def share_once(stage, done, total):
+        if (stage, done) == ("reading", 1):
+            node.share(["default"], "bob")
+
+    files = {"a.md": "Hello", "b.ics": samples.calendar(CLINIC), "c.md": "The password is Tr0ub4dor."}
+    report = node.add(write_files(folder, files), progress=share_once)
+    assert listing(node) == ["/docs/a.md"]
+    assert "is shared with bob" in report.notices[0]

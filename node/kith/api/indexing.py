@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from kith.access.overview import readers_of
 from kith.api import folder_stores
 from kith.api.consent import require_consent
 from kith.api.locating import place_in_sources
@@ -92,12 +93,18 @@ def read_places(
     agreed: bool = False,
 ) -> IndexReport:
     """Read text, and embed nothing. `agreed` is the owner's own answer: nothing that runs unasked may give it."""
-    readers = [] if agreed else parts.readers(store.name)
-    report = read_sources(store, parts.identity, places, Pass(bool(readers), rebuild, progress))
+    id = parts.identify(store).id
+
+    def readers() -> list[str]:
+        return [] if agreed else readers_of(parts.book, id)
+
+    report = read_sources(
+        store, parts.identity, places, Pass(bool(readers()), lambda: bool(readers()), rebuild, progress)
+    )
     sign_offered(parts.network, store, progress)
     if report.waiting:
         report.notices.append(
-            f"{store.name} is shared with {', '.join(readers)}, so some files wait for your consent. "
+            f"{store.name} is shared with {', '.join(readers())}, so some files wait for your consent. "
             f"`kith status --skipped` says why, and `kith approve {store.name}` lets them in."
         )
     return report

@@ -106,9 +106,8 @@ def _read_source(
     from kith.ingest.pipeline.intake import Intake
     from kith.ingest.sources.files import refresh_files
 
-    intake, began, whole = Intake(store, identity, source, Rules(source), how.rebuild), now_ms(), parts == [""]
-    if how.shared:
-        intake.hold_back_private()
+    intake = Intake(store, identity, source, Rules(source), how.rebuild, how.is_shared_now)
+    began, whole = now_ms(), parts == [""]
     if whole and source.screened < credentials.VERSION:
         intake.screen_stored()
     if source.kind == "url":

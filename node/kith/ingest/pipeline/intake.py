@@ -80,14 +80,22 @@ class _Taken(Struct):
 
 
 class Intake:
-    def __init__(self, store: Store, identity: Identity, source: Source, rules: SourceRules, rebuild: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        identity: Identity,
+        source: Source,
+        rules: SourceRules,
+        rebuild: bool,
+        needs_consent: Callable[[], bool],
+    ) -> None:
         self.tally = Tally()
         self._store, self._identity, self._source, self._rules, self._rebuild = store, identity, source, rules, rebuild
         self._steps: list[Callable[[Editor], None]] = []
         self._bytes, self._since = 0, time.monotonic()
         self._vanished: dict[bytes, list[Stored]] = {}
         self._waiting: Waiting | None = None
-        self._guards_passwords = self._guards_private = False
+        self._needs_consent, self._guards_secrets = needs_consent, False
 
     def path_of(self, file: str, member: str = "") -> str:
         return "/".join(filter(None, [f"/{self._source.name}", file, member]))
@@ -99,12 +107,6 @@ class Intake:
 
     def hold_back(self, waiting: Waiting) -> None:
         self._waiting = waiting
-
-    def hold_back_passwords(self) -> None:
-        self._guards_passwords = True
-
-    def hold_back_private(self) -> None:
-        self._guards_private = True
 
     def expect_moves(self, missing: Iterable[str]) -> None:
         """A new file with the text of one of these is that document, moved: it keeps its id."""
@@ -187,6 +189,7 @@ class Intake:
         if steps:
             with editing(self._store, self._identity) as editor:
                 sources.require(editor.snapshot.db, self._source.name)
+                self._guards_secrets = self._needs_consent()
                 for step in steps:
                     self._store.traffic.give_way()
                     step(editor)
@@ -283,9 +286,12 @@ class Intake:
 
     def _new_secret(self, snapshot: Snapshot, old: Stored | None, found: Extracted) -> str:
         """Why a document must wait for consent, by what it says and did not before; empty if it need not."""
-        if self._guards_private and is_private(found.metadata) and not (old and is_private(old.record.metadata)):
+        if not self._guards_secrets:
+            return ""
+        if is_private(found.metadata) and not (old and is_private(old.record.metadata)):
             return MARKED_PRIVATE
-        return STATES_PASSWORD if self._guards_passwords and _adds_password(snapshot, old, found) else ""
+        is_published = self._source.kind == "url"
+        return STATES_PASSWORD if not is_published and _adds_password(snapshot, old, found) else ""
 
     def _draft(self, snapshot: Snapshot, taken: _Taken, path: str, found: Extracted, old: Stored | None) -> Draft:
         """As much as possible is taken over from the old document."""

@@ -35,8 +35,6 @@ def refresh_files(
         elif due and ((left_out := _left_out(snapshot, source, intake, changes, skips)) or not source.agreed):
             intake.hold_back(Waiting(source, left_out))
             new = set()
-    if how.shared:
-        intake.hold_back_passwords()
     if changes.missing and not due <= changes.known.keys():
         intake.expect_moves(changes.missing)
     let_clock_tick([files[name] for name in due])
