@@ -21,3 +21,13 @@ def test_a_ticket_works_that_was_made_before_a_node_first_served_at_any_port(hom
     ticket = alice.node.share(["default"], "bob").ticket
     alice.host()
     assert [each.state for each in bob.node.join(ticket).stores] == ["joined"]
+
+
+def test_a_ticket_that_is_made_before_the_first_serve_names_the_relays_in_the_settings(homes):
+    relay, alice, bob = homes("relay").host().node.id().addresses[0], homes("alice"), homes("bob")
+    with open(alice.path / "config.toml", "a") as settings:
+        settings.write(f'relays = ["{relay}"]\n')
+    alice.stop()
+    alice.node.put("/tea.md", "Steep it.")
+    bob.node.join(alice.node.share(["default"], "bob").ticket)
+    assert f"{relay}/p2p-circuit" in bob.node.parts.book.people.require("alice").addresses

@@ -24,7 +24,7 @@ from kith.peers.client.joining import Joined
 from kith.peers.client.reviewing import review_all
 from kith.peers.keepers import rounds
 from kith.peers.originals.offering import sign_offered
-from kith.peers.server.ports import planned_address
+from kith.peers.server.ports import contact_addresses, planned_address
 from kith.store.content import sources, versions
 from kith.support.progress import quiet
 from kith.support.times import iso, now_ms, parse_age
@@ -219,7 +219,7 @@ def prepare_contact(parts: Parts) -> list[str]:
     if not addresses:
         serve = parts.config.serve
         planned = (planned_address(parts.network, require_address(each)) for each in serve.listen)
-        addresses = serve.announce or tuple(dialable(planned))
+        addresses = tuple(contact_addresses(serve, dialable(planned)))
         parts.book.own.contact(parts.identity, addresses)
     if set(map(reach_of, addresses)) == {"machine"}:
         return ["This node listens only on loopback, so only this machine can use the ticket. See `kith doctor`."]

@@ -13,12 +13,10 @@ from kith.peers.client.greeting import friends_with_addresses, greet
 from kith.peers.network import Network
 from kith.peers.server import ports
 from kith.peers.server.answering import Answerer
-from kith_protocol.keys import node_id
 
 if TYPE_CHECKING:
     from kith.peers.transport.lan import Lan
 
-_MOST_DIRECT_ADDRESSES = 12  # which leaves a contact room for relays
 _GREETING_SECONDS = 5
 _POLL_SECONDS = 0.2  # less than it takes anyone to use a new ticket
 SLEPT_SECONDS = 8  # between two calls of `refresh`, by the wall clock: the monotonic one stops during sleep
@@ -32,7 +30,7 @@ class Hosting:
     def __init__(self, network: Network, config: ServeConfig) -> None:
         self._network, self._config = network, config
         self._relays = [require_address(each, with_key=True) for each in config.relays]
-        self._announced = [str(require_address(each)) for each in config.announce]
+        ports.contact_addresses(config, [])  # refuses a bad address before any port is taken
         self._ports = ports.reserve_ports(network, config)
         self._bound = [ports.address_of(port) for port in self._ports]
         self.answerer = Answerer(network)
@@ -65,8 +63,7 @@ class Hosting:
         with self._changing:
             if local == self._local and not slept:
                 return False
-            circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in self._relays if relay.key]
-            addresses = [*(self._announced or local)[:_MOST_DIRECT_ADDRESSES], *circuits]
+            addresses = ports.contact_addresses(self._config, local)
             self._network.book.own.contact(self._network.identity, addresses)
             self._local, self.addresses = local, addresses  # only now, so that a failed write is tried again
             log.debug("Friends are given %s", " ".join(addresses))

@@ -11,6 +11,9 @@ from kith.home.system.sockets import allow_reuse
 from kith.peers.addresses import Address, require_address
 from kith.peers.network import Network
 from kith.support.times import now_ms
+from kith_protocol.keys import node_id
+
+_MOST_DIRECT_ADDRESSES = 12  # which leaves a contact room for relays
 
 
 def expects_callers(network: Network) -> bool:
@@ -36,6 +39,14 @@ def reserve_ports(network: Network, config: ServeConfig) -> list[socket.socket]:
             if not (by_default and address.is_ipv6):  # many machines have no IPv6
                 raise
     return reserved
+
+
+def contact_addresses(config: ServeConfig, local: list[str]) -> list[str]:
+    """What friends are given: the announced addresses or else the local ones, and a way through each relay."""
+    announced = [str(require_address(each)) for each in config.announce]
+    relays = (require_address(each, with_key=True) for each in config.relays)
+    circuits = [f"{relay}/p2p/{node_id(relay.key)}/p2p-circuit" for relay in relays if relay.key]
+    return [*(announced or local)[:_MOST_DIRECT_ADDRESSES], *circuits]
 
 
 def planned_address(network: Network, address: Address) -> Address:
