@@ -13,6 +13,14 @@ def test_adding_a_folder_that_was_tried_with_in_leaves_one_copy_under_the_new_ru
     assert cache in report.notices[0]
 
 
+def test_adding_a_folder_above_replaces_the_stores_of_those_subfolders_that_it_takes_in(node, folder):
+    write_files(folder, FILES | {"house/boiler.md": "Serviced in May."})
+    node.index_folder(folder / "house")
+    left_out, _ = node.index_folder(folder / "private")
+    node.add(folder, exclude=["private/"])
+    assert {store.name for store in node.list_stores().stores} == {"default", left_out}
+
+
 def test_adding_it_spares_a_folder_store_that_holds_a_note(node, folder):
     cache, _ = node.index_folder(write_files(folder, FILES))
     node.put("/note.md", "Ask about the boiler.", store=cache)

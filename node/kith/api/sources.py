@@ -65,10 +65,7 @@ def add(
     typed = [os.fspath(each) for each in ([targets] if isinstance(targets, str | os.PathLike) else targets)]
     mounted = _mount(parts, store, typed, _settings(include, exclude, refresh, ocr), yes)
     report = _index_mounted(parts, store, mounted, embed, progress)
-    added = {place.source for place in mounted.places}
-    with parts.own_store(store).read() as snapshot:
-        locations = [each.location for each in sources.all_sources(snapshot.db) if each.name in added]
-    report.notices += folder_stores.remove_replaced(parts, store, locations)
+    report.notices += folder_stores.remove_replaced(parts, store, {place.source for place in mounted.places})
     return report
 
 
