@@ -8,6 +8,7 @@ from tests.homes import paths, write_files
 from tests.ingest import samples
 
 WIFI = "The wifi password is Tr0ub4dor&3x, and the bins go out on Tuesday."
+FOR_FAMILY = "---\ntags: [family]\n---\nHello"
 TOKEN = "Deploy with ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1Ab"
 
 
@@ -123,12 +124,36 @@ def test_a_second_token_in_a_note_needs_consent_too(node):
         node.append("/deploy.md", TOKEN.replace("aB3", "zQ9"))
 
 
+def test_a_password_outside_every_shared_part_is_found_by_its_owner(node, folder):
+    node.add(write_files(folder, {"house/a.md": FOR_FAMILY}))
+    node.share(["default:/docs/house"], "bob")
+    node.share(["default"], "carol", tag="family")
+    write_files(folder, {"household/wifi.md": f"---\ntags: [families]\n---\n{WIFI}"})
+    assert node.index().waiting == 0
+    assert paths(node.search('"wifi password"')) == ["/docs/household/wifi.md"]
+
+
+def test_a_password_in_an_attachment_waits_whichever_tag_is_shared(node, folder):
+    node.add(write_files(folder, {"a.md": FOR_FAMILY}))
+    node.share(["default"], "carol", tag="family", originals=True)
+    write_files(folder, {"a.eml": samples.mail(1, "Wifi", "See the attachment.", ("wifi.txt", WIFI.encode()))})
+    assert node.index().waiting == 1
+
+
+def test_an_agreed_password_may_move_among_the_same_readers(node, folder):
+    node.add(write_files(folder, {"house/wifi.md": WIFI}))
+    node.share(["default"], "bob", yes=True)
+    (folder / "house").rename(folder / "home")
+    assert node.index().waiting == 0
+
+
 def test_a_password_that_is_moved_or_tagged_into_a_shared_part_waits(node, folder):
-    write_files(folder, {"house/a.md": "Hello", "mine/moved.md": WIFI, "mine/tagged.md": f"Guests. {WIFI}"})
+    write_files(folder, {"house/a.md": FOR_FAMILY, "mine/moved.md": WIFI, "mine/tagged.md": f"Guests. {WIFI}"})
     node.add(folder)
     node.share(["default:/docs/house"], "bob")
+    node.share(["default"], "carol", tag="family")
     (folder / "mine/moved.md").rename(folder / "house/moved.md")
-    write_files(folder, {"mine/tagged.md": f"---\ntags: [family]\n---\nGuests. {WIFI}"})
+    write_files(folder, {"mine/tagged.md": f"---\ntags: [Family/guests]\n---\nGuests. {WIFI}"})
     assert node.index().waiting == 2
     assert node.search('"wifi password"').citations == []
     assert node.approve("default", yes=True).added == 2

@@ -13,6 +13,8 @@ from kith.access.book.issued import Invitation
 from kith.access.inviting import OwnStore, unused_tickets
 from kith.access.names import tidied
 from kith.access.share_paths import Access
+from kith.store.writing.audience import Audience
+from kith.store.writing.derived import Selection
 from kith.support.times import iso
 from kith_protocol import messages as wire
 from kith_protocol.grants import Rights
@@ -78,6 +80,16 @@ def readers_of(book: TrustBook, store: bytes, reaches: Callable[[SharedPart], bo
     with book.reading():
         ids = [store, *(part.id for part in book.shared_parts.of(store) if reaches(part))]
         return sorted({name for id in ids for name in direct_readers_of(book, id)})
+
+
+def audience_of(book: TrustBook, store: bytes) -> Audience:
+    readers: dict[Selection, set[str]] = {}
+    with book.reading():
+        shared = [(part.id, Selection(part.folder, part.tag)) for part in book.shared_parts.of(store)]
+        for id, selection in [(store, Selection()), *shared]:
+            if names := direct_readers_of(book, id):
+                readers.setdefault(selection, set()).update(names)
+    return Audience(readers)
 
 
 def direct_readers_of(book: TrustBook, store: bytes) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from kith.access.overview import readers_of
+from kith.access.overview import audience_of, readers_of
 from kith.api import folder_stores
 from kith.api.consent import require_consent
 from kith.api.locating import place_in_sources
@@ -21,6 +21,7 @@ from kith.peers.originals.offering import sign_offered
 from kith.store.content import scans, sources
 from kith.store.content.sources import WAITING, Skip
 from kith.store.store import Store
+from kith.store.writing.audience import Audience
 from kith.support.progress import Progress, quiet
 from kith.support.wording import first_few
 
@@ -95,16 +96,15 @@ def read_places(
     """Read text, and embed nothing. `agreed` is the owner's own answer: nothing that runs unasked may give it."""
     id = parts.identify(store).id
 
-    def readers() -> list[str]:
-        return [] if agreed else readers_of(parts.book, id)
+    def audience() -> Audience:
+        return Audience() if agreed else audience_of(parts.book, id)
 
-    report = read_sources(
-        store, parts.identity, places, Pass(bool(readers()), lambda: bool(readers()), rebuild, progress)
-    )
+    report = read_sources(store, parts.identity, places, Pass(bool(audience().readers), audience, rebuild, progress))
     sign_offered(parts.network, store, progress)
     if report.waiting:
+        readers = ", ".join(readers_of(parts.book, id))
         report.notices.append(
-            f"{store.name} is shared with {', '.join(readers())}, so some files wait for your consent. "
+            f"{store.name} is shared with {readers}, so some files wait for your consent. "
             f"`kith status --skipped` says why, and `kith approve {store.name}` lets them in."
         )
     return report

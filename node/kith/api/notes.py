@@ -11,8 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import structs
 
-from kith.access.book.derived import SharedPart
-from kith.access.overview import readers_of
+from kith.access.overview import audience_of
 from kith.api.addresses import is_disk_path, parse_address
 from kith.api.consent import ask_consent
 from kith.api.history import Removal
@@ -31,7 +30,6 @@ from kith.store.content import versions as version_rows
 from kith.store.content.paths import composed, note_path, rooted
 from kith.store.content.versions import Content, Note
 from kith.store.store import Snapshot, Store
-from kith.store.writing.derived import Selection, members
 from kith.store.writing.editor import editing
 from kith_protocol.codec import from_base64
 
@@ -295,15 +293,15 @@ def _create_or_revise(
 def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool, yes: bool) -> Written:
     own = parts.identify(store)
     with editing(store, parts.identity) as editor:
-        snapshot = editor.snapshot
+        snapshot, audience = editor.snapshot, audience_of(parts.book, own.id)
         note, content = change(snapshot)
-        old, old_readers = None, []
+        old, old_readers = None, set[str]()
         if note and (stored := documents.with_id(snapshot, note.id)):
-            old, old_readers = writing.content_of(snapshot, note), _readers(parts, own.id, snapshot, stored.number)
+            old, old_readers = writing.content_of(snapshot, note), audience.of(stored.record)
         written, number = writing.write(editor, note, content, prune=prune)
-        readers = _readers(parts, own.id, snapshot, number)
+        readers = sorted(audience.of(documents.numbered(snapshot, [number])[number].record))
         # A new path or tag can bring new readers, to whom all of the note is new.
-        already_shown = old if set(readers) <= set(old_readers) else None
+        already_shown = old if old_readers.issuperset(readers) else None
         if readers and not yes and adds_secret(already_shown, content):
             ask_consent(store.name, readers, f"what seems to be a password or key in {content.path}")
     tend_keywords(store)
@@ -311,12 +309,3 @@ def _write(parts: Parts, store: Store, change: Change, embed: bool, prune: bool,
         with contextlib.suppress(ModelError):  # the note is safe, and each search says what is not embedded
             embed_document(store, parts.config.providers, number)
     return structs.replace(written, readers=tuple(readers))
-
-
-def _readers(parts: Parts, store_id: bytes, snapshot: Snapshot, document: int) -> list[str]:
-    """Those who read the whole store, or a shared part that holds this document."""
-
-    def holds_it(part: SharedPart) -> bool:
-        return bool(members(snapshot, Selection(part.folder, part.tag), only=document))
-
-    return readers_of(parts.book, store_id, holds_it)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kith.access.book.derived import SharedPart
 from kith.access.inviting import OwnStore
-from kith.access.overview import direct_readers_of
+from kith.access.overview import audience_of
 from kith.api.consent import in_words
 from kith.api.parts import Parts
 from kith.errors import ConsentError
@@ -92,10 +92,8 @@ class Secrets:
 
     def _read_already(self, snapshot: Snapshot, store: Store) -> set[str]:
         """The ids of the documents that someone else can read."""
-        book, id = self._parts.book, self._parts.identify(store).id
-        shared = {id: Selection()} | {part.id: Selection(part.folder, part.tag) for part in book.shared_parts.of(id)}
-        read = (selection for each, selection in shared.items() if direct_readers_of(book, each))
-        return {member for selection in read for member in members(snapshot, selection)}
+        audience = audience_of(self._parts.book, self._parts.identify(store).id)
+        return {id for selection in audience.readers for id in members(snapshot, selection)}
 
 
 def _private_files(snapshot: Snapshot) -> set[int]:

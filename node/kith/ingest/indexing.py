@@ -106,7 +106,7 @@ def _read_source(
     from kith.ingest.pipeline.intake import Intake
     from kith.ingest.sources.files import refresh_files
 
-    intake = Intake(store, identity, source, Rules(source), how.rebuild, how.is_shared_now)
+    intake = Intake(store, identity, source, Rules(source), how.rebuild, how.audience)
     began, whole = now_ms(), parts == [""]
     if whole and source.screened < credentials.VERSION:
         intake.screen_stored()

@@ -5,9 +5,9 @@ unread file gets the document that finds it by name, and where what needs the ow
 """
 
 import os
-import posixpath
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Protocol
 
 from msgspec import Struct, structs
@@ -28,6 +28,7 @@ from kith.store.content.note_marks import unmarked
 from kith.store.content.scans import File, Placed, Recognition
 from kith.store.content.sources import DOUBT, WAITING, Seen, Skip, Source
 from kith.store.store import Snapshot, Store
+from kith.store.writing.audience import Audience
 from kith.store.writing.editor import Editor, editing
 from kith_protocol.cid import digest
 from kith_protocol.keys import Identity
@@ -87,7 +88,7 @@ class Intake:
         source: Source,
         rules: SourceRules,
         rebuild: bool,
-        needs_consent: Callable[[], bool],
+        audience: Callable[[], Audience],
     ) -> None:
         self.tally = Tally()
         self._store, self._identity, self._source, self._rules, self._rebuild = store, identity, source, rules, rebuild
@@ -95,7 +96,7 @@ class Intake:
         self._bytes, self._since = 0, time.monotonic()
         self._vanished: dict[bytes, list[Stored]] = {}
         self._waiting: Waiting | None = None
-        self._needs_consent, self._guards_secrets = needs_consent, False
+        self._find_audience, self._audience = audience, Audience()
 
     def path_of(self, file: str, member: str = "") -> str:
         return "/".join(filter(None, [f"/{self._source.name}", file, member]))
@@ -189,7 +190,7 @@ class Intake:
         if steps:
             with editing(self._store, self._identity) as editor:
                 sources.require(editor.snapshot.db, self._source.name)
-                self._guards_secrets = self._needs_consent()
+                self._audience = self._find_audience()
                 for step in steps:
                     self._store.traffic.give_way()
                     step(editor)
@@ -270,7 +271,7 @@ class Intake:
         if self._waiting and (reason := self._waiting.reason(new.record, old.record if old else None)):
             taken.skips[path] = Skip(path, WAITING, reason)  # first, since this reason outlasts an edit of the file
             return
-        if secret := self._new_secret(editor.snapshot, _if_shown_alike(old, new.record), found):
+        if secret := self._secret_for_friends(editor.snapshot, taken.file, old, new.record, found):
             taken.skips[path] = Skip(path, WAITING, secret)
             taken.paths.discard(path)  # its earlier text goes too, since the file no longer says that
             return
@@ -284,10 +285,21 @@ class Intake:
         else:
             self.tally.added += 1
 
-    def _new_secret(self, snapshot: Snapshot, old: Stored | None, found: Extracted) -> str:
-        """Why a document must wait for consent, by what it says and did not before; empty if it need not."""
-        if not self._guards_secrets:
+    def _secret_for_friends(
+        self, snapshot: Snapshot, file: str, old: Stored | None, new: DocumentRecord, found: Extracted
+    ) -> str:
+        """Why a document must wait for consent, by what it would show its readers; empty if it need not."""
+        if not self._audience.readers or not (secret := self._new_secret(snapshot, None, found)):
             return ""
+        # What lies inside a file goes wherever the file's original does, though it lacks the file's tags.
+        readers_of = partial(self._audience.of, whatever_its_tags=new.path != self.path_of(file))
+        if not (readers := readers_of(new)):
+            return ""
+        # Another folder or a further tag can bring new readers, to whom all of the document is new.
+        return self._new_secret(snapshot, old, found) if old and readers <= readers_of(old.record) else secret
+
+    def _new_secret(self, snapshot: Snapshot, old: Stored | None, found: Extracted) -> str:
+        """What a document says that is for its owner alone, and did not say before; empty if nothing."""
         if is_private(found.metadata) and not (old and is_private(old.record.metadata)):
             return MARKED_PRIVATE
         is_published = self._source.kind == "url"
@@ -328,12 +340,6 @@ class Intake:
             or time.monotonic() - self._since > _BATCH_SECONDS
         ):
             self.commit()
-
-
-def _if_shown_alike(old: Stored | None, new: DocumentRecord) -> Stored | None:
-    """Another folder or a further tag can bring new readers, to whom all of the document is new."""
-    same_folder = old and posixpath.dirname(old.record.path) == posixpath.dirname(new.path)
-    return old if old and same_folder and set(new.tags) <= set(old.record.tags) else None
 
 
 def _adds_password(snapshot: Snapshot, old: Stored | None, found: Extracted) -> bool:

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import apsw
-from msgspec import structs
+from msgspec import json, structs
 
 from kith.store.content import facets
 from kith.store.content.dates import date_of
@@ -30,18 +30,23 @@ def may_pass(filters: Filters, shown: Sequence[Shown]) -> list[bool]:
     if filters == facets.NO_FILTERS:
         return [True] * len(shown)
     clauses = [each for clause in filters.clauses if (each := _decidable(clause))]
+    passing = passing_records(structs.replace(filters, clauses=tuple(clauses)), [each.record for each in shown])
+    unwanted = [condition for clause in filters.clauses if clause.negated for condition in clause.any_of]
+    return [
+        number in passing and not any(_plainly_meets(each, condition) for condition in unwanted)
+        for number, each in enumerate(shown)
+    ]
+
+
+def passing_records(filters: Filters, records: Sequence[DocumentRecord]) -> set[int]:
+    """The places in the list of those that pass filters which need no text."""
     with closing(apsw.Connection(":memory:")) as db:
         db.execute(_TABLES)
-        for number, (record, _) in enumerate(shown):
+        for number, record in enumerate(records):
             row = number, record.id, record.path, date_of(record).moment
             db.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", row)
             facets.replace(db, number, facets.of_record(record))
-        passing = set((facets.passing(db, structs.replace(filters, clauses=tuple(clauses))) or "").split(","))
-    unwanted = [condition for clause in filters.clauses if clause.negated for condition in clause.any_of]
-    return [
-        str(number) in passing and not any(_plainly_meets(each, condition) for condition in unwanted)
-        for number, each in enumerate(shown)
-    ]
+        return set(json.decode(f"[{facets.passing(db, filters) or ''}]"))
 
 
 def _decidable(clause: Clause) -> Clause | None:
