@@ -1,11 +1,14 @@
 """The watcher reads what has changed, and nothing else."""
 
+import itertools
 import shutil
 import threading
+import time
 
 import pytest
 
 from kith.api.indexing import read_places
+from kith.daemon.folder_events import FolderEvents
 from kith.daemon.watching import Watcher
 from tests.homes import listing, wait_for, write_files
 from tests.systems import not_on_windows, not_under_wine
@@ -65,6 +68,34 @@ def test_folders_that_are_made_moved_or_made_anew_are_watched(node, folder):
         watch.until("/docs/a.md", "/docs/new/deep/c.md")
         write_files(folder, {"new/deep/d.md": "w", "new/e.md": "v"})
         watch.until("/docs/a.md", "/docs/new/deep/c.md", "/docs/new/deep/d.md", "/docs/new/e.md")
+
+
+def test_a_file_that_is_moved_just_after_a_costly_read_keeps_its_id(node, folder, monkeypatch):
+    node.add(write_files(folder, {"a.md": "first"}))
+    id = node.get("/docs/a.md").id
+    with Watch(node) as watch:
+        monkeypatch.setattr(time, "thread_time", itertools.count().__next__)  # each read seems to take a second
+        write_files(folder, {"a.md": "second"})
+        wait_for(lambda: watch.parts)
+        (folder / "a.md").rename(folder / "b.md")
+        wait_for(lambda: "b.md" in watch.parts)
+        assert listing(node) == ["/docs/b.md"]
+        assert node.get("/docs/b.md").id == id
+
+
+def test_a_file_that_is_moved_into_a_folder_before_that_is_watched_keeps_its_id(node, folder, monkeypatch):
+    def move_first(events, folders, watch=FolderEvents.watch):
+        if (folder / "new").exists() and (folder / "a.md").exists():
+            (folder / "a.md").rename(folder / "new/a.md")
+        watch(events, folders)
+
+    node.add(write_files(folder, {"a.md": "first"}))
+    id = node.get("/docs/a.md").id
+    monkeypatch.setattr(FolderEvents, "watch", move_first)
+    with Watch(node) as watch:
+        (folder / "new").mkdir()
+        watch.until("/docs/new/a.md")
+        assert node.get("/docs/new/a.md").id == id
 
 
 @pytest.mark.parametrize("name", ["b.md", pytest.param("\udce9.md", marks=not_on_windows("its names are not bytes"))])

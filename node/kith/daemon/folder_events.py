@@ -21,7 +21,7 @@ class FolderEvents:
     def __init__(self, stop: threading.Event) -> None:
         self._stop = stop
         self._watch: Generator[set[tuple[watchfiles.Change, str]], None, None] | None = None
-        self._heard: set[bytes] = set()
+        self.heard: set[bytes] = set()  # the paths that `next` has yet to return
 
     def watch(self, folders: Collection[bytes]) -> None:
         """Watch these from now on. The old watch ends only once the new one has begun, so nothing falls between."""
@@ -48,13 +48,18 @@ class FolderEvents:
             if old:
                 old.close()
 
-    def next(self) -> set[bytes]:
-        """The paths that changed. Returns within about half a second, even if there are none."""
-        if not self._watch:
-            self._stop.wait(_TICK_MS / 1000)
-        elif not self._heard:
+    def listen(self) -> None:
+        """Add to `heard`. Returns within about half a second, even if nothing has changed."""
+        if self._watch:
             self._listen(self._watch)
-        heard, self._heard = self._heard, set()
+        else:
+            self._stop.wait(_TICK_MS / 1000)
+
+    def next(self) -> set[bytes]:
+        """The paths that have changed since the last call."""
+        if not self.heard:
+            self.listen()
+        heard, self.heard = self.heard, set()
         return heard
 
     def close(self) -> None:
@@ -64,7 +69,7 @@ class FolderEvents:
 
     def _listen(self, watch: Generator[set[tuple[watchfiles.Change, str]], None, None] | None) -> None:
         try:
-            self._heard |= {os.fsencode(path) for _, path in next(watch, ())} if watch else set()
+            self.heard |= {os.fsencode(path) for _, path in next(watch, ())} if watch else set()
         except (OSError, RuntimeError, UnicodeError) as error:
             self.close()
             raise EventsLostError(str(error)) from error

@@ -119,9 +119,27 @@ class Watcher:
         if self._folders_changed:  # before reading, so that what is written meanwhile is heard of
             self._folders_changed = False
             self._events.watch({place for _, each in self._everything() for place in each.places()})
+        self._gather_moves()
         self._read_due()
         for path in self._events.next():
             self._hear(path)
+
+    def _gather_moves(self) -> None:
+        """A moved file keeps its id only if its old place and its new one are read together.
+
+        What is heard here is heard again after the reading, since a new folder must also be read once it is watched.
+        """
+        if any(map(self._is_gone, self._due)):
+            self._events.listen()
+        for path in self._events.heard:
+            self._hear(path)
+        for key in filter(self._is_gone, self._due):
+            self._resting.pop(key, None)
+
+    def _is_gone(self, key: tuple[Store, Place]) -> bool:
+        store, place = key
+        each = self._shelves[store].watched.get(place.source) if store in self._shelves else None
+        return bool(each and not os.path.lexists(location_of(each.source.location, place.part)))
 
     def _make_up_for(self, error: EventsLostError) -> None:
         log.debug("Changes may have been missed: %s", error)
