@@ -13,7 +13,7 @@ from tests.homes import listing, paths, write_files
 from tests.ingest import samples
 from tests.systems import CAN_LINK
 
-needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="it compares with git, which is not installed")
 
 
 def files(*names):
