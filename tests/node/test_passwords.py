@@ -1,5 +1,7 @@
 """A password in a sentence or a note is found by its owner, and reaches friends only with consent."""
 
+import random
+
 import pytest
 
 from kith.errors import ConsentError
@@ -133,11 +135,30 @@ def test_a_password_outside_every_shared_part_is_found_by_its_owner(node, folder
     assert paths(node.search('"wifi password"')) == ["/docs/household/wifi.md"]
 
 
-def test_a_password_in_an_attachment_waits_whichever_tag_is_shared(node, folder):
-    node.add(write_files(folder, {"a.md": FOR_FAMILY}))
-    node.share(["default"], "carol", tag="family", originals=True)
-    write_files(folder, {"a.eml": samples.mail(1, "Wifi", "See the attachment.", ("wifi.txt", WIFI.encode()))})
-    assert node.index().waiting == 1
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_is_moved_or_tagged_a_secret_waits_just_when_a_friend_would_read_it(node, folder, seed):
+    draw, event = random.Random(seed), "BEGIN:VEVENT\nUID:{0}\nSUMMARY:{0}\nCLASS:{1}\n{2}END:VEVENT\n"
+
+    def contents(name, tag):
+        events = event.format("open", "PUBLIC", "") + event.format("ics", "PRIVATE", f"CATEGORIES:{tag}\n")
+        return {
+            "md": f"---\ntags: [{tag}]\n---\nIn md. {WIFI}",
+            "zip": samples.zipped({"a.md": f"---\ntags: [{tag}]\n---\nIn zip. {WIFI}"}),
+            "ics": f"BEGIN:VCALENDAR\n{events}END:VCALENDAR\n",
+        }[name]
+
+    node.add(write_files(folder, {"house/a.md": FOR_FAMILY}))
+    node.share(["default:/docs/house"], "bob")
+    node.share(["default"], draw.choice(["bob", "carol"]), tag="family")
+    for _ in range(12):
+        kind, place = draw.choice(["md", "zip", "ics"]), draw.choice(["house", "mine", "attic"])
+        tag = draw.choice(["family", "work", "work"])
+        for old in list(folder.glob(f"*/secret.{kind}")):
+            old.unlink()
+        write_files(folder, {f"{place}/secret.{kind}": contents(kind, tag)})
+        node.index()
+        found = paths(node.search(f'"{kind}"', path=f"/docs/{place}/secret.{kind}", tags=[tag]))
+        assert bool(found) == (place != "house" and tag != "family"), (kind, place, tag)
 
 
 def test_an_agreed_password_may_move_among_the_same_readers(node, folder):
@@ -155,5 +176,7 @@ def test_a_password_that_is_moved_or_tagged_into_a_shared_part_waits(node, folde
     (folder / "mine/moved.md").rename(folder / "house/moved.md")
     write_files(folder, {"mine/tagged.md": f"---\ntags: [Family/guests]\n---\nGuests. {WIFI}"})
     assert node.index().waiting == 2
-    assert node.search('"wifi password"').citations == []
+    result = node.search('"wifi password"')
+    assert result.citations == []
+    assert "waits for consent" in result.notices[-1]
     assert node.approve("default", yes=True).added == 2

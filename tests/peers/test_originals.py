@@ -272,6 +272,21 @@ def test_a_peers_name_for_a_file_is_only_ever_a_name(name, safe):
     assert safe_file_name(name) == safe
 
 
+def test_a_mail_that_is_shared_by_its_tag_does_not_bring_an_attachments_password(homes, folder):
+    def labelled(number, attached):
+        return b"X-Gmail-Labels: family\n" + samples.mail(number, "Visit", "See this.", ("a.txt", attached))
+
+    alice, bob = homes("alice").host(), homes("bob")
+    mails = {"plain.eml": labelled(1, b"Come at six."), "wifi.eml": labelled(2, b"The wifi password is Tr0ub4dor.")}
+    alice.node.add(write_files(folder, {"plain.eml": mails["plain.eml"]}))
+    alice.introduce("default", bob, tag="family", originals=True)
+    write_files(folder, {"wifi.eml": mails["wifi.eml"]})
+    assert alice.node.index().waiting == 1
+    assert fetched(bob, "alice/family:/docs/plain.eml") == mails["plain.eml"]
+    with pytest.raises(NotFoundError, match="offers no original"):
+        bob.node.original("alice/family:/docs/wifi.eml")
+
+
 def test_an_archive_under_another_ending_is_not_offered_but_a_zipped_document_is(origin, reader, folder):
     packed = samples.zipped({".ssh/id_rsa": "secret"})
     archives = {"app.jar": packed, "home.zip.001": packed[:-30], "home.snapshot": gzip.compress(FILM[:2000])}

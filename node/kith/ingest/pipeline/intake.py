@@ -7,7 +7,6 @@ unread file gets the document that finds it by name, and where what needs the ow
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Protocol
 
 from msgspec import Struct, structs
@@ -271,7 +270,7 @@ class Intake:
         if self._waiting and (reason := self._waiting.reason(new.record, old.record if old else None)):
             taken.skips[path] = Skip(path, WAITING, reason)  # first, since this reason outlasts an edit of the file
             return
-        if secret := self._secret_for_friends(editor.snapshot, taken.file, old, new.record, found):
+        if secret := self._secret_for_friends(editor.snapshot, old, new.record, found):
             taken.skips[path] = Skip(path, WAITING, secret)
             taken.paths.discard(path)  # its earlier text goes too, since the file no longer says that
             return
@@ -285,18 +284,15 @@ class Intake:
         else:
             self.tally.added += 1
 
-    def _secret_for_friends(
-        self, snapshot: Snapshot, file: str, old: Stored | None, new: DocumentRecord, found: Extracted
-    ) -> str:
+    def _secret_for_friends(self, snapshot: Snapshot, old: Stored | None, new: DocumentRecord, found: Extracted) -> str:
         """Why a document must wait for consent, by what it would show its readers; empty if it need not."""
         if not self._audience.readers or not (secret := self._new_secret(snapshot, None, found)):
             return ""
-        # What lies inside a file goes wherever the file's original does, though it lacks the file's tags.
-        readers_of = partial(self._audience.of, whatever_its_tags=new.path != self.path_of(file))
-        if not (readers := readers_of(new)):
+        if not (readers := self._audience.of(new)):
             return ""
         # Another folder or a further tag can bring new readers, to whom all of the document is new.
-        return self._new_secret(snapshot, old, found) if old and readers <= readers_of(old.record) else secret
+        same_readers = old and readers <= self._audience.of(old.record)
+        return self._new_secret(snapshot, old, found) if same_readers else secret
 
     def _new_secret(self, snapshot: Snapshot, old: Stored | None, found: Extracted) -> str:
         """What a document says that is for its owner alone, and did not say before; empty if nothing."""

@@ -11,12 +11,11 @@ from kith_protocol.messages import Filters
 class Audience(Struct, frozen=True):
     readers: dict[Selection, set[str]] = {}  # their names; a selection that nobody reads is not here
 
-    def of(self, record: DocumentRecord, *, whatever_its_tags: bool = False) -> set[str]:
+    def of(self, record: DocumentRecord) -> set[str]:
         """Those who read this document, or would once it is stored."""
         found = set()
         for selection, names in self.readers.items():
-            in_folder = selection.path_within(record.path) is not None
-            if in_folder and (whatever_its_tags or _has_tag(record, selection.tag)):
+            if selection.path_within(record.path) is not None and _has_tag(record, selection.tag):
                 found |= names
         return found
 
