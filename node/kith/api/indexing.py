@@ -25,7 +25,7 @@ from kith.store.writing.audience import Audience
 from kith.support.progress import Progress, quiet
 from kith.support.wording import first_few
 
-_WAITING_NAMED = 3
+_WAITING_NAMED = 10
 
 
 class SkipList(Struct, frozen=True):

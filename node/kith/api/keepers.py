@@ -155,7 +155,9 @@ def keeper_add(
         "and sees who reads there and what they ask. It cannot change any of it."
     )
     exposes = [exposure(parts, each) for each in targets]
-    return KeeperAdded(Person(node_id(keeper.key), keeper.name), exposes, pushed, [notice, *secrets.notices()])
+    return KeeperAdded(
+        Person(node_id(keeper.key), keeper.name), exposes, pushed, [notice, *secrets.notices(too_late=not dry_run)]
+    )
 
 
 def keeper_list(parts: Parts) -> KeeperList:

@@ -19,7 +19,7 @@ from kith.search.query import MOST_CHARACTERS, MOST_RANKED, Mode, Question, pars
 from kith.search.results import SearchResult
 from kith.search.verify import Verification
 from kith.search.verify import verify as verify_citations
-from kith.store.content import scans
+from kith.store.content import scans, sources
 from kith.store.content.facets import NO_FILTERS, DiskFilters
 from kith.store.content.scans import Recognition
 from kith_protocol.messages import Clause, Condition, Filters
@@ -124,6 +124,8 @@ def search(
         answered = {report.store for report in result.stores if report.state == "ok"}
         chosen.live = [remote for remote in chosen.live if remote.name in answered]
         notices += why_nothing(parts, chosen, narrowed.filters)
+    if asked and (result.weak or not result.citations):
+        notices += _notices_of_waiting(chosen)
     return structs.replace(result, notices=(*result.notices, *notices)) if notices else result
 
 
@@ -137,6 +139,18 @@ def verify(parts: Parts, citations: object) -> Verification:
     return verify_citations(
         citations, parts.name_for, parts.identity.key, recognised=functools.partial(_recognised, parts)
     )
+
+
+def _notices_of_waiting(chosen: Chosen) -> tuple[str, ...]:
+    """What waits for consent is out of the index, which would otherwise look like a loss."""
+    notices = []
+    for store in chosen.own:
+        with suppress(KithError), store.read() as snapshot:
+            if sources.count_waiting(snapshot.db):
+                notices.append(
+                    f"Some of {store.name} waits for consent and is not searched. See `kith status --skipped`."
+                )
+    return tuple(notices)
 
 
 def _recognised(parts: Parts, keys: list[bytes]) -> dict[bytes, Recognition]:

@@ -61,14 +61,15 @@ class Secrets:
                     skip = Skip(stored.record.path, WAITING, MARKED_PRIVATE)
                     sources.add_skip(editor.snapshot.db, stored.source or "", stored.file or "", skip)
 
-    def notices(self) -> list[str]:
+    def notices(self, *, too_late: bool = False) -> list[str]:
+        """`too_late`: the readers have it all by now, so there is no advice to give."""
         notices = [
             f"What is marked private stays out of {store.name} while it is shared: "
             f"{first_few(list(paths.values()), _NAMED)}. `kith approve {store.name}` lets it in."
             for store, paths in self._withheld.items()
         ]
-        advice = "To keep it to yourself, take it out or exclude its file before they get access."
-        return notices + [f"{sentence} {advice}" for sentence in self._exposed()]
+        advice = "" if too_late else " To keep it to yourself, take it out or exclude its file before they get access."
+        return notices + [sentence + advice for sentence in self._exposed()]
 
     def _exposed(self) -> list[str]:
         sentences = []

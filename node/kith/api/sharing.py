@@ -231,8 +231,8 @@ def _offer_originals(parts: Parts, targets: list[OwnStore | Remote | SharedPart]
     own = [each for each in targets if not isinstance(each, Remote)]
     leases = [leased for each in own for leased in parts.book.leases.all(store=each.id)]
     notices = [
-        "Files hold more than their text: comments, tracked changes, hidden sheets, places in photos, and all of any "
-        "file that kith cannot read. Archives and mailboxes are not offered."
+        "Files hold more than their text: comments, tracked changes, hidden sheets, blind copies, places in photos, "
+        "and all of any file that kith cannot read. Archives and mailboxes are not offered."
     ]
     if keepers := sorted({parts.book.people.name_of(each.keeper) for each in leases}):
         notices.append(f"The files are sent to your keepers too: {', '.join(keepers)}.")

@@ -48,8 +48,9 @@ def fetch_original(network: Network, remote: Remote, record: DocumentRecord, pro
     with dealing_with(remote):
         if not (file := file_of(record)):
             raise NotFoundError(
-                f"{remote.name} offers no original of {record.path}. Archives, mailboxes, web pages and what lies "
-                "inside another file have none. If you mirror the store, run `kith sync` and try again."
+                f"{remote.name} offers no original of {record.path}. Archives, mailboxes, web pages, what lies "
+                "inside another file, and files with a part that is held back have none. "
+                "If originals were allowed only lately, a mirror needs `kith sync` first."
             )
         target = place_for(network, file, record.path)
         if not is_intact(target, file):
