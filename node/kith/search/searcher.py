@@ -108,7 +108,7 @@ def _open(stores: Sequence[LocalRespondent], probes: Probes, stack: ExitStack) -
 
 def _nominate(stores: Sequence[LocalRespondent], question: Question, probes: Probes, options: Options) -> None:
     total = max(sum(store.chunks for store in stores), 1)
-    if len(stores) > 1:
+    if len(stores) > 1 and question.mode != "semantic":  # a search by meaning makes no guesses
         question = _with_known_terms(question, stores)
     matched = []  # these wait for the query's vector, which is being made meanwhile
     for store in stores:

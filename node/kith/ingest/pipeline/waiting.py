@@ -8,9 +8,10 @@ from kith.store.content.draft import is_name_only
 from kith.store.content.sources import Source
 from kith_protocol.manifest import DocumentRecord
 
-# The details of skips that wait because of what a document itself says. Each reading judges those afresh.
+# The details of skips that wait because of what a document itself says.
 STATES_PASSWORD = "it seems to state a password, which friends would see"
 MARKED_PRIVATE = "it is marked private, and friends would see it"
+JUDGED_AFRESH = (STATES_PASSWORD, MARKED_PRIVATE)  # by each reading, so that an edit can end the wait
 
 # Someone who shared a folder with kith 0.1 could count on these staying out, even if they come later.
 _SKIPPED_AT_FIRST = re.compile(r"7z|avif|bmp|bz2|doc|gif|gz|heic|jpe?g|msg|png|ppt|rar|svg|tar|tgz|tiff?|webp|xz|zip")

@@ -9,7 +9,7 @@ from kith.ingest.extract.formats import version_of
 from kith.ingest.pipeline.intake import Intake
 from kith.ingest.pipeline.read_ahead import Wanted, read_ahead
 from kith.ingest.pipeline.reader import Reader
-from kith.ingest.pipeline.waiting import MARKED_PRIVATE, STATES_PASSWORD, Waiting
+from kith.ingest.pipeline.waiting import JUDGED_AFRESH, Waiting
 from kith.ingest.sources.changes import Changes, file_name, find_changes
 from kith.ingest.sources.folder import let_clock_tick, stamp_of
 from kith.ingest.sources.names import lies_in, location_of
@@ -98,7 +98,7 @@ def _left_out(
     """The paths that wait already, and those that an older kith saw and did not take in."""
     known, files = changes.known, changes.found.files
     outdated = {name for name, seen in known.items() if seen.version < version_of(file_name(source, name))}
-    skips = [(file, skip) for file, skip in skips if skip.detail not in (STATES_PASSWORD, MARKED_PRIVATE)]
+    skips = [(file, skip) for file, skip in skips if skip.detail not in JUDGED_AFRESH]
     held = [(file, skip.path) for file, skip in skips if skip.reason == WAITING or file in outdated]
     held += [
         (name, intake.path_of(name)) for name in outdated if not documents.paths_of_file(snapshot, source.name, name)

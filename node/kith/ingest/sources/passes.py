@@ -10,8 +10,7 @@ from kith.support.progress import Progress, quiet
 
 class Pass(Struct, frozen=True):
     shared: bool  # friends can read the store, and its owner has not just agreed to let in what waits
-    audience: Callable[
-        [], Audience
-    ]  # those friends, looked up afresh: a store may be shared in the middle of a long pass
+    # Those friends, looked up afresh: a store may be shared in the middle of a long pass.
+    audience: Callable[[], Audience]
     rebuild: bool = False
     progress: Progress = quiet

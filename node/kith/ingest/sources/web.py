@@ -14,7 +14,7 @@ from kith.ingest.extract.formats import version_of
 from kith.ingest.extract.result import Extracted, Skipped
 from kith.ingest.pipeline.intake import Intake
 from kith.ingest.pipeline.reader import Reader
-from kith.ingest.pipeline.waiting import MARKED_PRIVATE, Waiting
+from kith.ingest.pipeline.waiting import JUDGED_AFRESH, Waiting
 from kith.ingest.sources.fetch import Fetched, Fetcher, FetchError
 from kith.ingest.sources.passes import Pass
 from kith.store.content import sources
@@ -37,7 +37,7 @@ def refresh_url(store: Store, source: Source, intake: Intake, fetcher: Fetcher, 
     if how.shared:
         outdated = {name for name, each in seen.items() if each.version < _VERSION}
         held = (skip for file, skip in skips if skip.reason == WAITING or file in outdated)
-        left_out = {skip.path for skip in held if skip.detail != MARKED_PRIVATE}
+        left_out = {skip.path for skip in held if skip.detail not in JUDGED_AFRESH}
         intake.hold_back(Waiting(source, left_out))
     elif any(skip.reason == WAITING for _, skip in skips):
         known = {}

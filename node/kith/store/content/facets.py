@@ -7,7 +7,7 @@ import apsw
 from msgspec import Struct, field, json
 
 from kith.errors import BadInputError
-from kith.store.content.dates import FLOATING, date_of
+from kith.store.content.dates import FLOATING, Dated
 from kith.store.content.news import new_documents
 from kith.store.content.places import folder_range as folder_range
 from kith.store.content.places import matching
@@ -56,13 +56,13 @@ def described(
     yield from (("type", kind.lower().removeprefix(".")) for kind in types)
 
 
-def of_record(record: DocumentRecord) -> list[tuple[str, str]]:
+def of_record(record: DocumentRecord, date: Dated) -> list[tuple[str, str]]:
     """The facets by which filters find a document."""
     meta = [
         (key, one) for key, value in record.metadata.items() for one in ([value] if isinstance(value, str) else value)
     ]
     found = list(described(record.tags, meta, [record.type]))
-    return [*found, FLOATING] if date_of(record).floating else found
+    return [*found, FLOATING] if date.floating else found
 
 
 def replace(db: apsw.Connection, document: int, facets: Iterable[tuple[str, str]]) -> None:

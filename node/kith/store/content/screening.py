@@ -43,9 +43,9 @@ def passing_records(filters: Filters, records: Sequence[DocumentRecord]) -> set[
     with closing(apsw.Connection(":memory:")) as db:
         db.execute(_TABLES)
         for number, record in enumerate(records):
-            row = number, record.id, record.path, date_of(record).moment
-            db.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", row)
-            facets.replace(db, number, facets.of_record(record))
+            date = date_of(record)
+            db.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", (number, record.id, record.path, date.moment))
+            facets.replace(db, number, facets.of_record(record, date))
         return set(json.decode(f"[{facets.passing(db, filters) or ''}]"))
 
 

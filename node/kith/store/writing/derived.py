@@ -62,9 +62,9 @@ def reached_by(parent: State) -> Followed:
     return Followed(parent.seq, parent.stamp - parent.stamp % _WRITES_BETWEEN_COPIES if is_embedding else parent.stamp)
 
 
-def members(parent: Snapshot, selection: Selection, only: int | None = None) -> dict[str, Member]:
-    """By id, in order of path. With `only`, no document but that one is looked at."""
-    where = ["true" if only is None else f"number = {only:d}"]
+def members(parent: Snapshot, selection: Selection) -> dict[str, Member]:
+    """By id, in order of path."""
+    where = ["true"]
     bound: list[str] = []
     if selection.folder:
         where.append("(path = ? OR path >= ? AND path < ?)")

@@ -74,7 +74,7 @@ class Rows:
             self._db.execute("DELETE FROM cited WHERE document = ?", (number,))
             proofs = [(number, cid, proof) for cid, proof in zip(record.cites, draft.cited, strict=True)]
             self._db.executemany("REPLACE INTO cited VALUES (?, ?, ?)", proofs)
-        facets.replace(self._db, number, [*facets.of_record(record), *link_facets(record, draft.links)])
+        facets.replace(self._db, number, [*facets.of_record(record, date), *link_facets(record, draft.links)])
         self._keywords.set_names(number, record, old.record if old else None)
         self._save_chunks(number, draft, old, reuse)
         return number, encoded

@@ -66,10 +66,10 @@ def read_all(file: BinaryIO, ending: str, read_inner: ReadInner) -> Iterator[Ext
         raise SkippedError("no-text", "it holds no event, task or person")
     type = "vcf" if ending in ("vcf", "vcard") else "ics"
     # A changed occurrence of a private event need not say again that it is private.
-    marks = {uid: _mark(card) for card in cards if (uid := _first(card, "UID")) and _mark(card)}
-    for card in cards:
-        mark = _mark(card) or marks.get(_first(card, "UID"), "")
-        yield _document(card, type, _name_of(card) if len(cards) > 1 else "", mark)
+    marked = [(card, _first(card, "UID"), _mark(card)) for card in cards]
+    by_uid = {uid: mark for _, uid, mark in marked if uid and mark}
+    for card, uid, mark in marked:
+        yield _document(card, type, _name_of(card) if len(cards) > 1 else "", mark or by_uid.get(uid, ""))
 
 
 def _cards(text: str) -> Iterator[_Card]:
